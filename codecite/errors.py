@@ -1,0 +1,50 @@
+"""The few ways in which codecite fails, each mapped once to an exit code and an HTTP status."""
+
+import re
+
+_URL_CREDENTIALS = re.compile(r"(?i)\b((?!ssh:)[a-z][a-z0-9+.-]{0,20}://)[^/\s]+@")
+
+
+def redact(text: str) -> str:
+    """Return `text` without the user and password of any URL in it."""
+    return _URL_CREDENTIALS.sub(r"\1", text)
+
+
+class CodeciteError(Exception):
+    """A failure whose message names its cause and is safe to show."""
+
+    code = "failure"
+    exit_code = 1
+    http_status = 500
+
+    def __init__(self, message: str) -> None:
+        super().__init__(redact(message))
+
+
+class BadInput(CodeciteError):
+    """The request cannot be met as it is written."""
+
+    code = "bad_input"
+    exit_code = 2
+    http_status = 422
+
+
+class NotFound(BadInput):
+    """The request names a repository, ref, path or record that does not exist."""
+
+    code = "unknown"
+    http_status = 404
+
+
+class Unavailable(CodeciteError):
+    """Something that codecite depends on failed: git, a model, a server or the disk."""
+
+    code = "unavailable"
+    http_status = 503
+
+
+class Cancelled(CodeciteError):
+    """The caller stopped the work. Raise it from a progress callback to stop indexing."""
+
+    code = "cancelled"
+    http_status = 409

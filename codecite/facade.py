@@ -1,0 +1,233 @@
+"""The one door to the parts. Every front end, and the eval harness, goes through `Codecite`."""
+
+import os
+import threading
+from collections import deque
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from codecite.errors import BadInput, NotFound
+from codecite.indexer import Indexer
+from codecite.ingest.embedding import Embedder
+from codecite.ingest.sources import Source, is_url, work_tree_of
+from codecite.records import Answer, Context, Event, IndexResult, OnProgress, RepoInfo, Span, Turn
+from codecite.retrieval.query import Query, Signals
+from codecite.retrieval.search import Retriever
+from codecite.settings import Settings
+from codecite.store.catalog import Catalog
+from codecite.store.snapshot import Snapshot
+
+if TYPE_CHECKING:
+    from llama_index.core.retrievers import BaseRetriever
+
+    from codecite.answer.loop import Answerer
+    from codecite.graph.queries import CodeGraph
+    from codecite.report.guide import Guide
+
+StrPath = str | os.PathLike[str]
+Repos = StrPath | Sequence[StrPath]
+
+
+class Codecite:
+    """Indexes repositories and answers questions on them. Threads may share one.
+
+    A repository is given as an indexed name, a path or a git URL; a path or URL is indexed or
+    refreshed as needed, and `progress` hears of that work. With `names_only`, as on a server,
+    only indexed names are taken and the current directory means nothing.
+    """
+
+    def __init__(
+        self,
+        settings: Settings | None = None,
+        *,
+        names_only: bool = False,
+        progress: OnProgress | None = None,
+    ) -> None:
+        self.settings = settings or Settings.load()
+        self._names_only = names_only
+        self._progress: OnProgress = progress or (lambda _: None)
+        self._catalog = Catalog(self.settings.home, self.settings.chroma_url)
+        embedder = Embedder(self.settings.embedder, self.settings.home)
+        self._indexer = Indexer(self.settings, self._catalog, embedder)
+        self._retriever = Retriever(embedder)
+        self._loaded_answerer: Answerer | None = None
+        self._loading = threading.Lock()
+
+    def index(
+        self,
+        source: StrPath,
+        *,
+        name: str | None = None,
+        ref: str | None = None,
+        vectors: bool = True,
+        progress: OnProgress | None = None,
+    ) -> IndexResult:
+        """Index a path or git URL, or refresh an indexed name. Returns when all is written."""
+        given = os.fspath(source)
+        known = self._catalog.find(given) if name in (None, given) else None
+        parsed = known.source if known else Source.parse(given)
+        name = known.name if known else name
+        return self._indexer.index(parsed, name, ref, vectors, progress or self._progress)
+
+    def repos(self) -> list[RepoInfo]:
+        return self._catalog.describe()
+
+    def remove(self, name: str) -> None:
+        self._catalog.remove(name)
+
+    def search(
+        self,
+        query: str,
+        *,
+        repos: Repos = (),
+        ref: str | None = None,
+        budget: int | None = None,
+        paths: Sequence[str] = (),
+        languages: Sequence[str] = (),
+        history: Sequence[Turn] = (),
+        explain: bool = False,
+        signals: Signals = "all",
+    ) -> Context:
+        """The context that `ask` would send, best first."""
+        size = self.settings.budget if budget is None else budget
+        wanted = Query(query, size, tuple(paths), tuple(languages), tuple(history), explain, signals)
+        return self._retriever.retrieve(wanted, self._snapshots(repos, ref), self.snapshot)
+
+    def stream(
+        self,
+        question: str,
+        *,
+        repos: Repos = (),
+        ref: str | None = None,
+        budget: int | None = None,
+        paths: Sequence[str] = (),
+        languages: Sequence[str] = (),
+        history: Sequence[Turn] = (),
+        llm: str | None = None,
+        deep: bool = False,
+        spans: Sequence[Span] | None = None,
+        cancel: threading.Event | None = None,
+    ) -> Iterator[Event]:
+        """Answer as events: `Sources`, any `Step` and `Text`, and last the `Answer`.
+
+        Bad input raises here, before the first event. Given `spans` replace retrieval. Setting
+        `cancel`, or closing the iterator, stops the LLM.
+        """
+        size = self.settings.budget if budget is None else budget
+        query = Query(question, size, tuple(paths), tuple(languages), tuple(history))
+        snapshots = self._snapshots(repos, ref)
+
+        def retrieve(wanted: Query) -> Context:
+            if spans is not None:
+                return Context(tuple(spans))
+            return self._retriever.retrieve(wanted, snapshots, self.snapshot)
+
+        return self.answerer.stream(
+            query, snapshots, retrieve, llm=llm, deep=deep, cancel=cancel or threading.Event()
+        )
+
+    def ask(
+        self,
+        question: str,
+        *,
+        repos: Repos = (),
+        ref: str | None = None,
+        budget: int | None = None,
+        paths: Sequence[str] = (),
+        languages: Sequence[str] = (),
+        history: Sequence[Turn] = (),
+        llm: str | None = None,
+        deep: bool = False,
+        spans: Sequence[Span] | None = None,
+    ) -> Answer:
+        """The last event of `stream`."""
+        events = self.stream(
+            question,
+            repos=repos,
+            ref=ref,
+            budget=budget,
+            paths=paths,
+            languages=languages,
+            history=history,
+            llm=llm,
+            deep=deep,
+            spans=spans,
+        )
+        answer = deque(events, maxlen=1)[0]
+        assert isinstance(answer, Answer)
+        return answer
+
+    def read(
+        self,
+        path: str,
+        start_line: int = 1,
+        end_line: int | None = None,
+        *,
+        repo: StrPath | None = None,
+        ref: str | None = None,
+    ) -> Span:
+        """Lines of an indexed file."""
+        return self.snapshot(repo, ref).span(path, start_line, end_line)
+
+    def graph(self, repo: StrPath | None = None, ref: str | None = None) -> "CodeGraph":
+        """Usages, tests, cycles, impact and drift."""
+        from codecite.graph.queries import CodeGraph
+
+        snapshot = self.snapshot(repo, ref)
+        return CodeGraph(snapshot, lambda other: self.snapshot(snapshot.repo, other))
+
+    def guide(
+        self, repo: StrPath | None = None, ref: str | None = None, *, llm: str | None = None
+    ) -> "Guide":
+        """Explanations, from a function to the system, and the report."""
+        from codecite.report.guide import Guide
+
+        graph = self.graph(repo, ref)
+        return Guide(graph, lambda: self.answerer.writer([graph.snapshot], llm))
+
+    def retriever(
+        self, *, repos: Repos = (), ref: str | None = None, budget: int | None = None
+    ) -> "BaseRetriever":
+        """`search` as a LlamaIndex retriever."""
+        from codecite.retrieval.llama import SpanRetriever
+
+        return SpanRetriever(lambda query: self.search(query, repos=repos, ref=ref, budget=budget))
+
+    @property
+    def answerer(self) -> "Answerer":
+        with self._loading:
+            if self._loaded_answerer is None:
+                from codecite.answer.loop import Answerer
+
+                self._loaded_answerer = Answerer(self.settings)
+            return self._loaded_answerer
+
+    def snapshot(self, repo: StrPath | None = None, ref: str | None = None) -> Snapshot:
+        """The indexed state that a question on `repo` at `ref` reads."""
+        given = self._default_repo() if repo is None else os.fspath(repo)
+        if known := self._catalog.find(given):
+            found = known.snapshot(ref)
+            return found or self._indexer.refresh(known.source, known.name, ref, self._progress)
+        if self._names_only or not (is_url(given) or os.path.exists(given)):  # noqa: PTH110
+            raise NotFound(f"Unknown repository {given!r}. `codecite repos` lists the indexed ones")
+        return self._indexer.refresh(Source.parse(given), None, ref, self._progress)
+
+    def _snapshots(self, repos: Repos, ref: str | None) -> list[Snapshot]:
+        given = [repos] if isinstance(repos, str | os.PathLike) else list(repos)
+        found = [self.snapshot(repo, ref) for repo in given] or [self.snapshot(None, ref)]
+        return list({(snapshot.repo, snapshot.id): snapshot for snapshot in found}.values())
+
+    def _default_repo(self) -> str:
+        indexed = self._catalog.sources()
+        if not self._names_only:
+            here = Path.cwd()
+            tree = work_tree_of(here)
+            for folder in (here, *here.parents):
+                if folder == tree or str(folder) in indexed.values():
+                    return str(folder)
+        if len(indexed) == 1:
+            return next(iter(indexed))
+        if not indexed:
+            raise BadInput("No repository is indexed yet. Run `codecite index PATH_OR_URL`")
+        raise BadInput("Several repositories are indexed: name one. `codecite repos` lists them")

@@ -1,0 +1,1 @@
+"""From a source to chunks: git, file choice, parsing, languages as data, embedding."""

@@ -1,0 +1,112 @@
+"""Git, run so that nothing of the repository's is: no hook, filter, monitor or diff driver.
+
+Only commands that read objects are safe. `status`, `add` and a `diff` or `blame` against the
+work tree run the repository's clean filters, so read work tree files directly.
+"""
+
+import os
+import re
+import subprocess
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+
+from codecite.errors import BadInput, NotFound, Unavailable
+
+_SAFE_SETTINGS = (
+    "core.fsmonitor=false",
+    f"core.hooksPath={os.devnull}",
+    "core.quotePath=false",
+    "log.showSignature=false",
+    "color.ui=false",
+    "gc.auto=0",
+    "maintenance.auto=false",
+)
+_SAFE_FLAGS = {
+    "blame": ("--no-textconv",),
+    **dict.fromkeys(("diff", "diff-tree", "log", "show"), ("--no-ext-diff", "--no-textconv")),
+}
+# These are set when codecite runs inside a hook, and would point git at another repository.
+_FOREIGN = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR")
+_BAD_REF = re.compile(r"^[-+]|[\x00-\x20\x7f:*?\[\\\ud800-\udfff]|\.\.|^$")
+TIMEOUT = 120
+
+
+class GitFailed(Unavailable):
+    """Git ran and refused."""
+
+
+def check_ref(ref: str) -> str:
+    if _BAD_REF.search(ref) or len(ref) > 255:
+        raise BadInput(f"{ref[:80]!r} is not a branch, tag or commit")
+    return ref
+
+
+class Git:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+
+    def run(
+        self,
+        *args: str,
+        stdin: bytes = b"",
+        timeout: float | None = TIMEOUT,
+        env: Mapping[str, str] | None = None,
+    ) -> bytes:
+        """Git's output. Pass refs through `resolve` first, and put paths after `--`."""
+        with self._start(args, env or {}) as process:
+            try:
+                output, errors = process.communicate(stdin, timeout)
+            except subprocess.TimeoutExpired:
+                raise Unavailable(f"git {args[0]} took more than {timeout} seconds") from None
+            finally:
+                process.kill()
+        if process.returncode:
+            raise GitFailed(f"git {args[0]} failed: {errors.decode(errors='replace').strip()}")
+        return output
+
+    def text(self, *args: str) -> str:
+        return self.run(*args).decode(errors="replace").removesuffix("\n")
+
+    def ask(self, *args: str) -> str | None:
+        """Git's output, or None where it fails, for commands that say no by failing."""
+        try:
+            return self.text(*args)
+        except GitFailed:
+            return None
+
+    def find(self, ref: str) -> str | None:
+        """The commit that `ref` names, if any."""
+        return self.ask("rev-parse", "--verify", "-q", f"{check_ref(ref)}^{{commit}}")
+
+    def resolve(self, ref: str) -> str:
+        if commit := self.find(ref):
+            return commit
+        shallow = self.ask("rev-parse", "--is-shallow-repository") == "true"
+        hint = " (this clone is shallow: try `git fetch --unshallow`)" if shallow else ""
+        raise NotFound(f"No branch, tag or commit {ref!r}{hint}")
+
+    def contents(self, oids: Iterable[str]) -> Iterator[bytes]:
+        """The content of each object, read as it is needed."""
+        with self._start(("cat-file", "--batch"), {}) as process:
+            assert process.stdin and process.stdout
+            for oid in oids:
+                process.stdin.write(f"{oid}\n".encode())
+                process.stdin.flush()
+                header = process.stdout.readline().split()
+                if len(header) != 3:
+                    raise GitFailed(f"git has no object {oid} in {self.folder}")
+                yield process.stdout.read(int(header[2]) + 1)[:-1]
+
+    def _start(self, args: tuple[str, ...], extra: Mapping[str, str]) -> subprocess.Popen[bytes]:
+        env = {key: value for key, value in os.environ.items() if key not in _FOREIGN}
+        # With no protocol allowed, a partial clone cannot start its own transport command.
+        env |= {"GIT_ALLOW_PROTOCOL": "", "GIT_NO_LAZY_FETCH": "1", "GIT_TERMINAL_PROMPT": "0"}
+        env |= {"GIT_OPTIONAL_LOCKS": "0", "GIT_LITERAL_PATHSPECS": "1", "LC_ALL": "C", **extra}
+        settings = [part for setting in _SAFE_SETTINGS for part in ("-c", setting)]
+        command = ["git", "--no-pager", "-C", str(self.folder), *settings, args[0]]
+        command += [*_SAFE_FLAGS.get(args[0], ()), *args[1:]]
+        pipe = subprocess.PIPE
+        try:
+            return subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=pipe, env=env)
+        except FileNotFoundError:
+            raise Unavailable("git is not installed, or not on the PATH") from None

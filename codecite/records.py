@@ -1,0 +1,199 @@
+"""The values that pass between the parts. Lines count from 1, ends inclusive, as git counts."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+
+@dataclass(frozen=True, slots=True)
+class Symbol:
+    """A definition, or a section of a document."""
+
+    path: str
+    name: str
+    """Qualified within its file, such as `Class.method`."""
+    kind: str
+    """`class`, `function`, `method`, `type`, `macro`, `variable` or `section`."""
+    start_line: int
+    """The first line, with decorators and the comment above."""
+    end_line: int
+    line: int
+    """The line that holds the name."""
+    signature: str
+    doc: str
+
+    @property
+    def bare_name(self) -> str:
+        return self.name.rpartition(".")[2]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Span:
+    """Lines of one file, with their address. `text` is exactly those lines, joined by `\\n`."""
+
+    repo: str
+    commit: str | None
+    """None for a plain folder, or a repository with no commits."""
+    path: str
+    start_line: int
+    end_line: int
+    symbol: str | None
+    text: str
+    url: str | None
+    uncommitted: bool = False
+    """The file differs from `commit`."""
+    why: Mapping[str, float] | None = field(default=None, compare=False)
+    """The parts of the span's score, when a search is asked to explain itself."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Citation(Span):
+    """A span that an answer rests on. The answer's text names it as `[id]`."""
+
+    id: int
+
+
+@dataclass(frozen=True, slots=True)
+class Fact:
+    """One statement, in Markdown, with the lines that show it."""
+
+    text: str
+    spans: tuple[Span, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    """A list that was computed, such as every usage. An answer shows it whole."""
+
+    title: str
+    facts: tuple[Fact, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Context:
+    """What retrieval hands to the answer."""
+
+    spans: tuple[Span, ...]
+    """Best first, within the budget."""
+    findings: tuple[Finding, ...] = ()
+    warnings: tuple[str, ...] = ()
+    vectors: bool = False
+    """Whether vectors took part, in every repository."""
+    found: bool = True
+    """False when the repositories seem not to hold the answer."""
+    unknown: tuple[str, ...] = ()
+    """Names and words of the question that occur nowhere in the repositories."""
+    near: tuple[str, ...] = ()
+    """Definitions with names close to the unknown ones."""
+
+
+@dataclass(frozen=True, slots=True)
+class Turn:
+    """An earlier message of the conversation."""
+
+    role: Literal["user", "assistant"]
+    content: str
+
+
+@dataclass(frozen=True, slots=True)
+class Usage:
+    prompt_tokens: int = 0
+    completion_tokens: int = 0
+    seconds: float = 0.0
+    citations_made: int = 0
+    """Citations that the LLM wrote, before they were checked."""
+    citations_valid: int = 0
+    unknown_names: int = 0
+    """Paths and identifiers that the LLM named and the repositories do not hold."""
+
+
+Status = Literal["answered", "extract", "not_found"]
+
+
+@dataclass(frozen=True, slots=True)
+class Answer:
+    answer: str
+    """Markdown. `[n]` outside code names the citation whose id is n."""
+    status: Status
+    model: str | None
+    citations: tuple[Citation, ...] = ()
+    warnings: tuple[str, ...] = ()
+    usage: Usage = Usage()
+
+
+@dataclass(frozen=True, slots=True)
+class Sources:
+    """The event that opens an answer: the numbered sources that the model is shown."""
+
+    sources: tuple[Citation, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Step:
+    """An event that says what is being done: a tool call, a download, a retry."""
+
+    message: str
+
+
+@dataclass(frozen=True, slots=True)
+class Text:
+    """An event with the next piece of text, already checked, and the citations new in it."""
+
+    text: str
+    citations: tuple[Citation, ...] = ()
+
+
+Event = Sources | Step | Text | Answer
+"""A stream ends with one `Answer`, which replaces the `Text` before it."""
+
+
+@dataclass(frozen=True, slots=True)
+class Skipped:
+    path: str
+    reason: str
+
+
+@dataclass(frozen=True, slots=True)
+class IndexResult:
+    repo: str
+    commit: str | None
+    files: int
+    chunks: int
+    parsed: int
+    """Files parsed by this run. The others were known by their content."""
+    embedded: int
+    skipped: tuple[Skipped, ...]
+    warnings: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Progress:
+    stage: Literal["wait", "fetch", "parse", "searchable", "graph", "embed", "store"]
+    done: int = 0
+    total: int = 0
+
+
+OnProgress = Callable[[Progress], None]
+
+
+@dataclass(frozen=True, slots=True)
+class RefInfo:
+    """An indexed state of a repository."""
+
+    ref: str | None
+    """None for the default: the work tree, or the remote's default branch."""
+    commit: str | None
+    uncommitted: bool
+    files: int
+    vectors: bool
+    indexed_at: str
+
+
+@dataclass(frozen=True, slots=True)
+class RepoInfo:
+    name: str
+    source: str
+    remote: str | None
+    commit: str | None
+    refs: tuple[RefInfo, ...]
+    """The one that questions use by default comes first."""

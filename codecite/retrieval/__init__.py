@@ -1,0 +1,1 @@
+"""From a question to a context: words, vectors, ranking, and packing to a budget."""

@@ -1,0 +1,1 @@
+"""What is kept: snapshots and the words index in SQLite, vectors in Chroma."""

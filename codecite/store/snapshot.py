@@ -1,0 +1,219 @@
+"""One repository at one commit, or a work tree at one moment. It never changes once visible."""
+
+import json
+import re
+import threading
+import zlib
+from collections.abc import Callable, Iterator
+from functools import cached_property, lru_cache
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from codecite import words
+from codecite.errors import BadInput, NotFound
+from codecite.ingest.hosts import permalink
+from codecite.ingest.parsing import CHUNK, unpack_outline
+from codecite.ingest.terms import DEFINES
+from codecite.records import Skipped, Span, Symbol
+from codecite.store import postings
+from codecite.textfile import split_lines
+
+if TYPE_CHECKING:
+    from codecite.store.repository import Repository
+
+T = TypeVar("T")
+_CACHED_FILES = 1024
+
+
+class File(NamedTuple):
+    id: int
+    """Names this content at this path, in every snapshot that has it."""
+    path: str
+    blob: int
+    """Names the content, at any path."""
+    oid: str
+    language: str
+
+
+class Layout(NamedTuple):
+    """Every chunk of a snapshot, by file and then by line. A chunk's index is its position."""
+
+    chunks: NDArray[Any]
+    """Rows of `CHUNK`."""
+    ids: NDArray[np.int64]
+    """Each chunk's id in the words index. Identical files share ids."""
+    file: NDArray[np.int64]
+    """Each chunk's index in `files`."""
+    files: list[File]
+    offsets: NDArray[np.int64]
+    """The position of each file's first chunk, and then the number of chunks."""
+
+
+class Snapshot:
+    def __init__(self, repository: "Repository", snapshot_id: int) -> None:
+        self.repository = repository
+        self.db = repository.db
+        self.id = snapshot_id
+        self.repo = repository.name
+        sql = "SELECT commit_id, details, file_ids FROM snapshots WHERE id = ?"
+        commit, packed, file_ids = self._one(sql, snapshot_id)
+        details = json.loads(zlib.decompress(packed))
+        self.commit: str | None = commit
+        self.edited = frozenset[str](details["edited"])
+        """Paths that differ from the commit: changed, added or deleted."""
+        self.skipped = tuple(Skipped(*entry) for entry in details["skipped"])
+        self.warnings: tuple[str, ...] = tuple(details["warnings"])
+        self.file_ids: list[int] = np.frombuffer(file_ids, "<i8").tolist()
+        self.lines = lru_cache(_CACHED_FILES)(self._lines)
+        self.symbols = lru_cache(_CACHED_FILES)(self._symbols)
+        self._derived: dict[object, Any] = {}
+        self._deriving: dict[object, threading.RLock] = {}
+
+    def derived(self, build: Callable[["Snapshot"], T]) -> T:
+        """`build(self)`, computed once and kept for as long as this snapshot is open."""
+        with self._deriving.setdefault(build, threading.RLock()):
+            if build not in self._derived:
+                self._derived[build] = build(self)
+            value: T = self._derived[build]
+            return value
+
+    @property
+    def embedder(self) -> str | None:
+        """The model that has a vector for every chunk, if any has yet."""
+        rows = self.db.rows("SELECT embedder FROM snapshots WHERE id = ?", self.id)
+        return rows[0][0] if rows else None
+
+    @cached_property
+    def files(self) -> dict[str, File]:
+        """The indexed files by path, in order."""
+        return {file.path: file for file in self.layout.files}
+
+    @cached_property
+    def layout(self) -> Layout:
+        rows = self.db.rows_in(
+            "SELECT files.id, path, blob, oid, language, first_chunk, chunks "
+            "FROM files JOIN blobs ON blobs.id = blob WHERE files.id IN (...)",
+            self.file_ids,
+        )
+        rows.sort(key=lambda row: row[1])
+        counts = np.array([len(row[6]) // CHUNK.itemsize for row in rows], np.int64)
+        offsets = np.concatenate([[0], np.cumsum(counts)])
+        file = np.repeat(np.arange(len(rows)), counts)
+        first_ids = np.array([row[5] for row in rows], np.int64)
+        return Layout(
+            chunks=np.frombuffer(b"".join(row[6] for row in rows), CHUNK),
+            ids=(first_ids - offsets[:-1])[file] + np.arange(len(file)),
+            file=file,
+            files=[File(*row[:5]) for row in rows],
+            offsets=offsets,
+        )
+
+    def file(self, path: str) -> File:
+        if path not in self.files:
+            why = next((f": {s.reason}" for s in self.skipped if s.path == path), "")
+            raise NotFound(f"{path!r} is not an indexed file of {self.repo}{why}")
+        return self.files[path]
+
+    def text(self, path: str) -> str:
+        packed = self._one("SELECT text FROM texts WHERE blob = ?", self.file(path).blob)[0]
+        return zlib.decompress(packed).decode()
+
+    def _lines(self, path: str) -> list[str]:
+        return split_lines(self.text(path))
+
+    def _symbols(self, path: str) -> tuple[Symbol, ...]:
+        """A file's definitions in source order, nested ones included."""
+        packed = self._one("SELECT outline FROM texts WHERE blob = ?", self.file(path).blob)[0]
+        return unpack_outline(packed, path)
+
+    def enclosing(self, path: str, line: int) -> Symbol | None:
+        """The innermost definition that holds `line`."""
+        inside = (s for s in reversed(self.symbols(path)) if s.start_line <= line <= s.end_line)
+        return next(inside, None)
+
+    def span(
+        self, path: str, start: int = 1, end: int | None = None, symbol: str | None = None
+    ) -> Span:
+        """Lines of a file. An `end` past the last line means the last line."""
+        lines = self.lines(path)
+        end = len(lines) if end is None else min(end, len(lines))
+        if not 1 <= start <= end:
+            raise BadInput(f"{path} has {len(lines)} lines, so {start}-{end} is no range in it")
+        if symbol is None:
+            around = (s for s in reversed(self.symbols(path)) if s.start_line <= start)
+            symbol = next((s.name for s in around if end <= s.end_line), None)
+        edited = path in self.edited
+        url = None
+        if self.commit and self.repository.remote and not edited:
+            url = permalink(self.repository.remote, self.commit, path, start, end)
+        return Span(
+            repo=self.repo,
+            commit=self.commit,
+            path=path,
+            start_line=start,
+            end_line=end,
+            symbol=symbol,
+            text="\n".join(lines[start - 1 : end]),
+            url=url,
+            uncommitted=edited,
+        )
+
+    def definitions(self, name: str) -> list[Symbol]:
+        """Definitions with a bare or dotted name, such as `pkg.mod.Class.method`."""
+        wanted = name.replace("::", ".").split(".")
+        return [
+            symbol
+            for path in self._paths_with(DEFINES + wanted[-1])
+            for symbol in self.symbols(path)
+            if symbol.kind != "section" and _full_name(symbol)[-len(wanted) :] == wanted
+        ]
+
+    @cached_property
+    def names(self) -> list[str]:
+        """The bare name of every definition."""
+        live = np.zeros(int(self.layout.ids.max(initial=0)) + 2, bool)
+        live[self.layout.ids] = True
+        return postings.live_terms(self.db, DEFINES, live)
+
+    def near_names(self, name: str, limit: int = 3) -> list[str]:
+        """The defined names that `name` may be a slip for, closest first."""
+        from rapidfuzz import process
+        from rapidfuzz.distance import OSA
+
+        matches = process.extract(
+            name.rpartition(".")[2],
+            self.names,
+            scorer=OSA.normalized_similarity,
+            processor=str.lower,
+            score_cutoff=0.7,
+            limit=limit,
+        )
+        return [match[0] for match in matches]
+
+    def paths_mentioning(self, identifier: str) -> Iterator[str]:
+        """Files that hold `identifier` as a whole word: in code, comments, strings or docs."""
+        terms = words.terms(identifier)
+        pattern = re.compile(rf"(?<!\w){re.escape(identifier)}(?!\w)")
+        candidates = self._paths_with(terms[-1]) if terms else self.files
+        return (path for path in candidates if pattern.search(self.text(path)))
+
+    def mentions(self, identifier: str) -> bool:
+        return any(self.paths_mentioning(identifier))
+
+    def _paths_with(self, term: str) -> list[str]:
+        layout = self.layout
+        held = np.isin(layout.ids, postings.read(self.db, term)["chunk"], kind="table")
+        return [layout.files[index].path for index in np.unique(layout.file[held])]
+
+    def _one(self, sql: str, *values: object) -> Any:
+        rows = self.db.rows(sql, *values)
+        if not rows:
+            raise NotFound(f"That snapshot of {self.repo} was pruned or removed; ask again")
+        return rows[0]
+
+
+def _full_name(symbol: Symbol) -> list[str]:
+    module = symbol.path.rpartition(".")[0].removesuffix("/__init__")
+    return [*module.split("/"), *symbol.name.split(".")]
