@@ -1,0 +1,1 @@
+"""The code graph: who defines, imports, calls and tests what."""
