@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from codecite.errors import BadInput, NotFound
+from codecite.errors import BadInput, NotFound, Unavailable, redact
 from codecite.indexer import Indexer
 from codecite.ingest.embedding import Embedder
 from codecite.ingest.sources import Source, is_url, work_tree_of
@@ -16,6 +16,8 @@ from codecite.retrieval.query import Query, Signals
 from codecite.retrieval.search import Retriever
 from codecite.settings import Settings
 from codecite.store.catalog import Catalog
+from codecite.store.chroma import connect
+from codecite.store.database import Database
 from codecite.store.snapshot import Snapshot
 
 if TYPE_CHECKING:
@@ -24,6 +26,8 @@ if TYPE_CHECKING:
     from codecite.answer.loop import Answerer
     from codecite.graph.queries import CodeGraph
     from codecite.report.guide import Guide
+
+__all__ = ["Codecite", "Database"]
 
 StrPath = str | os.PathLike[str]
 Repos = StrPath | Sequence[StrPath]
@@ -48,9 +52,9 @@ class Codecite:
         self._names_only = names_only
         self._progress: OnProgress = progress or (lambda _: None)
         self._catalog = Catalog(self.settings.home, self.settings.chroma_url)
-        embedder = Embedder(self.settings.embedder, self.settings.home)
-        self._indexer = Indexer(self.settings, self._catalog, embedder)
-        self._retriever = Retriever(embedder)
+        self._embedder = Embedder(self.settings.embedder, self.settings.home)
+        self._indexer = Indexer(self.settings, self._catalog, self._embedder)
+        self._retriever = Retriever(self._embedder)
         self._loaded_answerer: Answerer | None = None
         self._loading = threading.Lock()
 
@@ -73,6 +77,10 @@ class Codecite:
     def repos(self) -> list[RepoInfo]:
         return self._catalog.describe()
 
+    def names(self) -> list[str]:
+        """The names of the indexed repositories. Cheaper than `repos`."""
+        return sorted(self._catalog.sources())
+
     def remove(self, name: str) -> None:
         self._catalog.remove(name)
 
@@ -91,7 +99,9 @@ class Codecite:
     ) -> Context:
         """The context that `ask` would send, best first."""
         size = self.settings.budget if budget is None else budget
-        wanted = Query(query, size, tuple(paths), tuple(languages), tuple(history), explain, signals)
+        wanted = Query(
+            query, size, tuple(paths), tuple(languages), tuple(history), explain, signals
+        )
         return self._retriever.retrieve(wanted, self._snapshots(repos, ref), self.snapshot)
 
     def stream(
@@ -193,6 +203,26 @@ class Codecite:
         from codecite.retrieval.llama import SpanRetriever
 
         return SpanRetriever(lambda query: self.search(query, repos=repos, ref=ref, budget=budget))
+
+    def check_embedder(self) -> str:
+        """Load the embedder and try it."""
+        size = len(self._embedder.embed_query("a question"))
+        return f"{self._embedder.key}, {size} dimensions"
+
+    def check_vectors(self) -> str:
+        """Reach Chroma, and query the vectors of each repository that has them."""
+        url = self.settings.chroma_url
+        if url:
+            connect(url).close()
+        probe = self._embedder.embed_query("a question")
+        for name in self._catalog.sources():
+            snapshot = self.snapshot(name)
+            if snapshot.embedder:
+                try:
+                    snapshot.repository.chroma.nearest(self._embedder.key, probe, 1)
+                except Unavailable as error:
+                    raise Unavailable(f"{name}: {error}") from error
+        return f"the server at {redact(url)}" if url else f"embedded, under {self.settings.home}"
 
     @property
     def answerer(self) -> "Answerer":

@@ -13,7 +13,7 @@ class Symbol:
     name: str
     """Qualified within its file, such as `Class.method`."""
     kind: str
-    """`class`, `function`, `method`, `type`, `macro`, `variable` or `section`."""
+    """`class`, `function`, `method`, `type`, `macro`, `variable`, `declaration` or `section`."""
     start_line: int
     """The first line, with decorators and the comment above."""
     end_line: int

@@ -1,7 +1,9 @@
-"""Bytes to text, for source files, settings and suites alike, however they were saved."""
+"""Text files: source, settings and suites are read alike, however they were saved."""
 
 import codecs
 import re
+import uuid
+from pathlib import Path
 from typing import NamedTuple
 
 _BOMS = (
@@ -53,6 +55,16 @@ def split_lines(text: str) -> list[str]:
     if not lines[-1]:
         lines.pop()
     return lines
+
+
+def write_whole(path: Path, content: str | bytes) -> None:
+    """Replace a file at once, so that no reader, and no crash, leaves or sees half of it."""
+    draft = path.with_name(f"{path.name}.{uuid.uuid4().hex}.tmp")
+    try:
+        draft.write_bytes(content.encode() if isinstance(content, str) else content)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
 
 
 def _read_as(data: bytes, encoding: str) -> Decoded:

@@ -13,7 +13,9 @@ Budget = Annotated[int | None, Option("--budget", help="Characters of context. D
 Paths = Annotated[
     list[str] | None, Option("--path", help="Only this folder, file or glob. May repeat.")
 ]
-Languages = Annotated[list[str] | None, Option("--language", help="Only this language. May repeat.")]
+Languages = Annotated[
+    list[str] | None, Option("--language", help="Only this language. May repeat.")
+]
 Llm = Annotated[
     str | None,
     Option(

@@ -42,8 +42,9 @@ def check_ref(ref: str) -> str:
 
 
 class Git:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, more_objects: Path | None = None) -> None:
         self.folder = folder
+        self._more_objects = more_objects
 
     def run(
         self,
@@ -102,6 +103,8 @@ class Git:
         # With no protocol allowed, a partial clone cannot start its own transport command.
         env |= {"GIT_ALLOW_PROTOCOL": "", "GIT_NO_LAZY_FETCH": "1", "GIT_TERMINAL_PROMPT": "0"}
         env |= {"GIT_OPTIONAL_LOCKS": "0", "GIT_LITERAL_PATHSPECS": "1", "LC_ALL": "C", **extra}
+        if self._more_objects and self._more_objects.is_dir():
+            env["GIT_ALTERNATE_OBJECT_DIRECTORIES"] = str(self._more_objects)
         settings = [part for setting in _SAFE_SETTINGS for part in ("-c", setting)]
         command = ["git", "--no-pager", "-C", str(self.folder), *settings, args[0]]
         command += [*_SAFE_FLAGS.get(args[0], ()), *args[1:]]

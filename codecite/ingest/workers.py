@@ -30,7 +30,9 @@ def cores() -> int:
     return min(usable or 1, _MOST_WORKERS)
 
 
-def in_threads(function: Callable[[Job], Result], jobs: Iterable[Job], count: int) -> Iterator[Result]:
+def in_threads(
+    function: Callable[[Job], Result], jobs: Iterable[Job], count: int
+) -> Iterator[Result]:
     """Map in order, taking jobs only a little ahead of their results, so that memory is bounded."""
     pool = ThreadPoolExecutor(count)
     running: deque[Future[Result]] = deque()

@@ -128,10 +128,13 @@ class Snapshot:
         packed = self._one("SELECT outline FROM texts WHERE blob = ?", self.file(path).blob)[0]
         return unpack_outline(packed, path)
 
-    def enclosing(self, path: str, line: int) -> Symbol | None:
-        """The innermost definition that holds `line`."""
-        inside = (s for s in reversed(self.symbols(path)) if s.start_line <= line <= s.end_line)
-        return next(inside, None)
+    def enclosing(self, path: str, line: int, end: int | None = None) -> Symbol | None:
+        """The innermost definition, other than a variable, that holds `line` to `end`."""
+        for symbol in reversed(self.symbols(path)):
+            holds = symbol.start_line <= line and (end or line) <= symbol.end_line
+            if holds and symbol.kind != "variable":
+                return symbol
+        return None
 
     def span(
         self, path: str, start: int = 1, end: int | None = None, symbol: str | None = None
@@ -141,9 +144,8 @@ class Snapshot:
         end = len(lines) if end is None else min(end, len(lines))
         if not 1 <= start <= end:
             raise BadInput(f"{path} has {len(lines)} lines, so {start}-{end} is no range in it")
-        if symbol is None:
-            around = (s for s in reversed(self.symbols(path)) if s.start_line <= start)
-            symbol = next((s.name for s in around if end <= s.end_line), None)
+        if symbol is None and (around := self.enclosing(path, start, end)):
+            symbol = around.name
         edited = path in self.edited
         url = None
         if self.commit and self.repository.remote and not edited:

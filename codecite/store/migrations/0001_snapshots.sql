@@ -4,12 +4,13 @@
 CREATE TABLE blobs (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     oid TEXT NOT NULL,          -- git's id for the content
-    language TEXT NOT NULL,
+    named_language TEXT NOT NULL,  -- by the file's name
+    language TEXT NOT NULL,     -- after a look at the shebang
     skipped TEXT,               -- why the content is not indexed
     doubt TEXT,                 -- what was guessed or left out while reading it
     first_chunk INTEGER NOT NULL,  -- its chunks have the ids that count up from this one
     chunks BLOB NOT NULL,       -- rows of ingest.parsing.CHUNK
-    UNIQUE (oid, language)
+    UNIQUE (oid, named_language)
 );
 
 CREATE TABLE texts (
@@ -30,7 +31,8 @@ CREATE TABLE snapshots (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     digest TEXT NOT NULL UNIQUE,  -- of the commit, and of every path and content
     commit_id TEXT,
-    created REAL NOT NULL,
+    edited INTEGER NOT NULL,    -- whether any file differs from the commit
+    used REAL NOT NULL,         -- when a ref last came to it or left it
     embedder TEXT,              -- the model that has a vector for every chunk
     details BLOB NOT NULL,      -- zlib of JSON: skipped, edited, warnings
     file_ids BLOB NOT NULL      -- int64
@@ -50,8 +52,9 @@ CREATE TABLE postings (
     UNIQUE (term, segment)
 );
 
+-- Chunk ids given out, segments since the last merge, and dead chunks already swept away.
 CREATE TABLE counters (name TEXT PRIMARY KEY, value INTEGER NOT NULL);
-INSERT INTO counters VALUES ('chunk', 0), ('segment', 0);
+INSERT INTO counters VALUES ('chunk', 0), ('segment', 0), ('swept', 0);
 
 -- The content hash of each chunk's card, which is its vector's id.
 CREATE TABLE cards (

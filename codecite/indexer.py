@@ -1,0 +1,220 @@
+"""From a source to a snapshot, doing only the work that is new.
+
+Words and symbols come first, and make the snapshot visible. The graph and the vectors follow.
+Each step is keyed by content and saved as it goes, so a run that was stopped resumes.
+"""
+
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+
+from codecite.errors import BadInput, NotFound, Unavailable
+from codecite.ingest.cards import Card, cards_of
+from codecite.ingest.embedding import Embedder, Vectors
+from codecite.ingest.git import check_ref
+from codecite.ingest.hosts import web_url
+from codecite.ingest.languages import language_of
+from codecite.ingest.listing import Listing, TreeChanged, list_commit, list_folder
+from codecite.ingest.parsing import Content, Parsed, parse_batch
+from codecite.ingest.sources import Source
+from codecite.ingest.terms import Counted
+from codecite.ingest.workers import cores, in_processes, in_threads
+from codecite.records import IndexResult, OnProgress, Progress
+from codecite.settings import Settings
+from codecite.store import vectors, writing
+from codecite.store.catalog import Catalog
+from codecite.store.pruning import prune
+from codecite.store.repository import Repository
+from codecite.store.snapshot import Snapshot
+from codecite.textfile import split_lines
+
+_PARSE_BATCH_BYTES = 400_000
+_EMBED_BATCH_CARDS = 256
+
+
+class Indexer:
+    def __init__(self, settings: Settings, catalog: Catalog, embedder: Embedder) -> None:
+        self._settings = settings
+        self._catalog = catalog
+        self._embedder = embedder
+
+    def index(
+        self, source: Source, name: str | None, ref: str | None, embed: bool, progress: OnProgress
+    ) -> IndexResult:
+        repository = self._catalog.claim(source, name)
+        snapshot, parsed, _ = self._snapshot(repository, source, ref, progress)
+        progress(Progress("searchable"))
+        _build_graph(snapshot, progress)
+        self._prune(repository)
+        embedded = self._embed(snapshot, progress) if embed else 0
+        warnings = snapshot.warnings
+        if not snapshot.files:
+            warnings += (f"{source.location} holds no file that can be indexed",)
+        return IndexResult(
+            repo=repository.name,
+            commit=snapshot.commit,
+            files=len(snapshot.files),
+            chunks=len(snapshot.layout.chunks),
+            parsed=parsed,
+            embedded=embedded,
+            skipped=snapshot.skipped,
+            warnings=warnings,
+        )
+
+    def refresh(
+        self, source: Source, name: str | None, ref: str | None, progress: OnProgress
+    ) -> Snapshot:
+        """The current snapshot, for a question. It never waits for another process's vectors."""
+        repository = self._catalog.claim(source, name)
+        sql = "SELECT count(*) = 0 OR max(embedder = ?) FROM snapshots"
+        has_vectors = repository.db.rows(sql, self._embedder.key)[0][0]
+        snapshot, _, is_new = self._snapshot(repository, source, ref, progress)
+        if is_new:
+            _build_graph(snapshot, progress)
+            self._prune(repository)
+        lacks_vectors = has_vectors and snapshot.embedder is None
+        if lacks_vectors and not repository.is_locked("vectors"):
+            with suppress(Unavailable):  # the search then says that it went without vectors
+                self._embed(snapshot, progress)
+        return snapshot
+
+    def _snapshot(
+        self, repository: Repository, source: Source, ref: str | None, progress: OnProgress
+    ) -> tuple[Snapshot, int, bool]:
+        """The snapshot, the number of files parsed, and whether the snapshot is new."""
+        db = repository.db
+        attempts = 3
+        while True:
+            listing = self._list(repository, source, ref, progress)
+            digest = listing.digest()
+            paths: list[str] = []
+            try:
+                number = known = writing.reuse(db, digest, ref)
+                if number is None:
+                    with repository.lock("words", progress):
+                        paths = writing.unparsed(db, listing)
+                        writing.store_parsed(db, _parse(listing, paths, progress))
+                        number = writing.reuse(db, digest, ref)
+                        number = number or writing.publish(db, listing, digest, ref)
+            except TreeChanged:
+                if attempts := attempts - 1:
+                    continue
+                raise
+            repository.update_record(ready=True, remote=web_url(source.origin() or ""))
+            snapshot = repository.open(number)
+            return snapshot, sum(path in snapshot.files for path in paths), known is None
+
+    def _list(
+        self, repository: Repository, source: Source, ref: str | None, progress: OnProgress
+    ) -> Listing:
+        kind, git, folder = source.kind, repository.git, Path(source.location)
+        if ref is not None:
+            check_ref(ref)
+        if kind != "url" and not folder.is_dir():
+            raise NotFound(f"The source of {repository.name}, {folder}, no longer exists")
+        if kind in ("tree", "folder") and ref is None:
+            return list_folder(folder, git, self._settings, repository.folder / "statuses.json")
+        if git is None:
+            raise BadInput(f"{folder} is not the top of a git repository, so it has no {ref!r}")
+        if kind == "url":
+            commit = repository.fetch(source, ref, progress)
+        elif ref is None and not git.find("HEAD"):
+            raise BadInput(f"{folder} has no commit on its default branch. Name one with --ref")
+        else:
+            ref = ref or "HEAD"
+            commit = git.find(ref) or git.find(f"origin/{ref}") or git.resolve(ref)
+        return list_commit(git, commit, self._settings)
+
+    def _prune(self, repository: Repository) -> None:
+        if not (repository.is_locked("vectors") or repository.is_locked("words")):
+            with repository.lock("vectors"), repository.lock("words"):
+                prune(repository, self._settings.keep_snapshots)
+
+    def _embed(self, snapshot: Snapshot, progress: OnProgress) -> int:
+        """Give every chunk a vector, and return how many had to be made."""
+        db, key = snapshot.db, self._embedder.key
+        with snapshot.repository.lock("vectors", progress):
+            missing = _cards_without_vectors(snapshot, key) if snapshot.embedder != key else []
+            # Neighbours in this order are about as long, so they batch well.
+            pending = iter(sorted(missing, key=lambda card: (card.minor, len(card.text))))
+            batches = iter(lambda: list(islice(pending, _EMBED_BATCH_CARDS)), [])
+            done = 0
+            if missing:
+                progress(Progress("embed", 0, len(missing)))
+            for batch, made in in_threads(self._vectors_of, batches, cores()):
+                vectors.store(db, key, [card.hash for card in batch], made)
+                done += len(batch)
+                progress(Progress("embed", done, len(missing)))
+            snapshot.repository.chroma.update(db, key, progress)
+            with db.transaction() as connection:
+                sql = "UPDATE snapshots SET embedder = ? WHERE id = ?"
+                connection.execute(sql, (key, snapshot.id))
+        return len(missing)
+
+    def _vectors_of(self, batch: list[Card]) -> tuple[list[Card], Vectors]:
+        return batch, self._embedder.embed([card.text for card in batch])
+
+
+def _parse(
+    listing: Listing, paths: list[str], progress: OnProgress
+) -> Iterator[tuple[list[Parsed], Counted]]:
+    contents = (
+        Content(listing.files[path], language_of(path), data)
+        for path, data in zip(paths, listing.read(paths), strict=True)
+    )
+    done = 0
+    if paths:
+        progress(Progress("parse", 0, len(paths)))
+        for parsed, counted in in_processes(parse_batch, _batched(contents)):
+            yield parsed, counted
+            done += len(parsed)
+            progress(Progress("parse", done, len(paths)))
+
+
+def _batched(contents: Iterable[Content]) -> Iterator[list[Content]]:
+    batch: list[Content] = []
+    size = 0
+    for content in contents:
+        batch.append(content)
+        size += len(content.data)
+        if size >= _PARSE_BATCH_BYTES:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
+
+
+def _build_graph(snapshot: Snapshot, progress: OnProgress) -> None:
+    try:
+        from codecite.graph.build import ensure_graph
+    except ImportError:
+        return
+
+    ensure_graph(snapshot, progress)
+
+
+def _cards_without_vectors(snapshot: Snapshot, embedder: str) -> list[Card]:
+    """Also records the cards of the files that are new."""
+    db, layout = snapshot.db, snapshot.layout
+    recorded = dict(
+        db.rows_in("SELECT file, hashes FROM cards WHERE file IN (...)", snapshot.file_ids)
+    )
+    sql = "SELECT card FROM vectors WHERE embedder = ?"
+    stored = {0, *(row[0] for row in db.rows(sql, embedder))}
+    missing: dict[int, Card] = {}
+    new = []
+    for index, file in enumerate(layout.files):
+        if file.id in recorded and stored.issuperset(memoryview(recorded[file.id]).cast("q")):
+            continue
+        chunks = layout.chunks[layout.offsets[index] : layout.offsets[index + 1]]
+        lines = split_lines(snapshot.text(file.path))
+        cards = cards_of(file.path, lines, snapshot.symbols(file.path), chunks)
+        hashes = [card.hash for card in cards]
+        missing |= {key: card for key, card in zip(hashes, cards, strict=True) if key not in stored}
+        new.append((file.id, np.array(hashes, "<i8").tobytes()))
+    with db.transaction() as connection:
+        connection.executemany("INSERT OR REPLACE INTO cards VALUES (?, ?)", new)
+    return list(missing.values())

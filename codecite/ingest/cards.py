@@ -1,0 +1,63 @@
+"""The short text that is embedded for a chunk: names, path, doc summary and distinct words.
+
+A card finds as much as the chunk's own text does, in a quarter of the tokens.
+"""
+
+import hashlib
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from numpy.typing import NDArray
+
+from codecite import words
+from codecite.ingest.parsing import KINDS
+from codecite.ingest.roles import role_of
+from codecite.records import Symbol
+
+CARD_WORDS = 48
+_READ_CHARS = 1500
+_UNTELLING = words.STOPWORDS | frozenset(
+    """self cls def return none true false else elif import const let var func fn pub void int str
+    null nil public private static final new std py src init""".split()  # noqa: SIM905
+)
+
+
+class Card(NamedTuple):
+    text: str
+    minor: bool
+    """It matters less, so a cheaper vector will do."""
+
+    @property
+    def hash(self) -> int:
+        """0 for an empty card, which gets no vector."""
+        digest = hashlib.blake2b(f"{self.minor:d}{self.text}".encode(), digest_size=8).digest()
+        return int.from_bytes(digest, "little", signed=True) if self.text else 0
+
+
+def cards_of(
+    path: str, lines: list[str], symbols: Sequence[Symbol], chunks: NDArray[Any]
+) -> list[Card]:
+    role = role_of(path)
+    if role == "translation":
+        return [Card("", True)] * len(chunks)
+    place = words.words(" ".join(path.rpartition(".")[0].split("/")[-2:]) or path)
+    cards = []
+    for start, end, index, kind in chunks[["start", "end", "symbol", "kind"]].tolist():
+        symbol = symbols[index] if index >= 0 else None
+        body = "\n".join(lines[start - 1 : end])[:_READ_CHARS]
+        minor = role != "source" or symbol is None
+        cards.append(
+            Card("" if KINDS[kind] == "output" else _text(place, symbol, start, body), minor)
+        )
+    return cards
+
+
+def _text(place: list[str], symbol: Symbol | None, start: int, body: str) -> str:
+    name = words.words(symbol.name) if symbol else []
+    summary = []
+    if symbol and start <= symbol.line:
+        summary = words.words(symbol.doc.partition("\n\n")[0])[: CARD_WORDS // 2]
+    head = [*name, *(word for word in place if word not in _UNTELLING), *summary]
+    seen = _UNTELLING.union(head)
+    rest = (w for w in dict.fromkeys(words.words(body)) if w not in seen and w[1:] and w.isalpha())
+    return " ".join([*head, *rest][:CARD_WORDS])

@@ -1,0 +1,151 @@
+"""The definitions in a syntax tree, each with its qualified name, signature, doc and lines."""
+
+import inspect
+import re
+from dataclasses import dataclass
+
+from tree_sitter import Node, QueryCursor, Tree
+
+from codecite.ingest.languages import Language
+from codecite.ingest.syntax import definitions_query
+
+MAX_DEPTH = 200
+"""Definitions deeper than this in the syntax tree are not looked for."""
+_MAX_SIGNATURE = 400
+_MAX_DOC = 1500
+_MAX_NAME = 300
+_PARTS = frozenset(("name", "owner", "body"))
+_CALLABLE = ("function", "method")
+_PLAIN_NAME = re.compile(r"[\w$#]+")
+_NOT_NAME = re.compile(r"<.*>|\[.*\]|^[*&\s]+|^(?:this|module\.exports|exports)\.|\.prototype\b")
+_COMMENT_MARKS = re.compile(r"^\s*(?:/\*+|\*+/|\*|//[/!]?|#+:?) ?|\s*\*+/\s*$")
+
+
+@dataclass(slots=True)
+class Definition:
+    name: str
+    kind: str
+    start: int
+    end: int
+    line: int
+    signature: str = ""
+    doc: str = ""
+    parent: int = -1
+    """The index of the definition around this one."""
+
+
+def find_definitions(
+    language: Language, tree: Tree, data: bytes, lines: list[str]
+) -> list[Definition]:
+    """In source order, outer before inner. Local variables are left out."""
+    found, prefixes = _captured(language, tree)
+    definitions: list[Definition] = []
+    # What encloses the current node: its last byte, qualified name, kind and nearest definition.
+    around = [(len(data) + 1, "", "file", -1)]
+    taken = 0
+    for kind, node, parts in found:
+        while node.start_byte >= around[-1][0]:
+            around.pop()
+        _, scope, outer, parent = around[-1]
+        if kind in ("variable", "declaration") and outer in _CALLABLE:
+            continue
+        name_node = _declared(parts["name"][0])
+        own = ".".join(_name(n, data) for n in (*parts.get("owner", ()), name_node))
+        if not own or len(own) > _MAX_NAME:
+            continue
+        name = f"{scope}.{own}" if scope else own
+        if kind in ("scope", "methods"):
+            around.append((node.end_byte, name, kind, parent))
+            continue
+        if kind == "function" and (outer in ("class", "methods") or "." in own):
+            kind = "method"
+        if parent >= 0 and outer == "type" and definitions[parent].name == own:
+            continue  # `typedef struct name {...} name`
+        first, line = node.start_point[0], name_node.start_point[0] + 1
+        end_row, end_column = node.end_point
+        start, comment = _lead_in(language, lines, first, prefixes, taken)
+        body = parts["body"][0] if "body" in parts else node.child_by_field_name("body")
+        doc = (_docstring(body, data) if language.docstrings and body else "") or comment
+        end = max(min(end_row + (end_column > 0), len(lines)), line)
+        signature = _signature(node, name_node, body, data)
+        around.append((node.end_byte, name, kind, len(definitions)))
+        definitions.append(
+            Definition(name, kind, start + 1, end, line, signature, doc[:_MAX_DOC], parent)
+        )
+        taken = line
+    return definitions
+
+
+def _captured(
+    language: Language, tree: Tree
+) -> tuple[list[tuple[str, Node, dict[str, list[Node]]]], dict[int, int]]:
+    """Each definition's kind, node and parts; and the first row of each prefix, by its last."""
+    cursor = QueryCursor(definitions_query(language.name))
+    cursor.set_max_start_depth(MAX_DEPTH)
+    by_name: dict[int, tuple[str, Node, dict[str, list[Node]]]] = {}
+    prefixes = {}
+    for _, parts in sorted(cursor.matches(tree.root_node), key=lambda match: match[0]):
+        if "prefix" in parts:
+            node = parts["prefix"][0]
+            prefixes[node.end_point[0] - (node.end_point[1] == 0)] = node.start_point[0]
+        elif "name" in parts:
+            (kind,) = parts.keys() - _PARTS
+            by_name.setdefault(parts["name"][0].start_byte, (kind, parts[kind][0], parts))
+    found = sorted(by_name.values(), key=lambda item: (item[1].start_byte, -item[1].end_byte))
+    return found, prefixes
+
+
+def _declared(node: Node) -> Node:
+    """The name inside a C declarator such as `*name(int)`."""
+    while node.type.endswith("declarator") and node.named_child_count:
+        node = node.child_by_field_name("declarator") or node.named_children[-1]
+    return node
+
+
+def _name(node: Node, data: bytes) -> str:
+    text = data[node.start_byte : node.end_byte].decode(errors="replace")
+    if _PLAIN_NAME.fullmatch(text) or len(text) > _MAX_NAME:
+        return text
+    text = " ".join(text.split()).replace("::", ".")
+    return text if "operator" in text else _NOT_NAME.sub("", text)
+
+
+def _lead_in(
+    language: Language, lines: list[str], row: int, prefixes: dict[int, int], floor: int
+) -> tuple[int, str]:
+    """The first row of the decorators and comments directly above `row`, and the comment."""
+    marks = tuple(language.comments)
+    comment: list[str] = []
+    while row > floor:
+        if row - 1 in prefixes:
+            row = prefixes[row - 1]
+        elif (above := lines[row - 1].lstrip()).startswith(marks) and not above.startswith("#!"):
+            comment.append(_COMMENT_MARKS.sub("", above[:_MAX_DOC].rstrip()))
+            row -= 1
+        else:
+            break
+    return row, "\n".join(reversed(comment)).strip()
+
+
+def _docstring(body: Node, data: bytes) -> str:
+    statement = body.named_child(0) if body.named_child_count else None
+    if statement is None or statement.type != "expression_statement":
+        return ""
+    string = statement.children[0]
+    if string.type != "string" or string.child_count < 3:
+        return ""
+    inside = data[string.children[0].end_byte : string.children[-1].start_byte]
+    return inspect.cleandoc(inside[: 2 * _MAX_DOC].decode(errors="replace").replace("\r", ""))
+
+
+def _signature(node: Node, name: Node, body: Node | None, data: bytes) -> str:
+    """From the start of the name's line to the body, or to the end of that line."""
+    start = name.start_byte - name.start_point[1]
+    if name.start_byte - start > _MAX_SIGNATURE // 2:
+        start = max(start, node.start_byte)
+    end = body.start_byte if body and body.start_byte >= name.end_byte else node.end_byte
+    text = data[start : min(end, start + 4 * _MAX_SIGNATURE)].decode(errors="replace")
+    if body is None and not text.rstrip().endswith(";"):
+        text = text.partition("\n")[0]
+    code = re.sub(r"\s(?:#|//) .*", "", text)
+    return " ".join(code.split()).rstrip(":{; ")[:_MAX_SIGNATURE]

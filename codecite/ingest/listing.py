@@ -1,0 +1,275 @@
+"""The files of a commit or of a folder, each with the id of its content."""
+
+import hashlib
+import json
+import os
+import stat
+import tempfile
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from codecite.errors import BadInput, Unavailable
+from codecite.ingest.git import Git, GitFailed
+from codecite.ingest.selection import IGNORE_FILE, installed_folder, reason_by_name, reason_by_size
+from codecite.ingest.sources import work_tree_of
+from codecite.settings import Settings
+from codecite.textfile import decode, write_whole
+
+_SYMLINK = "symbolic link: not followed"
+_SUBMODULE = "submodule or nested repository: index it as a repository of its own"
+_SPECIAL = "not a regular file"
+_SETTLED_NS = 2_000_000_000  # a file this fresh could change again within one clock tick
+
+
+class TreeChanged(Unavailable):
+    """A file was edited between being listed and being read."""
+
+
+@dataclass
+class Listing:
+    commit: str | None
+    read: Callable[[Sequence[str]], Iterator[bytes]]
+    """The content at each of some paths."""
+    files: dict[str, str] = field(default_factory=dict)
+    """The content's id, by path."""
+    skipped: dict[str, str] = field(default_factory=dict)
+    edited: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+    def digest(self) -> str:
+        state = [self.commit, sorted(self.files.items()), sorted(self.skipped.items()), self.edited]
+        return hashlib.sha256(json.dumps(state).encode()).hexdigest()
+
+    def admit(self, paths: Sequence[str], ignore_rules: bytes, settings: Settings) -> list[str]:
+        """The paths that their names do not rule out. The others are recorded as skipped."""
+        ignored = _matcher(ignore_rules)
+        admitted = []
+        for path in paths:
+            if not path.isascii() and (shown := _printable(path)) != path:
+                self.skipped[shown] = "its name is not UTF-8"
+            elif folder := installed_folder(path):
+                self.skipped[folder] = "installed packages or a tool's cache"
+            elif reason := f"listed in {IGNORE_FILE}" if ignored(path) else reason_by_name(path):
+                self.skipped[path] = reason
+            else:
+                admitted.append(path)
+        if len(admitted) > settings.max_files:
+            raise BadInput(
+                f"{len(admitted):,} files are over the limit of {settings.max_files:,}. "
+                f"Leave some out in {IGNORE_FILE}, or raise max_files"
+            )
+        return admitted
+
+
+def list_commit(git: Git, commit: str, settings: Settings) -> Listing:
+    entries = {}
+    for record in _records(git.run("ls-tree", "-r", "-z", "-l", "--full-tree", commit)):
+        details, _, path = record.partition("\t")
+        entries[path] = details.split()
+    listing = Listing(commit, lambda paths: git.contents(entries[path][2] for path in paths))
+    # The user's own rules hold for old commits too.
+    rules = _read_if_regular(git.folder / IGNORE_FILE)
+    if entries.get(IGNORE_FILE, "0")[0].startswith("100"):
+        rules = b"".join(listing.read([IGNORE_FILE])) + b"\n" + rules
+    for path in listing.admit(list(entries), rules, settings):
+        mode, _, oid, size = entries[path]
+        reason = {"120000": _SYMLINK, "160000": _SUBMODULE}.get(mode)
+        if not (reason or size.isdigit()):
+            reason = "its content is missing from this partial clone"
+        if reason := reason or reason_by_size(path, int(size), settings.max_file_bytes):
+            listing.skipped[path] = reason
+        else:
+            listing.files[path] = oid
+    return listing
+
+
+def list_folder(root: Path, git: Git | None, settings: Settings, stat_cache: Path) -> Listing:
+    """What is on disk now. `git` is given where `root` is the top of a work tree."""
+    commit = git.find("HEAD") if git else None
+    algorithm = "sha256" if commit and len(commit) == 64 else "sha1"
+
+    def read(paths: Sequence[str]) -> Iterator[bytes]:
+        for path in paths:
+            data = _read_if_regular(root / path)
+            if _oid(data, algorithm) != listing.files[path]:
+                stat_cache.unlink(missing_ok=True)
+                raise TreeChanged(f"{path} keeps changing while it is indexed")
+            yield data
+
+    listing = Listing(commit, read)
+    if not git and (tree := work_tree_of(root)):
+        listing.warnings.append(f"Indexed as a plain folder. For commits and links, index {tree}")
+    names = _names(root, nested=git is None)
+    if settings.home.is_relative_to(root):
+        home = f"{settings.home.relative_to(root).as_posix()}/"
+        names = [name for name in names if not name.startswith(home)]
+    paths = listing.admit(names, _read_if_regular(root / IGNORE_FILE), settings)
+    _identify(listing, root, paths, algorithm, settings.max_file_bytes, stat_cache)
+    for path, reason in _unlisted(root, names, git).items():
+        listing.skipped.setdefault(_printable(path), reason)
+    if git and commit:
+        listing.edited = _edited(listing, root, git, commit, algorithm)
+    return listing
+
+
+def _names(root: Path, *, nested: bool) -> list[str]:
+    """What git lists under `root`; with `nested`, inside the repositories below it too."""
+    command = ("ls-files", "-z", "--cached", "--others", "--exclude-standard")
+    git = Git(root)
+    if (root / ".git").exists() or (work_tree_of(root) and git.ask("ls-files", "--", ".")):
+        # The repository's own `core.worktree` could point outside the folder.
+        output = git.run(*command, env={"GIT_WORK_TREE": str(work_tree_of(root))})
+    else:
+        with tempfile.TemporaryDirectory() as empty:
+            Git(Path(empty)).run("init", "-q", "--bare", "--template=")
+            output = git.run(*command, env={"GIT_DIR": empty, "GIT_WORK_TREE": str(root)})
+    names = []
+    for name in dict.fromkeys(_records(output)):
+        if nested and name.endswith("/"):
+            names += (name + inner for inner in _names(root / name, nested=True))
+        else:
+            names.append(name.rstrip("/"))
+    return names
+
+
+def _identify(
+    listing: Listing, root: Path, paths: list[str], algorithm: str, limit: int, stat_cache: Path
+) -> None:
+    """Hash each file, unless its status is as last time.
+
+    The status includes the inode's change time, which an edit cannot keep. Windows has none.
+    """
+    known: dict[str, list[str]] = {}
+    with suppress(OSError, ValueError):
+        known = json.loads(stat_cache.read_bytes()) if os.name == "posix" else {}
+    settled = {}
+    now = time.time_ns()
+    real_folders = {"": True}
+
+    def is_real(folder: str) -> bool:
+        if folder not in real_folders:
+            linked = os.path.islink(f"{root}/{folder}")  # noqa: PTH114
+            real_folders[folder] = not linked and is_real(folder.rpartition("/")[0])
+        return real_folders[folder]
+
+    for path in paths:
+        try:
+            status = os.lstat(f"{root}/{path}")
+            reason = (
+                _reason_by_type(status.st_mode) if is_real(path.rpartition("/")[0]) else _SYMLINK
+            )
+            if reason := reason or reason_by_size(path, status.st_size, limit):
+                listing.skipped[path] = reason
+                continue
+            key = f"{algorithm} {status.st_size} {status.st_ctime_ns} {status.st_ino}"
+            last_key, oid = known.get(path, ("", ""))
+            listing.files[path] = oid if key == last_key else _oid(_read(root / path), algorithm)
+            if now - status.st_ctime_ns > _SETTLED_NS:
+                settled[path] = [key, listing.files[path]]
+        except (FileNotFoundError, NotADirectoryError):
+            continue  # tracked, and deleted since
+        except OSError as error:
+            listing.skipped[path] = f"unreadable: {error.strerror}"
+    if settled != known:
+        with suppress(OSError):  # a full disk must not stop a question
+            write_whole(stat_cache, json.dumps(settled))
+
+
+def _unlisted(root: Path, names: list[str], git: Git | None) -> dict[str, str]:
+    """Pipes, sockets and unreadable folders, which git passes over in silence."""
+    folders = {""}
+    for name in names:
+        while (name := name.rpartition("/")[0]) not in folders:
+            folders.add(name)
+    listed = folders.union(names)
+    found = {}
+    pending = [""]
+    while pending:
+        folder = pending.pop()
+        try:
+            with os.scandir(f"{root}/{folder}") as entries:
+                for entry in entries:
+                    if entry.is_file(follow_symlinks=False) or entry.is_symlink():
+                        continue
+                    path = folder + entry.name
+                    if not entry.is_dir():
+                        found[path] = _SPECIAL
+                    elif path in folders:
+                        pending.append(f"{path}/")
+                    elif path not in listed and not os.access(entry.path, os.R_OK | os.X_OK):
+                        found[f"{path}/"] = "unreadable: Permission denied"
+        except OSError as error:
+            found[folder] = f"unreadable: {error.strerror}"
+    if found and git:
+        with suppress(GitFailed):  # it fails where nothing is ignored
+            asked = b"".join(b"./" + os.fsencode(path) + b"\0" for path in found)
+            literal = {"GIT_LITERAL_PATHSPECS": "0"}
+            for path in _records(
+                git.run("check-ignore", "-z", "--stdin", stdin=asked, env=literal)
+            ):
+                found.pop(path.removeprefix("./"), None)
+    return found
+
+
+def _edited(listing: Listing, root: Path, git: Git, commit: str, algorithm: str) -> list[str]:
+    records = _records(git.run("ls-tree", "-r", "-z", commit))
+    committed = {
+        path: head[-len(commit) :] for head, _, path in (r.partition("\t") for r in records)
+    }
+    edited = []
+    for path, oid in listing.files.items():
+        # A checkout with CRLF line ends has the commit's lines all the same.
+        if oid != committed.get(path) and (
+            path not in committed
+            or committed[path] != _oid(_read(root / path).replace(b"\r\n", b"\n"), algorithm)
+        ):
+            edited.append(path)
+    unseen = committed.keys() - listing.files.keys() - listing.skipped.keys()
+    edited += (_printable(path) for path in unseen if not os.path.lexists(root / path))
+    return sorted(edited)
+
+
+def _reason_by_type(mode: int) -> str | None:
+    if stat.S_ISREG(mode):
+        return None
+    return _SYMLINK if stat.S_ISLNK(mode) else _SUBMODULE if stat.S_ISDIR(mode) else _SPECIAL
+
+
+def _read(path: Path) -> bytes:
+    """Never follows a link or waits on a pipe, even one that has just replaced the file."""
+    flags = getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_NONBLOCK", 0)
+    with open(path, "rb", opener=lambda name, mode: os.open(name, mode | flags)) as file:
+        return file.read() if stat.S_ISREG(os.fstat(file.fileno()).st_mode) else b""
+
+
+def _read_if_regular(path: Path) -> bytes:
+    try:
+        return _read(path)
+    except OSError:
+        return b""
+
+
+def _oid(data: bytes, algorithm: str) -> str:
+    return hashlib.new(algorithm, b"blob %d\0%b" % (len(data), data)).hexdigest()
+
+
+def _records(output: bytes) -> Iterable[str]:
+    return output.decode(errors="surrogateescape").split("\0")[:-1]
+
+
+def _printable(path: str) -> str:
+    return path.encode(errors="surrogateescape").decode(errors="backslashreplace")
+
+
+def _matcher(rules: bytes) -> Callable[[str], bool]:
+    if not rules.strip():
+        return lambda _: False
+    from pathspec import GitIgnoreSpec
+
+    try:
+        return GitIgnoreSpec.from_lines(decode(rules).text.splitlines()).match_file
+    except ValueError as error:
+        raise BadInput(f"{IGNORE_FILE} has a bad rule: {error}") from None

@@ -1,0 +1,156 @@
+"""From the bytes of files to what is stored for them. This runs in worker processes."""
+
+import json
+import zlib
+from bisect import bisect_right
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from codecite.ingest import sections
+from codecite.ingest.chunks import Chunk, cut
+from codecite.ingest.definitions import Definition, find_definitions
+from codecite.ingest.languages import LANGUAGES, Language, language_of, language_of_script
+from codecite.ingest.selection import reason_by_content
+from codecite.ingest.syntax import PARSE_SECONDS, parse
+from codecite.ingest.terms import FIELDS, Counted, count_terms
+from codecite.records import Symbol
+from codecite.textfile import decode, is_binary, split_lines
+
+KINDS = (
+    *("module", "class", "function", "method", "type", "macro", "variable", "declaration"),
+    *("section", "lines", "output"),
+)
+"""`module` is code outside definitions. `output`, a notebook's non-source, is not searched."""
+CHUNK = np.dtype(
+    [
+        ("start", "<i4"),
+        ("end", "<i4"),
+        ("symbol", "<i4"),  # index in the file's outline, or -1
+        ("parent", "<i4"),  # index of the symbol around that one, or -1
+        ("chars", "<i4"),
+        ("kind", "u1"),  # index in KINDS
+        ("lengths", "<u2", len(FIELDS)),
+    ]
+)
+_SPLITTERS = {
+    "markdown": sections.markdown_sections,
+    "rst": sections.rst_sections,
+    "notebook": sections.notebook_cells,
+}
+_MAX_SEARCHED_CHARS = 20_000  # of one chunk; only a single long line is larger
+
+
+class Content(NamedTuple):
+    oid: str
+    language: str
+    """By the file's name. A shebang may still refine `text`."""
+    data: bytes
+
+
+class Parsed(NamedTuple):
+    oid: str
+    named_language: str
+    language: str
+    skipped: str | None = None
+    doubt: str | None = None
+    chunks: bytes = b""
+    outline: bytes = b""
+    text: bytes = b""
+
+
+class _Reading(NamedTuple):
+    definitions: list[Definition]
+    chunks: list[Chunk]
+    doubt: str | None
+
+
+def parse_batch(contents: Sequence[Content]) -> tuple[list[Parsed], Counted]:
+    """Postings count chunks from 0, through the files in order."""
+    parsed: list[Parsed] = []
+    rows: list[tuple[int, ...]] = []
+    texts: list[tuple[str, ...]] = []
+    defined: list[tuple[int, str]] = []
+    bounds = [0]
+    for oid, named, data in contents:
+        language = LANGUAGES[(named == "text" and language_of_script(data)) or named]
+        text, doubt = ("", None) if is_binary(data) else decode(data)
+        if reason := reason_by_content(data, text, language):
+            parsed.append(Parsed(oid, named, language.name, reason))
+            bounds.append(len(rows))
+            continue
+        lines = split_lines(text)
+        definitions, chunks, trouble = _read(language, text, lines)
+        starts = [chunk.start for chunk in chunks]
+        defined += (
+            (len(rows) + bisect_right(starts, d.line) - 1, d.name.rpartition(".")[2])
+            for d in definitions
+            if d.kind != "section"
+        )
+        for start, end, index in chunks:
+            body = "\n".join(lines[start - 1 : end])
+            owner = definitions[index] if index >= 0 else None
+            kind = owner.kind if owner else _loose_kind(language)
+            rows.append(
+                (start, end, index, owner.parent if owner else -1, len(body), KINDS.index(kind))
+            )
+            texts.append(_fields(owner, start, "" if kind == "output" else body))
+        bounds.append(len(rows))
+        entries = [
+            (d.name, d.kind, d.start, d.end, d.line, d.signature, d.doc) for d in definitions
+        ]
+        packed = [zlib.compress(part.encode(), 1) for part in (json.dumps(entries), text)]
+        parsed.append(Parsed(oid, named, language.name, None, doubt or trouble, b"", *packed))
+
+    counted = count_terms(texts, defined)
+    table = np.zeros(len(rows), CHUNK)
+    for column, values in zip(CHUNK.names or (), zip(*rows, strict=True), strict=False):
+        table[column] = values
+    table["lengths"] = np.minimum(counted.lengths, 0xFFFF)
+    spans = zip(parsed, bounds, bounds[1:], strict=False)
+    return [file._replace(chunks=table[a:b].tobytes()) for file, a, b in spans], counted
+
+
+def outline(path: str, text: str) -> tuple[Symbol, ...]:
+    """The definitions of a text that need not be indexed."""
+    name = language_of(path)
+    language = LANGUAGES[(name == "text" and language_of_script(text[:200].encode())) or name]
+    return tuple(
+        Symbol(path, d.name, d.kind, d.start, d.end, d.line, d.signature, d.doc)
+        for d in _read(language, text, split_lines(text)).definitions
+    )
+
+
+def unpack_outline(packed: bytes, path: str) -> tuple[Symbol, ...]:
+    return tuple(Symbol(path, *entry) for entry in json.loads(zlib.decompress(packed)))
+
+
+def _read(language: Language, text: str, lines: list[str]) -> _Reading:
+    if not language.grammar:
+        split = _SPLITTERS.get(language.split)
+        parts = split(lines) if split and lines else []
+        return _Reading(parts, cut(lines, parts, None), None)
+    data = text.encode()
+    tree = parse(language.name, data)
+    if tree is None:
+        doubt = f"took over {PARSE_SECONDS} seconds to parse; indexed by lines, without symbols"
+        return _Reading([], cut(lines, [], None), doubt)
+    definitions = find_definitions(language, tree, data, lines)
+    return _Reading(definitions, cut(lines, definitions, tree), None)
+
+
+def _loose_kind(language: Language) -> str:
+    return "module" if language.grammar else "output" if language.split == "notebook" else "lines"
+
+
+def _fields(owner: Definition | None, start: int, body: str) -> tuple[str, ...]:
+    body = body[:_MAX_SEARCHED_CHARS]
+    if owner is None:
+        return "", "", "", "", body
+    scope, _, name = owner.name.rpartition(" > " if owner.kind == "section" else ".")
+    if owner.signature == "" and name.startswith("cell "):
+        return "", "", "", "", body.replace("\\n", " ")
+    if start > owner.line:
+        return name, scope, "", "", body
+    return name, scope, owner.signature, owner.doc, body

@@ -1,0 +1,84 @@
+"""The parts of files that have no syntax tree: headings of documents, cells of notebooks."""
+
+import re
+
+from codecite.ingest.definitions import Definition
+
+_ATX = re.compile(r" {0,3}(#{1,6})\s+(\S.*)")
+_FENCE = re.compile(r"\s*(`{3,}|~{3,})")
+_RULE = re.compile(r"""([=\-~^"'`#*+_])\1{2,}\s*""")
+_CELL_SOURCE = re.compile(r'\s*"source": ?(\[\s*$)?')
+_MAX_TITLE = 120
+
+Heading = tuple[int, int, int, str]
+"""The first line, the title's line, the level and the title."""
+
+
+def markdown_sections(lines: list[str]) -> list[Definition]:
+    headings: list[Heading] = []
+    fence = ""
+    front_matter = lines[0].strip() == "---"
+    for number, line in enumerate(lines, 1):
+        if front_matter:
+            front_matter = number == 1 or line.strip() != "---"
+        elif marks := _FENCE.match(line):
+            if not fence:
+                fence = marks.group(1)
+            elif line.strip().startswith(fence) and not line.strip().strip(fence[0]):
+                fence = ""
+        elif fence:
+            continue
+        elif atx := _ATX.match(line):
+            headings.append((number, number, len(atx.group(1)), atx.group(2).rstrip("# \r")))
+        elif line[:1] in "=-" and _underlines_title(lines, number):
+            headings.append((number - 1, number - 1, 1 + (line[0] == "-"), lines[number - 2]))
+    return _sections(headings, len(lines))
+
+
+def rst_sections(lines: list[str]) -> list[Definition]:
+    headings: list[Heading] = []
+    styles: dict[tuple[str, bool], int] = {}
+    for number, line in enumerate(lines, 1):
+        if _underlines_title(lines, number):
+            overlined = number > 2 and lines[number - 3] == line
+            level = styles.setdefault((line[0], overlined), len(styles))
+            headings.append((number - 1 - overlined, number - 1, level, lines[number - 2]))
+    return _sections(headings, len(lines))
+
+
+def notebook_cells(lines: list[str]) -> list[Definition]:
+    """The source of each cell, as lines of the JSON file, so that citations match the file."""
+    cells: list[Definition] = []
+    in_source = False
+    for number, line in enumerate(lines, 1):
+        if in_source:
+            cells[-1].end = number
+            in_source = not line.lstrip().startswith("]")
+        elif source := _CELL_SOURCE.match(line):
+            cells.append(Definition(f"cell {len(cells) + 1}", "section", number, number, number))
+            in_source = source.group(1) is not None
+    return cells
+
+
+def _underlines_title(lines: list[str], number: int) -> bool:
+    if number < 2 or not _RULE.fullmatch(lines[number - 1]):
+        return False
+    title = lines[number - 2].strip()
+    stands_alone = (
+        number == 2 or not lines[number - 3].strip() or _RULE.fullmatch(lines[number - 3])
+    )
+    return bool(title and stands_alone and not _RULE.fullmatch(title))
+
+
+def _sections(headings: list[Heading], line_count: int) -> list[Definition]:
+    """A section runs to the next heading, and is named with the heading above it."""
+    sections: list[Definition] = []
+    trail: list[tuple[int, str]] = []
+    for start, line, level, title in headings:
+        if sections:
+            start = max(start, sections[-1].line + 1)
+            sections[-1].end = start - 1
+        trail = [*(entry for entry in trail if entry[0] < level), (level, title.strip())]
+        name = " > ".join(text[:_MAX_TITLE] for _, text in trail[-2:])
+        sections.append(Definition(name, "section", start, line_count, line))
+    return sections

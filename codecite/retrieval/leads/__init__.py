@@ -1,0 +1,1 @@
+"""What a question names or asks to have computed, looked up exactly rather than searched for."""

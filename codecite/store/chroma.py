@@ -1,0 +1,234 @@
+"""Nearest-vector search through Chroma, embedded or on a server.
+
+Two processes in one embedded folder corrupt it, and an open reader misses what another process
+adds. So every use takes a lock, and a state file tells readers when to reopen. It also marks a
+write that never finished and records the files' checksums, because Chroma can crash on a damaged
+folder; such a folder is rebuilt from SQLite.
+"""
+
+import json
+import shutil
+import threading
+import uuid
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+from filelock import FileLock, Timeout
+
+from codecite.errors import CodeciteError, Unavailable
+from codecite.ingest.embedding import Vectors
+from codecite.records import OnProgress, Progress
+from codecite.store import vectors
+from codecite.store.database import Database
+from codecite.textfile import write_whole
+
+_BATCH = 2000
+# A sparser graph than the default builds twice as fast; queries ask for many neighbours anyway.
+_HNSW = {"space": "cosine", "ef_construction": 48, "max_neighbors": 12, "sync_threshold": 200}
+_WAIT_FOR_WRITER = 0.5
+_WAIT_FOR_READER = 10.0
+_SERVER_SECONDS = 5.0
+_REBUILD = "run `codecite index` to rebuild them"
+
+
+@dataclass(frozen=True)
+class _State:
+    embedder: str = ""
+    server: str | None = None
+    generation: str = ""
+    last_vector: int = 0
+    count: int = 0
+    writing: bool = False
+    checksums: dict[str, int] = field(default_factory=dict)
+
+
+def connect(url: str) -> Any:
+    """A client of the Chroma server at `url`."""
+    import chromadb
+    import httpx
+
+    try:
+        parts = urlsplit(url)
+        httpx.get(f"{url.rstrip('/')}/api/v2/heartbeat", timeout=_SERVER_SECONDS).raise_for_status()
+        port = parts.port or (443 if parts.scheme == "https" else 80)
+        client: Any = chromadb.HttpClient(url, port, parts.scheme == "https", settings=_settings())
+    except Exception as error:
+        raise Unavailable(f"The Chroma server at {url} does not answer: {error}") from error
+    client._server._session.timeout = 6 * _SERVER_SECONDS  # it would wait for ever
+    return client
+
+
+def _settings() -> Any:
+    from chromadb.config import Settings
+
+    # Without `_env_file`, a `.env` in the current directory could configure Chroma.
+    return Settings(anonymized_telemetry=False, _env_file=None)  # type: ignore[call-arg]
+
+
+class Chroma:
+    """The vectors of one repository, from one embedder at a time."""
+
+    def __init__(self, folder: Path, uid: str, url: str | None) -> None:
+        self._folder = folder / "chroma"
+        self._state_file = folder / "chroma.json"
+        self._url = url
+        self._name = f"codecite-{uid}"
+        self._threads = threading.Lock()
+        self._processes = FileLock(folder / "chroma.lock")
+        self._client: Any = None
+        self._collection: Any = None
+        self._opened = ""
+
+    def nearest(self, embedder: str, query: Vectors, count: int) -> list[int]:
+        """The cards closest to `query`, of every snapshot, closest first."""
+        with self._exclusive(_WAIT_FOR_WRITER if self._state().writing else _WAIT_FOR_READER):
+            state = self._state()
+            if state.writing or (state.embedder, state.server) != (embedder, self._url):
+                raise Unavailable(f"the vectors are incomplete; {_REBUILD}")
+            with self._named_failures():
+                found = self._open(state).query(
+                    query_embeddings=[query], n_results=count, include=[]
+                )
+        return [int(card) for card in found["ids"][0]]
+
+    def update(self, db: Database, embedder: str, progress: OnProgress) -> None:
+        """Bring Chroma level with the vectors in SQLite."""
+        with self._exclusive(-1), self._named_failures():
+            state = self._state()
+            counted = "SELECT count(*) FROM vectors WHERE embedder = ? AND id <= ?"
+            held = db.rows(counted, embedder, state.last_vector)[0][0]
+            total = db.rows(counted, embedder, 2**62)[0][0]
+            if held != state.count or not self._is_sound(state, embedder):
+                state = self._start_again(embedder)
+            elif total == state.count:
+                return
+            self._save(replace(state, writing=True))
+            sql = "SELECT id, card, vector FROM vectors WHERE id > ? AND +embedder = ? LIMIT ?"
+            try:
+                while rows := db.rows(sql, state.last_vector, embedder, _BATCH):
+                    progress(Progress("store", state.count, total))
+                    self._collection.add(
+                        ids=[str(row[1]) for row in rows],
+                        embeddings=vectors.unpack([row[2] for row in rows]),
+                    )
+                    state = replace(state, last_vector=rows[-1][0], count=state.count + len(rows))
+            except CodeciteError:
+                self._finish(state)  # stopped between batches, so Chroma is sound
+                raise
+            self._finish(state)
+        progress(Progress("store", total, total))
+
+    def drop(self) -> None:
+        """Let go of the vectors. The caller deletes the folder."""
+        with self._exclusive(-1):
+            self.close()
+            if server := self._state().server and self._url:
+                with suppress(Exception):
+                    connect(server).delete_collection(self._name)
+
+    def close(self) -> None:
+        if self._client is not None:
+            with suppress(Exception):
+                self._client.close()
+        self._client, self._collection, self._opened = None, None, ""
+
+    def _open(self, state: _State) -> Any:
+        if self._collection is None or self._opened != state.generation:
+            self.close()
+            if not self._url and self._checksums() != state.checksums:
+                raise Unavailable(f"the Chroma folder is damaged or missing; {_REBUILD}")
+            self._connect()
+            self._collection = self._client.get_collection(self._name, embedding_function=None)
+            self._opened = state.generation
+        return self._collection
+
+    def _is_sound(self, state: _State, embedder: str) -> bool:
+        if state.writing or (state.embedder, state.server) != (embedder, self._url):
+            return False
+        if not self._url and self._checksums() != state.checksums:
+            return False
+        try:
+            return bool(self._open(state).count() == state.count)
+        except Exception:
+            return False
+
+    def _start_again(self, embedder: str) -> _State:
+        self.close()
+        if self._url:
+            self._connect()  # before the state changes: a server that is down has lost nothing
+        state = _State(embedder, self._url)
+        self._save(replace(state, writing=True))
+        shutil.rmtree(self._folder, ignore_errors=True)
+        if self._url:
+            with suppress(Exception):
+                self._client.delete_collection(self._name)
+        else:
+            self._connect()
+        self._collection = self._client.create_collection(
+            self._name, configuration={"hnsw": _HNSW}, embedding_function=None
+        )
+        return state
+
+    def _finish(self, state: _State) -> None:
+        self._opened = uuid.uuid4().hex
+        self._save(replace(state, generation=self._opened, checksums=self._checksums()))
+
+    def _connect(self) -> None:
+        import chromadb
+
+        local = not self._url
+        self._client = (
+            chromadb.PersistentClient(self._folder, _settings())
+            if local
+            else connect(self._url or "")
+        )
+
+    def _checksums(self) -> dict[str, int]:
+        """Of the index files. Chroma's own SQLite file changes on every opening."""
+        sums = {}
+        for file in self._folder.glob("*/*"):
+            with file.open("rb") as stream:
+                sums[file.name] = 0
+                while block := stream.read(1 << 20):
+                    sums[file.name] = zlib.crc32(block, sums[file.name])
+        return {**sums, "database": (self._folder / "chroma.sqlite3").exists()}
+
+    def _state(self) -> _State:
+        try:
+            return _State(**json.loads(self._state_file.read_bytes()))
+        except (OSError, ValueError, TypeError):
+            return _State()
+
+    def _save(self, state: _State) -> None:
+        write_whole(self._state_file, json.dumps(asdict(state)))
+
+    @contextmanager
+    def _exclusive(self, seconds: float) -> Iterator[None]:
+        busy = Unavailable("the vectors are being written")
+        if not self._threads.acquire(timeout=seconds):
+            raise busy
+        try:
+            with self._processes.acquire(seconds, poll_interval=0.005):
+                yield
+        except Timeout:
+            raise busy from None
+        finally:
+            self._threads.release()
+
+    @contextmanager
+    def _named_failures(self) -> Iterator[None]:
+        try:
+            yield
+        except CodeciteError:
+            raise
+        except (KeyboardInterrupt, SystemExit):
+            raise
+        except BaseException as error:  # a panic in Chroma's Rust is no `Exception`
+            self.close()
+            where = f"The Chroma server at {self._url}" if self._url else "Chroma"
+            raise Unavailable(f"{where} failed: {error}") from error

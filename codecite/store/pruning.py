@@ -1,0 +1,64 @@
+"""Dropping old snapshots, and what only they used. The caller holds both of the write locks."""
+
+import sqlite3
+import time
+
+import numpy as np
+
+from codecite.ingest.parsing import CHUNK
+from codecite.store import postings
+from codecite.store.repository import Repository
+
+GRACE_SECONDS = 600
+"""A snapshot outlives its replacement by this much, since an answer may still be reading it."""
+_MOST_SEGMENTS = 200
+_MOST_DEAD_SHARE = 0.25
+
+
+def prune(repository: Repository, keep: int) -> None:
+    """Keep the default ref, the `keep` newest other refs, and the `keep` newest replaced states."""
+    db = repository.db
+    sql = "SELECT snapshot FROM refs ORDER BY name != '', updated DESC"
+    pointed = [row[0] for row in db.rows(sql)]
+    has_default = bool(db.rows("SELECT 1 FROM refs WHERE name = ''"))
+    used = dict(db.rows("SELECT id, used FROM snapshots ORDER BY used DESC"))
+    replaced = [snapshot for snapshot in used if snapshot not in pointed]
+    kept = {*pointed[: keep + has_default], *replaced[:keep]}
+    old = [(s,) for s in used if s not in kept and time.time() - used[s] > GRACE_SECONDS]
+    if not old:
+        return
+    with db.transaction() as connection:
+        connection.executemany("DELETE FROM snapshots WHERE id = ?", old)
+        _drop_unused_files(connection)
+    counters = dict(db.rows("SELECT name, value FROM counters"))
+    live = np.zeros(counters["chunk"] + 1, bool)
+    for first, size in db.rows("SELECT first_chunk, length(chunks) FROM blobs"):
+        live[first : first + size // CHUNK.itemsize] = True
+    dead = counters["chunk"] - int(live.sum())
+    wasteful = dead - counters["swept"] > _MOST_DEAD_SHARE * live.sum()
+    if wasteful or counters["segment"] > _MOST_SEGMENTS:
+        with db.transaction() as connection:
+            postings.compact(connection, live)
+    if wasteful:
+        with db.transaction() as connection:
+            _drop_unused_vectors(connection)
+            connection.execute("UPDATE counters SET value = ? WHERE name = 'swept'", (dead,))
+
+
+def _drop_unused_files(connection: sqlite3.Connection) -> None:
+    lists = b"".join(row[0] for row in connection.execute("SELECT file_ids FROM snapshots"))
+    stored = [row[0] for row in connection.execute("SELECT id FROM files")]
+    unused = np.setdiff1d(stored, np.frombuffer(lists, "<i8")).tolist()
+    connection.executemany("DELETE FROM files WHERE id = ?", zip(unused))
+    connection.execute(
+        "DELETE FROM blobs WHERE id NOT IN (SELECT blob FROM files) AND skipped IS NULL"
+    )
+
+
+def _drop_unused_vectors(connection: sqlite3.Connection) -> None:
+    """Chroma then holds more than SQLite does, so its next update rebuilds it."""
+    cards = b"".join(row[0] for row in connection.execute("SELECT hashes FROM cards"))
+    stored = np.array(connection.execute("SELECT id, card FROM vectors").fetchall(), np.int64)
+    if len(stored):
+        unused = stored[~np.isin(stored[:, 1], np.frombuffer(cards, "<i8")), 0].tolist()
+        connection.executemany("DELETE FROM vectors WHERE id = ?", zip(unused))
