@@ -1,0 +1,1 @@
+"""From a retrieved context to an answer whose citations are checked."""

@@ -1,0 +1,173 @@
+"""One question, from its context to its answer. Every front end renders these same events."""
+
+from collections.abc import Callable, Generator, Iterator, Sequence
+from dataclasses import replace
+
+from codecite import words
+from codecite.answer import markup, prompt
+from codecite.answer.draft import Draft
+from codecite.answer.extract import Extract, write_findings
+from codecite.answer.models import Model, Models
+from codecite.answer.notes import note_on
+from codecite.answer.phrases import is_foreign
+from codecite.answer.spec import Spec
+from codecite.errors import Unavailable
+from codecite.records import Context, Event, Sources, Span, Status, Step
+from codecite.retrieval.query import Query
+from codecite.settings import DEFAULT_EMBEDDER, Settings
+
+Retrieve = Callable[[Query], Context]
+_TRANSLATION_TOKENS = 300
+_NOTES = 2
+_CLOSEST = 3
+_TURN_ON = (
+    "The question is not in English, and was searched for as it is. For better results name an "
+    "identifier, choose an LLM (--llm), which translates it, or set CODECITE_EMBEDDER="
+    "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+)
+
+
+class Inquiry:
+    def __init__(self, query: Query, retrieve: Retrieve, draft: Draft, settings: Settings) -> None:
+        self._query = query
+        self._retrieve = retrieve
+        self._draft = draft
+        self._settings = settings
+        self._context = retrieve(query)
+
+    def events(self, models: Models, spec: Spec | None, deep: bool) -> Generator[Event, None, None]:
+        draft = self._draft
+        spans = self._context.spans if self._context.found else ()
+        yield Sources(tuple(dict.fromkeys(map(draft.ledger.number, spans))))
+        model = None
+        needs_model = self._context.found or deep or is_foreign(self._query.text)
+        if spec and needs_model:
+            try:
+                model = yield from draft.calls.load(models, spec)
+                if not model.small:
+                    yield from self._consult(model, deep)
+            except Unavailable as error:
+                model = None
+                draft.warnings.append(f"No model answered. {error}")
+        if deep and (model is None or model.small):
+            draft.warnings.append("--deep needs a model that can call tools, so this is one pass")
+        draft.calls.raise_if_cancelled()
+
+        status: Status
+        if draft.checker.released:
+            status = "answered"
+            yield from write_findings(self._context.findings, draft.ledger)
+        elif draft.checker.not_found or not self._context.found:
+            status = "not_found"
+            model = model if draft.checker.not_found else None
+            yield from self._not_found()
+        else:
+            small = model if model and model.small else None
+            noted = yield from self._extract(small, hint=model is None)
+            status, model = ("answered", small) if noted else ("extract", None)
+        if self._is_lost_in_translation():
+            draft.warnings.append(_TURN_ON)
+        yield draft.answer(status, model, self._context.warnings)
+
+    def _consult(self, model: Model, deep: bool) -> Iterator[Event]:
+        if is_foreign(self._query.text):
+            yield from self._translate(model)
+        spans = self._context.spans if self._context.found else ()
+        if deep:
+            from codecite.answer.deep import Agent
+
+            agent = Agent(model, self._draft, self._query, self._retrieve, self._settings)
+            gathered = yield from agent.explore(self._context)
+            if gathered is None:
+                return
+            spans = (*gathered, *spans)
+        if spans or self._context.found:
+            yield from self._draft.write(model, lambda room: self._prompt(spans, room))
+
+    def _prompt(self, spans: Sequence[Span], room: int) -> list[prompt.Message]:
+        query, findings = self._query, self._context.findings
+        system = prompt.template("answer")
+        if not spans and not findings:
+            repos = ", ".join(snapshot.repo for snapshot in self._draft.snapshots)
+            system = prompt.template("no_sources", repos=repos)
+        ledger = self._draft.ledger
+        return prompt.build(system, query.text, spans, ledger, room, query.history, findings)
+
+    def _translate(self, model: Model) -> Iterator[Event]:
+        def messages(room: int) -> list[prompt.Message]:
+            asked = prompt.clipped(prompt.defused(self._query.text), min(room // 2, 1000))
+            return [
+                prompt.Message("system", prompt.template("translate")),
+                prompt.Message("user", asked),
+            ]
+
+        reply = yield from self._draft.calls.whole(model, messages)
+        hints = " ".join(reply.text.rpartition("</think>")[2].split())
+        self._query = replace(self._query, hints=prompt.clipped(hints, _TRANSLATION_TOKENS))
+        yield Step(f"Searching in English: {self._query.hints}")
+        self._context = self._retrieve(self._query)
+
+    def _is_lost_in_translation(self) -> bool:
+        text = self._query.text
+        return (
+            is_foreign(text)
+            and not self._query.hints
+            and self._settings.embedder == DEFAULT_EMBEDDER
+            and not any(map(words.looks_like_code, words.IDENTIFIER.findall(text)))
+            and not any("CODECITE_EMBEDDER" in warning for warning in self._context.warnings)
+        )
+
+    def _extract(self, small: Model | None, *, hint: bool) -> Generator[Event, None, bool]:
+        """Returns whether the small model added anything."""
+        draft, query, context = self._draft, self._query, self._context
+        asked = [
+            query.text,
+            query.hints,
+            *[t.content for t in query.history if t.role == "user"][-1:],
+        ]
+        extract = Extract(" ".join(asked), context, draft.snapshots, draft.ledger, draft.phrases)
+        notes = {}
+        for entry in extract.detailed[: _NOTES if small else 0]:
+            assert small is not None
+            yield Step(f"Asking {small.spec.name} about {entry.name or entry.span.path}")
+            try:
+                if note := (yield from note_on(entry.span, query.text, small, draft.calls)):
+                    notes[entry] = note
+            except Unavailable as error:
+                draft.warnings.append(str(error))
+                break
+        if small and not notes:
+            draft.warnings.append(f"{small.spec.name} wrote nothing that the sources support")
+
+        label = draft.phrases.computed if context.findings else draft.phrases.extract
+        if not context.spans and not context.findings:
+            label = draft.phrases.no_sources
+        yield draft.paragraph(f"*{draft.phrases.small_model if notes else label}*")
+        yield from write_findings(context.findings, draft.ledger)
+        for entry in extract.detailed:
+            yield extract.detail(entry)
+            if entry in notes:
+                source = draft.ledger.number(entry.span)
+                yield draft.paragraph(f"*{draft.phrases.note}* {notes[entry]} [{source.id}]")
+        yield from extract.related()
+        if hint:
+            yield draft.paragraph(draft.phrases.choose_model)
+        return bool(notes)
+
+    def _not_found(self) -> Iterator[Event]:
+        draft, context = self._draft, self._context
+        phrases = draft.phrases
+        closest = [markup.address(span) for span in context.spans[:_CLOSEST] if context.found]
+        lists = {
+            phrases.unknown: context.unknown,
+            phrases.near: context.near,
+            phrases.closest: closest,
+        }
+        yield draft.paragraph(phrases.not_found)
+        if draft.checker.not_found and draft.checker.held.strip():
+            yield draft.ledger.write(draft.ledger.gap)
+            yield draft.checker.release()
+        for sentence, names in lists.items():
+            if names:
+                yield draft.paragraph(sentence.format(phrases.comma.join(map(markup.code, names))))
+        yield from write_findings(context.findings, draft.ledger)

@@ -1,0 +1,166 @@
+"""Builds prompts that fit the model's window, and in which code cannot pose as anything else.
+
+Every line of a source starts with its number, so only a real heading starts a line with `[n]`.
+"""
+
+import math
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from importlib.resources import files
+from string import Template
+from typing import Any, NamedTuple
+
+from codecite.answer import markup
+from codecite.answer.ledger import Ledger, marks, narrow
+from codecite.records import Citation, Finding, Span, Turn
+
+_CHARS_PER_TOKEN = 3  # cautious: code averages nearer to 4
+_MESSAGE_TOKENS = 8
+_LINE_NUMBERS = 1.2  # how much they lengthen a source
+_LONGEST_LINE = 2000
+# Chat templates' own markers. In a prompt they would end the message that holds them.
+_TURN_MARKER = re.compile(r"<(?=[|｜]|/?s>|(?:start|end)_of_turn>)|\[(?=/?INST\])")
+
+
+class ToolCall(NamedTuple):
+    id: str
+    name: str
+    arguments: dict[str, Any]
+
+
+@dataclass(frozen=True, slots=True)
+class Message:
+    role: str
+    content: str
+    calls: tuple[ToolCall, ...] = ()
+    call_id: str | None = None
+    """The call that this message is the result of."""
+
+
+def template(name: str, **values: object) -> str:
+    text = (files(__package__) / "prompts" / f"{name}.txt").read_text("utf-8").strip()
+    return Template(text).substitute(values, rules=template("rules") if "$rules" in text else "")
+
+
+def tokens(text: str) -> int:
+    """An estimate that errs high, since most servers' tokenizers are not at hand."""
+    wide = len(text.encode(errors="replace")) - len(text)
+    return math.ceil(len(text) / _CHARS_PER_TOKEN + wide / 2)
+
+
+def size(messages: Sequence[Message]) -> int:
+    return sum(tokens(f"{m.content}{m.calls or ''}") + _MESSAGE_TOKENS for m in messages)
+
+
+def source_budget(room: int, question: str = "", history: Sequence[Turn] = ()) -> int:
+    """The characters of sources that fit beside the question, in `room` tokens."""
+    left = room - size(_frame(template("answer"), question, history, room))
+    return max(0, int(left * _CHARS_PER_TOKEN / _LINE_NUMBERS))
+
+
+def build(
+    system: str,
+    question: str,
+    spans: Sequence[Span],
+    ledger: Ledger,
+    room: int,
+    history: Sequence[Turn] = (),
+    findings: Sequence[Finding] = (),
+) -> list[Message]:
+    """A prompt of at most `room` tokens. What it shows becomes all that the model may cite."""
+    *opening, asked = frame = _frame(system, question, history, room)
+    left = room - size(frame) - _MESSAGE_TOKENS
+    ledger.shown.clear()
+    lists = show_findings(findings, ledger, left // 3)
+    sources = show_sources(spans, ledger, left - tokens(lists))
+    parts = (sources and f"Sources:\n\n{sources}", lists, asked.content)
+    return [*opening, Message("user", "\n\n".join(filter(None, parts)))]
+
+
+def show_sources(spans: Sequence[Span], ledger: Ledger, room: int) -> str:
+    """As many of the spans as fit. The first is cut short if it must be."""
+    shown: dict[int, str] = {}
+    for span in spans:
+        while not shown and tokens(_listing(span)) + 30 > room and span.end_line > span.start_line:
+            kept = (span.end_line - span.start_line) * 3 // 4
+            span = narrow(span, span.start_line, span.start_line + kept)
+        source = ledger.number(span)
+        text = f"{_heading(source)}\n{_listing(source)}"
+        if source.id not in shown and tokens(text) < room:
+            room -= tokens(text) + 1
+            shown[source.id] = text
+            ledger.show([source])
+    return "\n\n".join(shown.values())
+
+
+def show_findings(findings: Sequence[Finding], ledger: Ledger, room: int) -> str:
+    if not findings:
+        return ""
+    rows = [template("findings")]
+    share = (room - tokens(rows[0])) // len(findings)
+    for finding in findings:
+        title = _line(finding.title)
+        left = share - tokens(title) - 10
+        if left < 0:
+            continue
+        rows.append(f"{title}:")
+        for index, fact in enumerate(finding.facts):
+            citations = [ledger.number(span) for span in fact.spans]
+            row = f"- {_line(markup.without_marks(fact.text, keep=True))} {marks(citations)}"
+            left -= tokens(row) + 1
+            if left < 0:
+                rows.append(f"- and {len(finding.facts) - index} more")
+                break
+            rows.append(row)
+            ledger.show(citations)
+    return "\n".join(rows) if rows[1:] else ""
+
+
+def defused(text: str) -> str:
+    return _TURN_MARKER.sub("\\g<0>\u200b", text.encode(errors="replace").decode())
+
+
+def clipped(text: str, room: int) -> str:
+    """`text` without its middle, if it is longer than `room` tokens."""
+    kept, half = text, len(text) // 2
+    while tokens(kept) > room and half:
+        half = half * 4 // 5
+        kept = f"{text[:half]} ... {text[len(text) - half :]}"
+    return kept
+
+
+def _frame(system: str, question: str, history: Sequence[Turn], room: int) -> list[Message]:
+    """The prompt without its sources. The question takes a third at most, the history a fifth."""
+    free = room - tokens(system)
+    turns: list[Message] = []
+    left = free // 5
+    for turn in reversed(history):
+        # An earlier answer's numbers named other sources.
+        said = (
+            turn.content if turn.role == "user" else markup.without_marks(turn.content, keep=False)
+        )
+        message = Message(turn.role, clipped(defused(said), free // 10))
+        left -= size([message])
+        if left < 0:
+            break
+        if message.content.strip():
+            turns.insert(0, message)
+    while turns and turns[0].role != "user":
+        del turns[0]
+    asked = Message("user", f"Question: {clipped(defused(question), free // 3)}")
+    return [Message("system", system), *turns, asked]
+
+
+def _heading(source: Citation) -> str:
+    symbol = f" ({source.symbol})" if source.symbol else ""
+    return f"[{source.id}] " + _line(f"{source.repo}: {source.path}{symbol}")
+
+
+def _listing(span: Span) -> str:
+    lines = enumerate(span.text.split("\n"), span.start_line)
+    return "\n".join(f"{number}|{_line(line)}" for number, line in lines)
+
+
+def _line(text: str) -> str:
+    return defused(markup.visible(text[:_LONGEST_LINE]))

@@ -1,0 +1,86 @@
+"""Finds or downloads a local model's files, without importing torch."""
+
+import json
+from collections.abc import Callable
+from importlib.util import find_spec
+from pathlib import Path
+
+from codecite.errors import Unavailable
+
+# No pickles and no code: a model's repository is not run either.
+_FILES = ["*.json", "*.safetensors", "*.txt", "*.jinja", "*.model"]
+_PROBE_SECONDS = 10
+
+
+def can_run() -> bool:
+    return all(find_spec(name) for name in ("torch", "transformers"))
+
+
+def require_runtime() -> None:
+    if not can_run():
+        raise Unavailable(
+            "A local model needs the `local` extra: run `pip install '.[local]'` in a clone of "
+            "codecite, or `pip install 'codecite[local] @ git+URL'`. A model server needs no "
+            "extra: use --llm ollama:MODEL, or set CODECITE_LLM_URL"
+        )
+
+
+def on_disk(model: str) -> Path | None:
+    """The model's folder, if all of it is here."""
+    if Path(model).expanduser().is_dir():
+        return Path(model).expanduser()
+    from huggingface_hub import try_to_load_from_cache
+
+    try:
+        config = try_to_load_from_cache(model, "config.json")
+    except ValueError:
+        raise Unavailable(f"{model} is neither a folder nor the name of a model") from None
+    if not isinstance(config, str):
+        return None
+    folder = Path(config).parent
+    shards = [file.stem for file in folder.glob("*.safetensors")]
+    whole = shards and len(shards) >= int(shards[0].partition("-of-")[2] or 1)
+    has_tokenizer = any(folder.glob("tokenizer.*")) and (folder / "tokenizer_config.json").exists()
+    return folder if whole and has_tokenizer else None
+
+
+def download(model: str, say: Callable[[str], None]) -> Path:
+    from huggingface_hub import snapshot_download
+
+    size = download_size(model)
+    say(f"Downloading {model} ({size}), once. `--llm none` answers without it")
+    try:
+        return Path(snapshot_download(model, allow_patterns=_FILES, ignore_patterns=["*/*"]))
+    except Exception as error:
+        raise Unavailable(f"{model} cannot be downloaded: {_cause(error)}") from None
+
+
+def download_size(model: str) -> str:
+    """Asks the hub, and so also shows that it has the model."""
+    from huggingface_hub import get_hf_file_metadata, hf_hub_url
+
+    def size_of(name: str) -> int:
+        return get_hf_file_metadata(hf_hub_url(model, name), timeout=_PROBE_SECONDS).size or 0
+
+    try:
+        size_of("config.json")
+        try:
+            size = size_of("model.safetensors")
+        except Exception:
+            size = _sharded_size(model)
+    except Exception as error:
+        raise Unavailable(f"{model} cannot be downloaded: {_cause(error)}") from None
+    return f"{size / 1e9:.1f} GB" if size >= 1e9 else f"{size / 1e6:.0f} MB"
+
+
+def _sharded_size(model: str) -> int:
+    from huggingface_hub import hf_hub_download
+
+    index = Path(hf_hub_download(model, "model.safetensors.index.json")).read_bytes()
+    return int(json.loads(index)["metadata"]["total_size"])
+
+
+def _cause(error: Exception) -> str:
+    if status := getattr(getattr(error, "response", None), "status_code", None):
+        return f"the model hub answered {status}"
+    return str(error).strip().partition("\n")[0][:200] or type(error).__name__

@@ -1,0 +1,42 @@
+"""Checked prose on given sources, for the report."""
+
+import threading
+from collections.abc import Sequence
+
+from codecite.answer import prompt
+from codecite.answer.calls import Calls
+from codecite.answer.draft import Draft
+from codecite.answer.models import Model
+from codecite.answer.phrases import CHINESE, ENGLISH
+from codecite.errors import Unavailable
+from codecite.records import Answer, Span
+from codecite.store.snapshot import Snapshot
+
+_LANGUAGES = {"en": "English", "zh": "Chinese"}
+
+
+class Writer:
+    def __init__(self, model: Model, snapshots: Sequence[Snapshot], budget: int) -> None:
+        self._model = model
+        self._snapshots = snapshots
+        self.name = model.spec.name
+        self.budget = min(budget, prompt.source_budget(model.room))
+        """The characters of sources that fit."""
+
+    def write(self, instruction: str, sources: Sequence[Span], lang: str) -> Answer:
+        """Where no valid text comes, the status is `extract` and a warning says why."""
+        phrases = CHINESE if lang == "zh" else ENGLISH
+        draft = Draft(self._snapshots, phrases, Calls(threading.Event()))
+        system = prompt.template("write", language=_LANGUAGES.get(lang, lang))
+
+        def messages(room: int) -> list[prompt.Message]:
+            return prompt.build(system, instruction, sources, draft.ledger, room)
+
+        try:
+            for _ in draft.write(self._model, messages):
+                pass
+        except Unavailable as error:
+            draft.warnings.append(f"No model answered. {error}")
+        if draft.checker.released:
+            return draft.answer("answered", self._model)
+        return draft.answer("extract", None)
