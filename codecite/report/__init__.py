@@ -1,0 +1,1 @@
+"""Explanations of code, from a function to the system, and the ANALYSIS report."""
