@@ -1,0 +1,1 @@
+"""The eval harness: scores retrieval and answers on known repositories, beside baselines."""

@@ -1,0 +1,193 @@
+"""Runs systems over a suite, a repository at a time, saving each result as it comes."""
+
+import hashlib
+import platform
+import queue
+import threading
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from importlib import metadata
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from codecite.errors import BadInput, CodeciteError, Unavailable, redact
+from codecite.eval.labels import ground
+from codecite.eval.run_files import RunFile
+from codecite.eval.runs import RepoState, Result, Run, Setup
+from codecite.eval.suite import Question, Suite
+from codecite.eval.systems import Retrieved, Systems, needs_vectors
+from codecite.eval.trial import Trial
+from codecite.eval.workspace import Corpus, Workspace
+from codecite.ingest.workers import cores
+
+_VERSIONED = ("codecite", "chromadb", "llama-index-core", "onnxruntime", "sentence-transformers")
+
+
+@dataclass(frozen=True, slots=True)
+class Plan:
+    suite: Suite
+    systems: Mapping[str, RunFile | None]
+    budget: int
+    llm: str | None
+    """None scores retrieval alone, and `none` scores extracts."""
+    judge: str | None = None
+    jobs: int = 4
+
+
+class Runner:
+    def __init__(self, workspace: Workspace, plan: Plan, say: Callable[[str], None]) -> None:
+        self._workspace = workspace
+        self._plan = plan
+        self._say = say
+        self._systems = Systems(workspace, plan.budget)
+
+    def run(self, out: Path | None = None, *, resume: bool = False) -> Run:
+        """With `resume`, only questions that have no result, or that failed, are asked."""
+        self._check()
+        runs, setup = self._workspace.runs, self._setup()
+        machine = f"{platform.system()} {platform.machine()}, {cores()} cores"
+        run = (Run.to_resume(runs, out, setup) if resume else None) or Run.start(
+            runs, out, setup, machine
+        )
+        try:
+            lock = FileLock(run.folder / "run.lock").acquire(timeout=0)
+        except Timeout:
+            raise BadInput(f"Another process is writing {run.folder}") from None
+        with lock:
+            run.mend()
+            run.record.finished, run.record.skipped = False, {}
+            run.record.warnings = list(self._plan.suite.warnings)
+            done = {
+                (r.system, r.id)
+                for r in run.results()
+                if not (r.error or r.scores.get("judge_failed"))
+            }
+            for name in self._plan.suite.repos:
+                if corpus := self._open(run, name):
+                    self._run_repo(run, corpus, done)
+            run.record.finished = True
+            run.save()
+        if not run.record.repos:
+            raise Unavailable(
+                f"No repository could be fetched. {' '.join(run.record.skipped.values())}"
+            )
+        return run
+
+    def _check(self) -> None:
+        """Fail before the slow work, where every question would fail after it."""
+        plan = self._plan
+        if plan.judge and (plan.llm is None or plan.judge == "none"):
+            raise BadInput("--judge needs an LLM to judge with, and answers to judge")
+        if plan.judge and not any(question.answer for question in plan.suite.questions):
+            raise BadInput("--judge needs reference answers, and no question has an `answer`")
+        for llm in filter(None, (plan.llm, plan.judge)):
+            self._workspace.cc.answerer.check(llm)
+        for name, file in plan.systems.items():
+            if file and not any(map(file.find, plan.suite.questions)):
+                example = plan.suite.questions[0].id
+                raise BadInput(f"No line of {name} matches a question. Ids look like {example!r}")
+
+    def _setup(self) -> Setup:
+        plan, settings = self._plan, self._workspace.cc.settings
+        versions = {"python": platform.python_version()}
+        for package in _VERSIONED:
+            with suppress(metadata.PackageNotFoundError):
+                versions[package] = metadata.version(package)
+        llm_settings = {
+            "url": settings.llm_url and redact(settings.llm_url).partition("?")[0],
+            "window": settings.llm_window,
+            "max_tokens": settings.llm_max_tokens,
+        }
+        return Setup(
+            suite=plan.suite.name,
+            labels=plan.suite.labels,
+            questions=hashlib.sha256(repr(plan.suite.questions).encode()).hexdigest()[:16],
+            systems={name: file.digest if file else None for name, file in plan.systems.items()},
+            budget=plan.budget,
+            embedder=settings.embedder,
+            llm=plan.llm,
+            llm_settings=llm_settings if plan.judge or plan.llm not in (None, "none") else {},
+            judge=plan.judge,
+            versions=versions,
+        )
+
+    def _open(self, run: Run, name: str) -> Corpus | None:
+        pin = self._plan.suite.repos[name]
+        self._say(f"{name}: indexing")
+        try:
+            corpus = self._workspace.open(name, pin, vectors=needs_vectors(self._plan.systems))
+        except CodeciteError as error:
+            if len(self._plan.suite.repos) == 1 or name in run.record.repos:
+                raise
+            run.record.skipped[name] = str(error)
+            self._say(f"{name}: skipped: {error}")
+            return None
+        state = RepoState(
+            source=corpus.source,
+            release=pin.release or None,
+            commit=corpus.snapshot.commit,
+            files=len(corpus.snapshot.files),
+            digest=corpus.digest,
+        )
+        if run.record.repos.setdefault(name, state).digest != state.digest:
+            raise BadInput(f"Cannot resume {run.folder}: the files of {name} have changed")
+        return corpus
+
+    def _run_repo(self, run: Run, corpus: Corpus, done: set[tuple[str, str]]) -> None:
+        grounded = [ground(q, corpus.snapshot) for q in self._plan.suite.questions_on(corpus.name)]
+        run.record.warnings += [problem for _, problems in grounded for problem in problems]
+        run.save()
+        for system in self._plan.systems:
+            if questions := [q for q, _ in grounded if (system, q.id) not in done]:
+                self._say(f"{corpus.name}: {system}, {len(questions)} questions")
+                for result in _finished(
+                    self._retrieve(run, corpus, system, questions), self._plan.jobs
+                ):
+                    run.add(result)
+
+    def _retrieve(
+        self, run: Run, corpus: Corpus, system: str, questions: Sequence[Question]
+    ) -> list[tuple[Trial, Result, Retrieved]]:
+        """Searches run one at a time, and warm, so that their times can be compared."""
+        trials = [Trial(self._workspace.cc, run.record.setup, corpus, system, q) for q in questions]
+        with self._systems.open(system, self._plan.systems[system], corpus) as searcher:
+            run.record.repos[corpus.name].index_seconds[system] = searcher.index_seconds
+            run.save()
+            trials[0].retrieve(searcher)
+            return [(trial, *trial.retrieve(searcher)) for trial in trials]
+
+
+def _finished(started: list[tuple[Trial, Result, Retrieved]], jobs: int) -> Iterator[Result]:
+    """Finish the trials, `jobs` at a time where they wait on an LLM.
+
+    The threads are daemons, unlike a pool's, so that Ctrl-C does not wait for calls in flight.
+    """
+    setup = started[0][0].setup
+    if setup.llm in (None, "none") and not setup.judge:
+        yield from (trial.finish(result, retrieved) for trial, result, retrieved in started)
+        return
+    waiting = started[::-1]
+    results: queue.SimpleQueue[Result | Exception] = queue.SimpleQueue()
+
+    def work() -> None:
+        while True:
+            try:
+                trial, result, retrieved = waiting.pop()
+            except IndexError:
+                return
+            try:
+                results.put(trial.finish(result, retrieved))
+            except Exception as error:
+                results.put(error)
+
+    for _ in range(jobs):
+        threading.Thread(target=work, daemon=True).start()
+    try:
+        for _ in started:
+            if isinstance(outcome := results.get(), Exception):
+                raise outcome
+            yield outcome
+    finally:
+        waiting.clear()

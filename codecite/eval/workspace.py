@@ -1,0 +1,96 @@
+"""The harness's own corner of the home, so that its indexes never mix with the user's."""
+
+import hashlib
+import json
+import os
+import re
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from codecite.errors import redact
+from codecite.eval.releases import fetch_release
+from codecite.eval.suite import Pin
+from codecite.facade import Codecite
+from codecite.ingest.sources import work_tree_of
+from codecite.records import OnProgress
+from codecite.settings import Settings
+from codecite.textfile import write_whole
+
+if TYPE_CHECKING:
+    from codecite.store.snapshot import Snapshot
+
+
+@dataclass(frozen=True, slots=True)
+class Corpus:
+    """A repository of a suite, indexed."""
+
+    name: str
+    source: str
+    ref: str | None
+    snapshot: "Snapshot"
+    index_seconds: float | None
+
+    @property
+    def digest(self) -> str:
+        """Names the indexed files and their content."""
+        listing = [(path, file.oid) for path, file in self.snapshot.files.items()]
+        return hashlib.sha256(json.dumps(listing).encode()).hexdigest()[:16]
+
+
+class Workspace:
+    def __init__(self, settings: Settings, progress: OnProgress | None = None) -> None:
+        self.folder = settings.home / "eval"
+        self.runs = self.folder / "runs"
+        self.progress: OnProgress = progress or (lambda _: None)
+        self._user_settings = settings
+        private = settings.model_copy(update={"home": self.folder, "chroma_url": None})
+        self.cc = Codecite(private, names_only=True, progress=progress)
+
+    def locate(self, name: str, pin: Pin) -> str:
+        """The folder or URL of a repository. A release is fetched if need be."""
+        if pin.path:
+            return self._local(pin.path)
+        # Copies made ahead, for a machine that cannot reach the sources.
+        if copies := os.environ.get("CODECITE_CORPORA"):
+            copy = Path(copies, name).expanduser().resolve()
+            if copy.is_dir() and (pin.release or (copy / ".git").exists()):
+                return str(copy)
+        return pin.git or str(fetch_release(pin, self.folder / "releases"))
+
+    def open(self, name: str, pin: Pin, *, vectors: bool) -> Corpus:
+        source, ref = self.locate(name, pin), pin.commit or None
+        mark = hashlib.sha256(f"{redact(source)} {ref}".encode()).hexdigest()[:8]
+        key = "-".join([*re.findall(r"\w+", name[:40]), mark])
+        seconds = self.first_build_seconds(
+            key, lambda: self.cc.index(source, name=key, ref=ref, vectors=vectors)
+        )
+        return Corpus(name, redact(source), ref, self.cc.snapshot(key, ref), seconds)
+
+    def first_build_seconds(self, key: str, build: Callable[[], object]) -> float | None:
+        """Bring an index up to date, and return how long it took to build from nothing.
+
+        That is unknown where the first build was interrupted, or made no vectors and this one does.
+        """
+        record = self.folder / "timings" / f"{key}.json"
+        is_first = not record.exists()
+        if is_first:
+            record.parent.mkdir(parents=True, exist_ok=True)
+            write_whole(record, "null")
+        start = time.perf_counter()
+        result = build()
+        if is_first:
+            write_whole(record, json.dumps(time.perf_counter() - start))
+        elif 2 * getattr(result, "embedded", 0) > getattr(result, "chunks", 0):
+            write_whole(record, "null")
+        seconds: float | None = json.loads(record.read_text(encoding="utf-8"))
+        return seconds
+
+    def _local(self, given: str) -> str:
+        if given == ".":
+            return str(work_tree_of(Path.cwd()) or Path.cwd())
+        indexed = {repo.name: repo.source for repo in Codecite(self._user_settings).repos()}
+        path = Path(given).expanduser()
+        return indexed.get(given) or (str(path.resolve()) if os.path.exists(path) else given)  # noqa: PTH110
