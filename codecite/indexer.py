@@ -12,10 +12,10 @@ from pathlib import Path
 import numpy as np
 
 from codecite.errors import BadInput, NotFound, Unavailable
+from codecite.hosts import web_url
 from codecite.ingest.cards import Card, cards_of
 from codecite.ingest.embedding import Embedder, Vectors
 from codecite.ingest.git import check_ref
-from codecite.ingest.hosts import web_url
 from codecite.ingest.languages import language_of
 from codecite.ingest.listing import Listing, TreeChanged, list_commit, list_folder
 from codecite.ingest.parsing import Content, Parsed, parse_batch

@@ -1,8 +1,10 @@
 """The values that pass between the parts. Lines count from 1, ends inclusive, as git counts."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
-from typing import Literal
+from dataclasses import dataclass, field, replace
+from typing import Literal, Self
+
+from codecite.hosts import with_lines
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,6 +46,12 @@ class Span:
     """The file differs from `commit`."""
     why: Mapping[str, float] | None = field(default=None, compare=False)
     """The parts of the span's score, when a search is asked to explain itself."""
+
+    def part(self, start: int, end: int) -> Self:
+        """Some of its lines, by their numbers in the file."""
+        lines = self.text.split("\n")[start - self.start_line : end - self.start_line + 1]
+        url = self.url and with_lines(self.url, start, end)
+        return replace(self, start_line=start, end_line=end, text="\n".join(lines), url=url)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

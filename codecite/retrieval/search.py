@@ -1,50 +1,135 @@
-"""A first search, by words alone."""
+"""A question's context: exact look-ups first, then ranked definitions, packed to the budget."""
+
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from codecite import words
-from codecite.ingest.roles import role_of
+from codecite.errors import Unavailable
+from codecite.ingest.embedding import Embedder
 from codecite.records import Context
-from codecite.store import postings
+from codecite.retrieval import absence, ranking
+from codecite.retrieval.corpus import Corpus, Floats, Ints
+from codecite.retrieval.dense import Nearness
+from codecite.retrieval.leads.records import Leads, OpenSnapshot
+from codecite.retrieval.lexical import Matches
+from codecite.retrieval.links import links_of
+from codecite.retrieval.packing import CONSIDERED, Hit, pack
+from codecite.retrieval.query import Query
+from codecite.retrieval.question import Question, read_question
+from codecite.store.snapshot import Snapshot
+
+_SURELY_NAMED = 0.57  # up to three namesakes
+_MOST_REQUIRED = 6
+_SHOWN_PART = 0.05
+
+
+@dataclass
+class Survey:
+    """What one snapshot holds for a question, before it is scored."""
+
+    matches: Matches
+    candidates: ranking.Candidates | None
+    vectors: bool
+    warning: str | None
 
 
 class Retriever:
-    def __init__(self, embedder):
-        pass
+    def __init__(self, embedder: Embedder) -> None:
+        self._embedder = embedder
 
-    def retrieve(self, query, snapshots, open_snapshot):
-        found = []
-        for snapshot in snapshots:
-            layout = snapshot.layout
-            score = np.zeros(int(layout.ids.max(initial=0)) + 2)
-            for entries in postings.read_many(
-                snapshot.db, list(words.stems(query.text + " " + query.hints))
-            ).values():
-                tf = entries["counts"] @ np.array([3, 1, 1, 1, 0.4])
-                score[np.minimum(entries["chunk"], len(score) - 1)] += (
-                    np.log(1 + len(layout.ids) / (len(entries) + 1)) * tf / (tf + 1.5)
-                )
-            prior = np.array(
-                [
-                    query.admits(f) * (1 if role_of(f.path) == "source" else 0.6)
-                    for f in layout.files
-                ]
+    def retrieve(
+        self, query: Query, snapshots: list[Snapshot], open_snapshot: OpenSnapshot
+    ) -> Context:
+        try:
+            from codecite.retrieval.leads.follow import follow
+
+            leads = follow(query, snapshots, open_snapshot)
+        except ImportError:
+            leads = Leads(query.text, snapshots)
+        earlier = [turn.content for turn in query.history if turn.role == "user"][-2:]
+        hints = f"{query.hints} {leads.hints}".strip()
+        question = read_question(leads.text, hints, " ".join(reversed(earlier)))
+        surveys = [self.survey(snapshot, question, query) for snapshot in leads.snapshots]
+        verdict = absence.judge(question, [(s.matches, s.candidates) for s in surveys])
+
+        hits: list[Hit] = []
+        worth: dict[str, float] = {}
+        for survey, standing in zip(surveys, verdict.standings, strict=True):
+            hits += _hits(survey, standing, query)
+            worth |= zip(survey.matches.terms, survey.matches.worth.tolist(), strict=True)
+        spans = pack(leads.pinned, hits, worth, query.budget)
+        return Context(
+            spans=tuple(spans),
+            findings=tuple(leads.findings),
+            warnings=(*leads.warnings, *(s.warning for s in surveys if s.warning)),
+            vectors=all(survey.vectors for survey in surveys),
+            found=bool(leads.pinned or leads.findings or (spans and verdict.found)),
+            unknown=verdict.unknown,
+            near=verdict.near,
+        )
+
+    def survey(self, snapshot: Snapshot, question: Question, query: Query) -> Survey:
+        corpus = snapshot.derived(Corpus)
+        position, warning = corpus.position, None
+        if query.paths or query.languages:
+            admitted = np.array([query.admits(file) for file in corpus.layout.files], bool)
+            position = corpus.positions(admitted)
+            if not admitted.any():
+                warning = f"No file of {snapshot.repo} passes the path and language filters."
+        if query.signals == "vectors":
+            question = replace(question, terms={}, names=(), paths=())
+        matches = Matches(corpus, question, position)
+        nearness = None
+        if query.signals != "words" and question.text and position.max() >= 0:
+            try:
+                nearness = self._nearness(corpus, question, position)
+            except Unavailable as error:
+                if query.signals == "vectors":
+                    raise
+                warning = f"{snapshot.repo} was searched by words and symbols only: {error}."
+        links = links_of(snapshot) or {}
+        candidates = ranking.gather(corpus, question, matches, nearness, links, position)
+        return Survey(matches, candidates, nearness is not None, warning)
+
+    def _nearness(self, corpus: Corpus, question: Question, position: Ints) -> Nearness:
+        key, built_with = self._embedder.key, corpus.snapshot.embedder
+        if built_with is None:
+            raise Unavailable("its vectors are not ready; `codecite index` completes them")
+        if built_with != key:
+            raise Unavailable(
+                f"its vectors are from {built_with}, not {key}; `codecite index` makes new ones"
             )
-            score = score[layout.ids] * prior[layout.file]
-            for p in np.argsort(-score)[:40]:
-                if score[p] > 0:
-                    c = layout.chunks[p]
-                    found.append(
-                        (
-                            score[p],
-                            snapshot.span(
-                                layout.files[layout.file[p]].path, int(c["start"]), int(c["end"])
-                            ),
-                        )
-                    )
-        spans, left = [], query.budget
-        for _, span in sorted(found, key=lambda x: -x[0]):
-            if len(span.text) + 61 <= left:
-                left -= len(span.text) + 61
-                spans.append(span)
-        return Context(tuple(spans), found=bool(spans))
+        return Nearness(corpus, key, self._embedder.embed_query(question.text), position)
+
+
+def _hits(survey: Survey, standing: float, query: Query) -> list[Hit]:
+    candidates = survey.candidates
+    if candidates is None:
+        return []
+    chosen = query.signals if survey.vectors else "words"
+    shares, parts = ranking.score(candidates, ranking.fitted()[chosen])
+    return hits_of(candidates, shares * standing, parts if query.explain else None)
+
+
+def hits_of(
+    candidates: ranking.Candidates, shares: Floats, parts: ranking.Signals | None = None
+) -> list[Hit]:
+    order = np.argsort(-shares, kind="stable")
+    required = order[candidates.named[order] >= _SURELY_NAMED][:_MOST_REQUIRED].tolist()
+    return [
+        Hit(
+            candidates.corpus,
+            int(candidates.units[index]),
+            float(shares[index]),
+            index in required,
+            parts and _why(parts, index, shares),
+        )
+        for index in dict.fromkeys([*required, *order[:CONSIDERED].tolist()])
+    ]
+
+
+def _why(parts: ranking.Signals, index: int, shares: Floats) -> dict[str, float]:
+    """The share, and by how much each signal lifts this unit above the usual candidate."""
+    lifts = {name: round(float(part[index] - np.median(part)), 2) for name, part in parts.items()}
+    telling = sorted((n for n in lifts if abs(lifts[n]) >= _SHOWN_PART), key=lambda n: -lifts[n])
+    return {"share": round(float(shares[index]), 4), **{name: lifts[name] for name in telling}}

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from codecite import words
 from codecite.errors import BadInput, NotFound
-from codecite.ingest.hosts import permalink
+from codecite.hosts import permalink
 from codecite.ingest.parsing import CHUNK, unpack_outline
 from codecite.ingest.terms import DEFINES
 from codecite.records import Skipped, Span, Symbol

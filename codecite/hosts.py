@@ -32,12 +32,23 @@ def web_url(remote: str) -> str | None:
 
 
 def permalink(remote: str, commit: str, path: str, start: int, end: int) -> str | None:
-    host = remote.split("/")[2]
-    for word, blob, one, several in _LAYOUTS:
-        if word in host:
-            # A rendered document has no line anchors.
-            source = "?display=source" if blob == "src/commit" else "?plain=1"
-            query = source if path.lower().endswith(_RENDERED) and word != "bitbucket" else ""
-            anchor = (one if start == end else several).format(start=start, end=end)
-            return f"{remote}/{blob}/{commit}/{quote(path)}{query}#{anchor}"
-    return None
+    if not (layout := _layout(remote)):
+        return None
+    host, blob = layout[:2]
+    # A rendered document has no line anchors.
+    source = "?display=source" if blob == "src/commit" else "?plain=1"
+    query = source if path.lower().endswith(_RENDERED) and host != "bitbucket" else ""
+    return with_lines(f"{remote}/{blob}/{commit}/{quote(path)}{query}", start, end)
+
+
+def with_lines(link: str, start: int, end: int) -> str | None:
+    """A permalink to other lines of the same file."""
+    if not (layout := _layout(link)):
+        return None
+    anchor = layout[2] if start == end else layout[3]
+    return f"{link.partition('#')[0]}#{anchor.format(start=start, end=end)}"
+
+
+def _layout(url: str) -> tuple[str, str, str, str] | None:
+    host = urlsplit(url).hostname or ""
+    return next((layout for layout in _LAYOUTS if layout[0] in host), None)

@@ -1,0 +1,111 @@
+"""A snapshot as arrays for ranking, built once and kept while it is open.
+
+Ranking scores units. A unit is a whole definition, however many chunks it has, or else one chunk.
+A class's unit holds only the lines outside its members.
+"""
+
+from collections import defaultdict
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from codecite import words
+from codecite.ingest.parsing import KINDS
+from codecite.ingest.roles import role_of
+from codecite.store.snapshot import Snapshot
+
+Ints = NDArray[np.int64]
+Floats = NDArray[np.floating[Any]]
+ROLES = ("source", "test", "example", "doc", "config", "vendored", "translation")
+
+
+class Groups:
+    """The members of each group, for looking up many groups at once."""
+
+    def __init__(self, group_of: Ints) -> None:
+        self._order = np.argsort(group_of, kind="stable")
+        self._sorted = group_of[self._order]
+
+    def members(self, groups: Ints, most: int | None = None) -> tuple[Ints, Ints]:
+        """For each member found, its group's index in `groups`, and the member."""
+        first = np.searchsorted(self._sorted, groups)
+        sizes = np.searchsorted(self._sorted, groups, side="right") - first
+        if most is not None:
+            sizes = np.minimum(sizes, most)
+        which = np.repeat(np.arange(len(groups)), sizes)
+        steps = np.arange(len(which)) - (np.cumsum(sizes) - sizes)[which]
+        return which, self._order[first[which] + steps]
+
+
+class Corpus:
+    def __init__(self, snapshot: Snapshot) -> None:
+        self.snapshot = snapshot
+        self.layout = layout = snapshot.layout
+        chunks = layout.chunks
+        self.role = np.array([_role(file.path, file.language) for file in layout.files], np.int64)
+        """Each file's index in `ROLES`."""
+
+        # A unit is known by the position of its first chunk.
+        defined = (chunks["symbol"] >= 0) & (chunks["kind"] != KINDS.index("section"))
+        own = np.where(defined, layout.file << 32 | chunks["symbol"], -1 - np.arange(len(chunks)))
+        keys, firsts, inverse = np.unique(own, return_index=True, return_inverse=True)
+        self.unit: Ints = firsts[inverse]
+        self.pieces = Groups(self.unit)
+        outer = layout.file << 32 | np.maximum(chunks["parent"], 0)
+        found = np.minimum(np.searchsorted(keys, outer), max(len(keys) - 1, 0))
+        has_parent = (chunks["parent"] >= 0) & (keys[found] == outer)
+        self.parent: Ints = np.where(has_parent, firsts[found], -1)
+        """The unit around each chunk's unit, or -1."""
+        is_unit = self.unit == np.arange(len(chunks))
+        self.children = Groups(np.where(is_unit, self.parent, -1))
+        self.is_class = is_class = chunks["kind"] == KINDS.index("class")
+        self.family: Ints = np.where(has_parent & ~is_class, self.parent, self.unit)
+        """A class for itself and its methods; any other unit for itself."""
+
+        self.lengths = chunks["lengths"].astype(np.float32)
+        self.mean_lengths = np.maximum(
+            self.lengths.sum(0) / np.maximum((self.lengths > 0).sum(0), 1), 1
+        )
+        body = self.lengths[:, -1]
+        self.unit_length = np.bincount(self.unit, body, len(chunks))
+        self.unit_chars = np.bincount(self.unit, chunks["chars"], len(chunks))
+        self.unit_lines = np.bincount(self.unit, chunks["end"] - chunks["start"] + 1, len(chunks))
+        self.family_length = np.bincount(self.family, body, len(chunks))
+        self.file_length = np.bincount(layout.file, body, len(layout.files))
+        self._starts = layout.file << 32 | chunks["start"]
+        self.position = self.positions(np.ones(len(layout.files), bool))
+
+    def positions(self, admitted: NDArray[np.bool_]) -> Ints:
+        """Each chunk id's position, or -1. Of identical files, only the most telling counts."""
+        layout = self.layout
+        kept = np.flatnonzero(admitted[layout.file])
+        kept = kept[np.argsort(self.role[layout.file[kept]], kind="stable")[::-1]]
+        position = np.full(int(layout.ids.max(initial=0)) + 2, -1)
+        position[layout.ids[kept]] = kept
+        return position
+
+    def unit_at(self, file: Ints, line: Ints) -> Ints:
+        found = np.searchsorted(self._starts, file.astype(np.int64) << 32 | line, side="right")
+        return self.unit[np.maximum(found - 1, 0)]
+
+    @cached_property
+    def path_terms(self) -> dict[str, tuple[list[int], list[int]]]:
+        """For each term, the files that have it in their name, and in their folder."""
+        found: dict[str, tuple[list[int], list[int]]] = defaultdict(lambda: ([], []))
+        folders: dict[str, set[str]] = {}
+        for index, file in enumerate(self.layout.files):
+            folder, _, name = file.path.rpartition("/")
+            if folder not in folders:
+                folders[folder] = words.stems(folder)
+            for term in words.stems(name.rpartition(".")[0] or name):
+                found[term][0].append(index)
+            for term in folders[folder]:
+                found[term][1].append(index)
+        return dict(found)
+
+
+def _role(path: str, language: str) -> int:
+    role = role_of(path)
+    return ROLES.index("config" if role == "source" and language in ("config", "text") else role)

@@ -1,0 +1,102 @@
+"""How well the words of a question match: BM25 over fields, for units, classes and files."""
+
+import numpy as np
+
+from codecite.ingest.terms import DEFINES, FIELDS
+from codecite.retrieval.corpus import Corpus, Floats, Ints
+from codecite.retrieval.question import Question
+from codecite.store import postings
+
+# Each field's worth against the body, in the order of FIELDS.
+_FIELD_WEIGHTS = np.array([4.0, 2.0, 1.0, 1.5, 1.0], np.float32)
+_SATURATION = 1.5
+_LENGTH_EFFECT = 0.6
+
+
+class Matches:
+    """The postings of a question's terms, within one snapshot and its filters."""
+
+    def __init__(self, corpus: Corpus, question: Question, position: Ints) -> None:
+        self._corpus = corpus
+        names = list(dict.fromkeys(part for name in question.names for part in name.parts))
+        lists = postings.read_many(
+            corpus.snapshot.db, [*question.terms, *(DEFINES + n for n in names)]
+        )
+        self.defining: dict[str, Ints] = {}
+        """The units that define each name."""
+        for name in names:
+            places = position.take(lists[DEFINES + name]["chunk"], mode="clip")
+            self.defining[name] = corpus.unit[places[places >= 0]]
+
+        self.terms = [t for t in question.terms if len(lists[t]) or t in corpus.path_terms]
+        entries = np.frombuffer(b"".join(lists[t].data for t in self.terms), postings.POSTING)
+        places = position.take(entries["chunk"], mode="clip")
+        live = np.flatnonzero(places >= 0)
+        term = np.repeat(np.arange(len(self.terms)), [len(lists[t]) for t in self.terms] or 0)
+        self._term, self._place = term[live], places[live]
+        self._counts = entries["counts"][live].astype(np.float32)
+        self._weighted = self._counts @ _FIELD_WEIGHTS
+        self.frequency = np.bincount(self._term, minlength=len(self.terms))
+        self.rarity = np.log1p(len(corpus.unit) / (self.frequency + 0.5))
+        self.worth = self.rarity * np.array([question.terms[t] for t in self.terms])
+
+    def of_chunks(self) -> Floats:
+        """Every chunk's score."""
+        corpus = self._corpus
+        length = corpus.lengths[self._place, -1] / corpus.mean_lengths[-1]
+        gains = self.worth[self._term] * _saturated(self._weighted, length)
+        return np.bincount(self._place, gains, len(corpus.unit)).astype(np.float64)
+
+    def of_units(self, units: Ints) -> dict[str, Floats]:
+        """Each unit's score, in all and by field, and how fully it matches."""
+        corpus = self._corpus
+        cells, rows = self._cells(corpus.unit, units)
+        counts = {
+            field: self._tally(cells, self._counts[rows, index], len(units))
+            for index, field in enumerate(FIELDS)
+        }
+        lengths = corpus.lengths[units] / corpus.mean_lengths
+        lengths[:, -1] = corpus.unit_length[units] / corpus.mean_lengths[-1]
+        scores = {
+            field: _saturated(counts[field], lengths[:, index, None]) @ self.worth
+            for index, field in enumerate(FIELDS)
+        }
+        weighted = self._tally(cells, self._weighted[rows], len(units))
+        scores["all"] = _saturated(weighted, lengths[:, -1, None]) @ self.worth
+        scores["coverage"] = (weighted > 0) @ self.worth / max(self.worth.sum(), 1e-9)
+        name_length = np.maximum(corpus.lengths[units, 0], 1)
+        scores["name_coverage"] = np.minimum((counts["name"] > 0).sum(1) / name_length, 1)
+        return scores
+
+    def of_groups(self, group_of: Ints, lengths: Floats, groups: Ints, typical: float) -> Floats:
+        """The score of each of `groups`, such as files, taken as one text."""
+        distinct, inverse = np.unique(groups, return_inverse=True)
+        cells, rows = self._cells(group_of, distinct)
+        counts = self._tally(cells, self._weighted[rows], len(distinct))
+        scores: Floats = _saturated(counts / 2, lengths[distinct, None] / typical) @ self.worth
+        return scores[inverse]
+
+    def of_paths(self) -> tuple[Floats, Floats]:
+        """Every file's score by its name, and by its folder."""
+        count = len(self._corpus.layout.files)
+        scores = np.zeros(count), np.zeros(count)
+        for term, worth in zip(self.terms, self.worth / self.rarity, strict=True):
+            for score, files in zip(scores, self._corpus.path_terms.get(term, ()), strict=False):
+                score[files] += worth * np.log(count / max(len(files), 1))
+        return scores
+
+    def _cells(self, group_of: Ints, groups: Ints) -> tuple[Ints, Ints]:
+        """The postings that lie in `groups`, and each one's cell in a table of group by term."""
+        slot = np.full(max(len(group_of), int(groups.max()) + 1), -1)
+        slot[groups] = np.arange(len(groups))
+        slots = slot[group_of[self._place]]
+        rows = np.flatnonzero(slots >= 0)
+        return slots[rows] * len(self.terms) + self._term[rows], rows
+
+    def _tally(self, cells: Ints, counts: Floats, groups: int) -> Floats:
+        table = np.bincount(cells, counts, groups * len(self.terms))
+        return table.reshape(groups, len(self.terms)).astype(np.float32)
+
+
+def _saturated(count: Floats, relative_length: Floats) -> Floats:
+    return count / (count + _SATURATION * (1 - _LENGTH_EFFECT + _LENGTH_EFFECT * relative_length))

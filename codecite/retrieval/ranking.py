@@ -1,0 +1,245 @@
+"""Which units hold the evidence. Read it from the top: gather, describe, score, spread, score.
+
+A score is a weighted sum of named signals, so it can list its own parts. The weights are in
+`weights.json`, which `bench/fit_ranking.py` writes.
+"""
+
+import json
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from codecite.ingest.parsing import KINDS
+from codecite.retrieval.corpus import ROLES, Corpus, Floats, Ints
+from codecite.retrieval.dense import Nearness
+from codecite.retrieval.lexical import Matches
+from codecite.retrieval.links import Links
+from codecite.retrieval.question import Question
+
+Signals = dict[str, Floats]
+Weights = dict[str, float]
+WEIGHTS_FILE = Path(__file__).with_name("weights.json")
+
+_BY_WORDS = 150
+_SEEDS = 12
+_NEIGHBOURS = 25
+_SOURCE_HEAD_START = 1.4  # in gathering only, so that tests and docs do not crowd out the code
+
+
+@dataclass
+class Candidates:
+    corpus: Corpus
+    links: dict[str, Links]
+    units: Ints
+    """In order of position."""
+    named: Floats
+    """How surely the question names each, from 0 to 1."""
+    signals: Signals
+
+
+@cache
+def fitted() -> dict[str, dict[str, Weights]]:
+    """The weights of the `first` and `second` scoring, for each choice of signals."""
+    weights: dict[str, dict[str, Weights]] = json.loads(WEIGHTS_FILE.read_text("utf-8"))
+    return weights
+
+
+def gather(
+    corpus: Corpus,
+    question: Question,
+    matches: Matches,
+    nearness: Nearness | None,
+    links: dict[str, Links],
+    position: Ints,
+) -> Candidates | None:
+    """The best by words and by vectors, what is named, and the neighbours of the very best."""
+    layout = corpus.layout
+    named, hinted = _named(corpus, question, matches)
+    by_name, by_folder = matches.of_paths()
+    named_files = _named_files(corpus, question)
+    head_start = np.where(corpus.role == 0, _SOURCE_HEAD_START, 1)[layout.file]
+    rough = (matches.of_chunks() + (by_name / 2 + 5 * named_files)[layout.file]) * head_start
+    rough[position[layout.ids] != np.arange(len(rough))] = 0
+    worded = corpus.unit[_best(rough, _BY_WORDS)]
+    near = corpus.unit[nearness.nearest] if nearness else worded[:0]
+    exact = _best(named, 30)
+    seeds = np.unique(np.concatenate([worded[:_SEEDS], near[:_SEEDS], exact[:_SEEDS]]))
+    found = [worded, near, exact, _best(hinted, 20)]
+    found.append(corpus.children.members(np.unique(corpus.family[seeds]), _NEIGHBOURS)[1])
+    for kind in links.values():
+        found += (kind.follow(seeds, back=back, most=_NEIGHBOURS)[1] for back in (False, True))
+    units = np.concatenate(found)
+    units = np.unique(np.concatenate([units, corpus.family[units]]))
+    units = units[position[layout.ids[units]] == units]
+    if not len(units):
+        return None
+
+    file, family = layout.file[units], corpus.family[units]
+    signals = _priors(corpus, question, links, units)
+    if matches.terms:
+        scores = matches.of_units(units)
+        in_class = matches.of_groups(corpus.family, corpus.family_length, family, 400)
+        in_file = matches.of_groups(layout.file, corpus.file_length, file, 2000)
+        best = max(scores["all"].max(), 1e-9)
+        signals |= {
+            "words": scores["all"] / best,
+            "words_rank": _rank(scores["all"]),
+            "words_in_name": scores["name"] / best,
+            "words_in_scope": scores["scope"] / best,
+            "words_in_signature": scores["signature"] / best,
+            "words_in_doc": scores["doc"] / best,
+            "words_in_body": scores["body"] / best,
+            "name_covered": scores["name_coverage"] ** 2,
+            "question_covered": scores["coverage"] ** 2,
+            "words_in_class": _relative(in_class),
+            "words_in_file": _relative(in_file),
+            "words_in_file_name": by_name[file] / 10,
+            "words_in_folder": by_folder[file] / 10,
+            "named": named[units],
+            "named_class": np.where(family != units, named[family], 0),
+            "named_in_plain_words": hinted[units],
+            "named_file": named_files[file],
+        }
+    if nearness:
+        cosine = np.asarray(nearness.of_chunks(units))
+        if len(near):
+            np.maximum.at(
+                cosine, np.searchsorted(units, near), nearness.of_chunks(nearness.nearest)
+            )
+        signals |= {"meaning": cosine, "meaning_rank": _rank(cosine)}
+        signals["meaning_of_class"] = _most(cosine, family)
+        signals["meaning_of_file"] = _most(cosine, file)
+        signals["meaning_outside_source"] = (cosine - cosine.max()) * (corpus.role[file] != 0)
+    return Candidates(corpus, links, units, named[units], signals)
+
+
+def spread(candidates: Candidates, share: Floats) -> Signals:
+    """What each unit gains from the first scoring of the units around it."""
+    corpus, units = candidates.corpus, candidates.units
+    family, file = corpus.family[units], corpus.layout.file[units]
+    is_member = family != units
+    of_class = np.where(is_member, share[np.searchsorted(units, family)], 0)
+    of_family = _sum(share, family) - share - of_class
+    beside = np.zeros(len(units))
+    adjacent = (np.diff(units) <= 2) & (np.diff(file) == 0)
+    beside[1:] += share[:-1] * adjacent
+    beside[:-1] += share[1:] * adjacent
+    gains = {
+        "its_class": of_class,
+        "its_members": of_family * ~is_member,
+        "its_siblings": of_family * is_member,
+        "its_file": _sum(share, file) - share,
+        "next_to_it": beside,
+    }
+    seeds = _best(share, 40)
+    for name, kind in candidates.links.items():
+        for back in (False, True):
+            which, ends, weight = kind.follow(units[seeds], back=back, most=200)
+            place = np.minimum(np.searchsorted(units, ends), len(units) - 1)
+            # An edge says less, the more edges there are at either end.
+            crowd = kind.degree[back][units[seeds]][which] * kind.degree[not back][ends]
+            flow = share[seeds][which] * weight / (1 + crowd) ** 0.25 * (units[place] == ends)
+            gains[f"{name}_a_hit" if back else f"a_hit_{name}_it"] = np.bincount(
+                place, flow, len(units)
+            )
+    return {name: np.sqrt(np.maximum(gain, 0)) for name, gain in gains.items()}
+
+
+def score(candidates: Candidates, weights: dict[str, Weights]) -> tuple[Floats, Signals]:
+    """Each unit's expected share of the evidence, and the parts of its score."""
+    first = _weigh(candidates.signals, weights["first"])
+    signals = candidates.signals | spread(candidates, shares(sum(first.values())))
+    parts = _weigh(signals, weights["second"])
+    return shares(sum(parts.values())), parts
+
+
+def shares(scores: Floats | int) -> Floats:
+    raised: Floats = np.exp(scores - np.max(scores))
+    return raised / raised.sum()
+
+
+def _weigh(signals: Signals, weights: Weights) -> Signals:
+    return {name: weights[name] * value for name, value in signals.items() if name in weights}
+
+
+def _priors(corpus: Corpus, question: Question, links: dict[str, Links], units: Ints) -> Signals:
+    """What is known of a unit before any word is matched."""
+    kind = corpus.layout.chunks["kind"][units]
+    role = corpus.role[corpus.layout.file[units]]
+    asked = np.isin(role, [ROLES.index(topic) for topic in question.about])
+    is_class = kind == KINDS.index("class")
+    is_test = role == ROLES.index("test")
+    signals = {
+        "is_class": is_class,
+        "is_method": kind == KINDS.index("method"),
+        "is_loose_code": np.isin(kind, (KINDS.index("module"), KINDS.index("variable"))),
+        "is_test": is_test,
+        "is_example": np.isin(role, (ROLES.index("example"), ROLES.index("vendored"))),
+        "is_text": np.isin(role, [ROLES.index(r) for r in ("doc", "config", "translation")]),
+        "tests_are_asked_for": asked & is_test,
+        "its_sort_is_asked_for": asked & ~is_test,
+        "size": np.log1p(corpus.unit_length[units]) / 5 * ~is_class,
+        "class_size": np.log1p(corpus.family_length[units]) / 5 * is_class,
+        "has_doc": corpus.lengths[units, 3] > 0,
+    }
+    if links:
+        signals["is_much_used"] = np.log1p(links["uses"].degree[1][units]) / 3
+        signals["is_extended"] = np.log1p(links["extends"].degree[1][units]) / 3
+    return {name: np.asarray(value, np.float64) for name, value in signals.items()}
+
+
+def _named(corpus: Corpus, question: Question, matches: Matches) -> tuple[Floats, Floats]:
+    """How surely each unit is named as code, and in plain words. Namesakes share the credit."""
+    named, hinted = np.zeros(len(corpus.unit)), np.zeros(len(corpus.unit))
+    owners = [matches.defining[part] for name in question.names for part in name.parts]
+    mentioned = np.concatenate([np.zeros(0, np.int64), *owners])
+    for name in question.names:
+        for part in name.parts:
+            units = np.unique(matches.defining[part])
+            in_named_class = units[np.isin(corpus.parent[units], mentioned)]
+            sure = name.is_code or len(question.names) == 1
+            for chosen, is_sure in ((units, sure), (in_named_class, sure or part[0].isupper())):
+                credit = named if is_sure else hinted
+                credit[chosen] = np.maximum(credit[chosen], max(len(chosen), 1) ** -0.5)
+    return named, hinted
+
+
+def _named_files(corpus: Corpus, question: Question) -> Floats:
+    files = corpus.layout.files
+    credit = np.zeros(len(files))
+    for path in question.paths:
+        ending = "/" + path.lstrip("./")
+        found = [index for index, file in enumerate(files) if f"/{file.path}".endswith(ending)]
+        credit[found] = max(len(found), 1) ** -0.5
+    return credit
+
+
+def _best(scores: Floats, count: int) -> Ints:
+    """The indexes of the highest scores above 0, highest first."""
+    found = np.flatnonzero(scores)
+    if len(found) > count:
+        found = found[scores[found] >= np.partition(scores[found], -count)[-count]]
+    return found[np.argsort(-scores[found], kind="stable")][:count]
+
+
+def _rank(scores: Floats) -> Floats:
+    above = len(scores) - np.searchsorted(np.sort(scores), scores, side="right")
+    return -np.log1p(above) / 5
+
+
+def _relative(scores: Floats) -> Floats:
+    return scores / max(scores.max(), 1e-9)
+
+
+def _sum(values: Floats, groups: Ints) -> Floats:
+    inverse = np.unique(groups, return_inverse=True)[1]
+    return np.bincount(inverse, values).astype(np.float64)[inverse]
+
+
+def _most(values: Floats, groups: Ints) -> Floats:
+    inverse = np.unique(groups, return_inverse=True)[1]
+    most = np.full(len(values), -1.0)
+    np.maximum.at(most, inverse, values)
+    return most[inverse]
