@@ -1,0 +1,137 @@
+"""What one file says, read without looking at any other, and so stored once per content.
+
+What a name or an expression holds is written as a *value*: a root and then steps, with spaces
+between. `self.pool.get().close` in class `App` is `@App () pool get () close`. The linker
+follows values across files.
+"""
+
+import json
+import zlib
+from collections.abc import Iterable
+from enum import IntEnum
+from typing import NamedTuple
+
+# Roots. Any other word is a name at the top of the file.
+UNKNOWN = "?"
+NOTHING = ""  # None, which says nothing of a variable's type
+LITERAL = "#"
+DEFINED = "@"  # before a definition of this file
+MODULE = "!"  # before a module, as the import writes it
+FIXTURE = "%"  # before a pytest fixture's name, and the class that asks for it
+
+# Steps. Any other word is an attribute.
+CALLED = "()"
+SUPER = "^"
+ENTERED = "<>"
+ITEM = "[]"
+ELEMENT = "<-"
+SEQUENCE = "*"  # a sequence of what came before
+MAPPING = "{}"
+FIELD = "="  # before a keyword argument
+
+STAR = "*"  # the binding that lists star imports
+EXPORTS = "*all"
+_LONGEST_VALUE = 300
+
+
+class Use(IntEnum):
+    DEFINITION = 0
+    IMPORT = 1
+    CALL = 2
+    READ = 3
+    WRITE = 4
+    ANNOTATION = 5
+    INHERITS = 6
+    OVERRIDES = 7
+
+
+class Defined(NamedTuple):
+    name: str
+    kind: str
+    line: int
+    end_line: int
+    duty: str = ""
+    """`test`, `setup` (runs before the tests around it) or `fixture`, going by the code alone."""
+
+
+class Imported(NamedTuple):
+    line: int
+    when: str
+    module: str
+    name: str
+    """What is taken from the module, which may itself be one. Empty for the whole module."""
+
+
+Bindings = dict[str, list[list[str]]]
+"""By qualified name, each way it is bound: the kind of binding and then its values."""
+
+
+class Facts:
+    def __init__(self, data: bytes) -> None:
+        self.bindings: Bindings = {}
+        self.definitions = [
+            Defined("", "module", 1, data.count(b"\n") + (not data.endswith(b"\n")))
+        ]
+        self.imports: list[Imported] = []
+        self.values: dict[str, int] = {}
+        self.uses: list[int] = []
+        """Four numbers each: line, index of the enclosing definition, index of the value, `Use`."""
+        self.indexes = {"": 0}
+
+    def define(self, defined: Defined) -> int:
+        """The index of a definition. Those of one name share the first one's."""
+        index = self.indexes.setdefault(defined.name, len(self.definitions))
+        if index == len(self.definitions):
+            self.definitions.append(defined)
+        return index
+
+    def bind(self, name: str, *binding: str) -> None:
+        known = self.bindings.setdefault(name, [])
+        if list(binding) not in known:
+            known.append(list(binding))
+
+    def use(self, line: int, owner: int, value: str, use: Use) -> None:
+        self.uses += (line, owner, self.values.setdefault(value, len(self.values)), use)
+
+    def packed(self) -> tuple[bytes, bytes]:
+        """The part that other files depend on, and the rest."""
+        body = (self.definitions, self.imports, list(self.values), self.uses)
+        return pack(self.bindings), pack(body)
+
+
+class Body(NamedTuple):
+    definitions: list[Defined]
+    imports: list[Imported]
+    values: list[str]
+    uses: list[int]
+
+    @classmethod
+    def unpack(cls, packed: bytes) -> "Body":
+        definitions, imports, values, uses = json.loads(zlib.decompress(packed))
+        return cls(
+            [Defined(*d) for d in definitions], [Imported(*i) for i in imports], values, uses
+        )
+
+
+def pack(value: object) -> bytes:
+    return zlib.compress(json.dumps(value, separators=(",", ":")).encode(), 3)
+
+
+def step(value: str, word: str) -> str:
+    if not value or len(value) > _LONGEST_VALUE or value[0] == UNKNOWN:
+        value = UNKNOWN
+    return f"{value} {word}"
+
+
+def agreed(values: Iterable[str]) -> str:
+    """The one value that all of these are, None aside."""
+    distinct = set(values) - {NOTHING}
+    return UNKNOWN if len(distinct) > 1 else next(iter(distinct), NOTHING)
+
+
+def qualify(outer: str, name: str) -> str:
+    return f"{outer}.{name}" if outer else name
+
+
+def bare(name: str) -> str:
+    return name.rpartition(".")[2]

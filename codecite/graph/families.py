@@ -1,0 +1,2 @@
+FAMILY_OF = {"python": "python"}
+FAMILIES = ("python",)

@@ -1,0 +1,117 @@
+"""One file's references, resolved and packed into arrays.
+
+A target is named by a hash of its path and name, not by its line or index, so that a file's
+links stay true when the files that it refers to are edited.
+"""
+
+import zlib
+from enum import IntFlag
+from functools import lru_cache
+from hashlib import blake2b
+from posixpath import basename
+from typing import NamedTuple
+
+import numpy as np
+
+from codecite.graph import linker as kinds
+from codecite.graph.facts import Body, Use, bare, pack
+from codecite.graph.linker import Linker, Target
+from codecite.graph.python.modules import stem_of
+from codecite.ingest.roles import role_of
+
+KINDS = ("module", "class", "function", "method", "variable", "attribute", "type", "macro")
+DUTIES = ("", "test", "setup", "fixture")
+TARGET_KINDS = (
+    *(kinds.DEFINITION, kinds.EXTERNAL, kinds.FOREIGN),
+    *(kinds.MEMBER, kinds.GLOBAL, kinds.ANY_FIXTURE),
+)
+DEFINITION = np.dtype(
+    [
+        ("key", "<i8"),
+        ("word", "<i8"),  # the key of its bare name
+        ("line", "<i4"),
+        ("end_line", "<i4"),
+        ("parent", "<i4"),  # index in the file; the module's is its own
+        ("kind", "u1"),
+        ("duty", "u1"),
+    ]
+)
+TARGET = np.dtype([("key", "<i8"), ("kind", "u1"), ("flags", "u1")])
+"""The key is a definition's, or else that of a bare name."""
+USE = np.dtype([("line", "<i4"), ("owner", "<i4"), ("target", "<i4"), ("use", "u1")])
+
+
+class Flag(IntFlag):
+    CERTAIN = 1
+    VIRTUAL = 2
+    IMPLIED = 4
+
+
+class Links(NamedTuple):
+    inputs: bytes
+    imports: bytes
+    labels: bytes
+    definitions: bytes
+    targets: bytes
+    uses: bytes
+
+
+@lru_cache(1 << 16)
+def key(scope: str, name: str) -> int:
+    """Of a qualified name in a file, or of a bare name in a family of languages."""
+    digest = blake2b(f"{scope}\0{name}".encode(errors="replace"), digest_size=8).digest()
+    return int.from_bytes(digest, "little", signed=True)
+
+
+def input_hash(name: str) -> int:
+    return zlib.crc32(name.encode(errors="replace"))
+
+
+def link_file(linker: Linker, family: str, path: str, body: Body) -> Links:
+    linker.inputs = set()
+    targets: dict[Target, int] = {}
+    known: dict[tuple[int, int], list[int]] = {}
+    rows = []
+    numbers = iter(body.uses)
+    for line, owner, value, use in zip(numbers, numbers, numbers, numbers, strict=True):
+        if (found := known.get((value, use))) is None:
+            linked = linker.link(path, body.values[value], Use(use))
+            found = known[value, use] = [targets.setdefault(t, len(targets)) for t in linked]
+        for target in found:
+            rows.append((line, owner, target, use))
+    edges = (edge for entry in body.imports for edge in linker.module_edges(path, entry))
+    imports = list(dict.fromkeys(edges))
+    labels = ["" if t.value.kind == kinds.DEFINITION else t.value.name for t in targets]
+    return Links(
+        inputs=np.array(sorted(map(input_hash, linker.inputs)), "<u4").tobytes(),
+        imports=pack(imports),
+        labels=pack(([defined.name for defined in body.definitions], labels)),
+        definitions=_definitions(family, path, body),
+        targets=np.array([_target(family, target) for target in targets], TARGET).tobytes(),
+        uses=np.array(rows, USE).tobytes(),
+    )
+
+
+def _target(family: str, target: Target) -> tuple[int, int, int]:
+    (kind, path, name, _), certain, virtual, implied = target
+    named = key(path, name) if kind == kinds.DEFINITION else key(family, bare(name))
+    return named, TARGET_KINDS.index(kind), certain | virtual << 1 | implied << 2
+
+
+def _definitions(family: str, path: str, body: Body) -> bytes:
+    indexes = {defined.name: index for index, defined in enumerate(body.definitions)}
+    # A Python name says nothing outside a test file; the other languages mark their tests.
+    collected = family != "python" or role_of(path) == "test"
+    rows = [
+        (
+            key(path, name),
+            key(family, bare(name) or basename(stem_of(path))),
+            line,
+            end_line,
+            indexes.get(name.rpartition(".")[0], 0),
+            KINDS.index(kind),
+            DUTIES.index(duty if collected or duty == "fixture" else ""),
+        )
+        for name, kind, line, end_line, duty in body.definitions
+    ]
+    return np.array(rows, DEFINITION).tobytes()

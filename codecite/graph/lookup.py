@@ -1,0 +1,119 @@
+"""From what a user calls a symbol to its definitions."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from codecite.errors import BadInput
+from codecite.graph.families import FAMILY_OF
+from codecite.graph.links import key
+from codecite.graph.python.modules import stem_of
+from codecite.graph.records import Definition
+from codecite.graph.tables import Indexes, Tables
+from codecite.records import Symbol
+
+Named = str | Symbol | Definition
+_LONGEST_NAME = 1000
+
+
+def spelled(symbol: Named) -> str:
+    if isinstance(symbol, str):
+        text = symbol.strip().strip("`").removesuffix("()")
+        if not text.strip(".:") or len(text) > _LONGEST_NAME:
+            raise BadInput(
+                "Name a symbol, such as `method`, `Class.method` or `path::Class.method`"
+            )
+        return text
+    return f"{symbol.path}::{symbol.name}"
+
+
+def parts_of(text: str) -> list[str]:
+    return text.replace("::", ".").split(".")
+
+
+def word_keys(word: str) -> list[int]:
+    """The keys of a bare name, in every family of languages."""
+    return [key(family, word) for family in set(FAMILY_OF.values())]
+
+
+def find(tables: Tables, symbol: Named) -> Indexes:
+    """The definitions of a bare or dotted name, a `path::name`, a `path:line` or a path."""
+    text = spelled(symbol)
+    path, _, rest = text.removeprefix("./").partition(":")
+    if path in tables.index_of:
+        found = _in_file(tables, tables.index_of[path], rest.removeprefix(":"))
+    else:
+        found = _by_name(tables, parts_of(text))
+    return np.array(found, np.int64)
+
+
+def ancestors(tables: Tables, classes: Indexes) -> Indexes:
+    """The classes and all of their bases, the nearest first."""
+    return _closure(classes, *tables.inheritance)
+
+
+def descendants(tables: Tables, classes: Indexes) -> Indexes:
+    return _closure(classes, *tables.inheritance[::-1])
+
+
+def _closure(start: Indexes, sources: Indexes, targets: Indexes) -> Indexes:
+    found = frontier = start
+    while len(frontier := np.setdiff1d(targets[np.isin(sources, frontier)], found)):
+        found = np.concatenate([found, frontier])
+    return found
+
+
+def _in_file(tables: Tables, file: int, name: str) -> list[int]:
+    indexes = range(*tables.first_definition[file : file + 2])
+    if name.isascii() and name.isdigit():
+        rows = ((i, tables.definitions[i]) for i in indexes)
+        around = [
+            (row["line"], i) for i, row in rows if row["line"] <= int(name) <= row["end_line"]
+        ]
+        return [max(around)[1]] if around else []
+    exact = [
+        index
+        for index in indexes
+        if tables.name(index) == name.replace("::", ".") or tables.name(index) == name
+    ]
+    return exact or [index for index in indexes if tables.name(index).endswith(f".{name}")]
+
+
+def _by_name(tables: Tables, wanted: list[str]) -> list[int]:
+    named = np.flatnonzero(np.isin(tables.definitions["word"], word_keys(wanted[-1]))).tolist()
+    if len(wanted) == 1:
+        is_module = tables.is_kind("module")
+        return [index for index in named if not is_module[index]] or named
+    full = {index: _full_parts(tables, index) for index in named}
+    if exact := [i for i in named if parts_of(tables.full_name(i)) == wanted]:
+        return exact
+    return (
+        [i for i, (module, name) in full.items() if [*module, *name][-len(wanted) :] == wanted]
+        or [i for i, (module, name) in full.items() if _reexported(wanted, module, name)]
+        or _inherited(tables, wanted, named)
+    )
+
+
+def _full_parts(tables: Tables, definition: int) -> tuple[list[str], list[str]]:
+    *folders, file = stem_of(tables.path(definition)).split("/")
+    name = tables.name(definition)
+    return [*folders, file.partition(".")[0]], name.split(".") if name else []
+
+
+def _reexported(wanted: list[str], module: Sequence[str], name: list[str]) -> bool:
+    """Whether `wanted` is the name under one of the packages that hold it, as `pkg.Class` is."""
+    package = wanted[: -len(name)]
+    return bool(name and package and wanted[-len(name) :] == name) and any(
+        module[start : start + len(package)] == package for start in range(len(module))
+    )
+
+
+def _inherited(tables: Tables, wanted: list[str], named: list[int]) -> list[int]:
+    if not named:
+        return []
+    members = {int(tables.parent[index]): index for index in named if tables.is_member[index]}
+    found = []
+    for owner in _by_name(tables, wanted[:-1]):
+        line = ancestors(tables, np.array([owner])).tolist()
+        found += [members[base] for base in line if base in members][:1]
+    return list(dict.fromkeys(found))

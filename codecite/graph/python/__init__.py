@@ -1,0 +1,1 @@
+"""Python, resolved in depth: scopes, imports, receivers and pytest."""

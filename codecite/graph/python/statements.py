@@ -1,0 +1,426 @@
+"""Reads Python statements: what they define, import and bind, and in which scope.
+
+A local holds what was last assigned to it; after a branch, what every way agrees on. Function
+bodies are read last, so that they see all that the scopes around them bind.
+"""
+
+import re
+from collections import deque
+from typing import NamedTuple
+
+from tree_sitter import Node
+
+from codecite.graph.facts import (
+    CALLED,
+    DEFINED,
+    ELEMENT,
+    ENTERED,
+    EXPORTS,
+    FIXTURE,
+    LITERAL,
+    MODULE,
+    NOTHING,
+    SEQUENCE,
+    STAR,
+    SUPER,
+    UNKNOWN,
+    Defined,
+    Facts,
+    Imported,
+    Use,
+    agreed,
+    qualify,
+    step,
+)
+from codecite.graph.python import testing
+from codecite.graph.python.expressions import Expressions, Scope
+
+_PROPERTY = re.compile(r"property$|^(setter|getter|deleter)$", re.IGNORECASE)
+_CLASS_METHODS = ("__new__", "__init_subclass__", "__class_getitem__")
+_TYPE_CHECKING = re.compile(r"\(?(\w+\.)?TYPE_CHECKING\)?")
+_MAIN = re.compile(r"""__name__\s*==\s*["']__main__["']""")
+_QUOTED_NAME = re.compile(r"""["'](\w+)["']""")
+
+
+class _Function(NamedTuple):
+    """A function whose body is yet to be read."""
+
+    body: Node | None
+    scope: Scope
+    owner: int
+    when: str
+    kind: str
+    declared: str | None
+
+
+def read_python(root: Node, data: bytes) -> Facts:
+    return _Statements(data).read_module(root)
+
+
+class _Statements(Expressions):
+    def __init__(self, data: bytes) -> None:
+        super().__init__(data)
+        self.when = "import"
+        self.functions: deque[_Function] = deque()
+        self.marks: list[str] = []
+        """The decorators of the classes being read, which their tests inherit."""
+        self.readers |= {
+            "assignment": self._assignment,
+            "augmented_assignment": self._augmented,
+            "named_expression": self._walrus,
+            "block": self._branch,
+            "if_statement": self._if,
+            "for_statement": self._for,
+            "with_statement": self._with,
+            "as_pattern": self._as,
+            "case_pattern": self._pattern,
+            "return_statement": self._return,
+            "delete_statement": self._delete,
+            "global_statement": self._global,
+            "nonlocal_statement": lambda _: NOTHING,
+            "future_import_statement": lambda _: NOTHING,
+            "import_statement": self._import,
+            "import_from_statement": self._import_from,
+            "type_alias_statement": self._type_alias,
+            "decorated_definition": self._decorated,
+            "function_definition": self._function,
+            "class_definition": self._class,
+        }
+
+    def read_module(self, root: Node) -> Facts:
+        self._block(root)
+        while self.functions:
+            body, self.scope, self.owner, self.when, kind, declared = self.functions.popleft()
+            self._block(body)
+            scope = self.scope
+            result = step(agreed(scope.yields), SEQUENCE) if scope.yields else agreed(scope.returns)
+            self.facts.bind(scope.name, kind, declared or result)
+        self.readers.clear()  # they refer back to this reader, and so keep the tree alive
+        return self.facts
+
+    def _block(self, node: Node | None) -> None:
+        scope, owner, when, shadows = self.scope, self.owner, self.when, self.shadows
+        for statement in node.named_children if node else ():
+            try:
+                self.read(statement)
+            except (RecursionError, IndexError, ValueError):  # too deep, or cut by a syntax error
+                self.scope, self.owner, self.when, self.shadows = scope, owner, when, shadows
+                self.flat(statement)
+
+    def _branch(self, node: Node) -> str:
+        values = self.scope.values
+        before = dict(values) if self.scope.kind == "function" else {}
+        self._block(node)
+        for name, old in before.items():
+            if values[name] is not old:
+                values[name] = agreed((old, values[name]))
+        return NOTHING
+
+    def _if(self, node: Node) -> str:
+        condition = self.text(node.child_by_field_name("condition"))
+        when = self.when
+        for part in node.named_children:
+            if part.type == "block" and _TYPE_CHECKING.fullmatch(condition):
+                self.when = "typing"
+            elif part.type == "block" and when == "import" and _MAIN.fullmatch(condition):
+                self.when = "deferred"
+            self.read(part)
+            self.when = when
+        return NOTHING
+
+    def _for(self, node: Node) -> str:
+        target, source, *rest = node.named_children
+        self._assign(target, step(self.read(source), ELEMENT))
+        for part in rest:
+            self.read(part)
+        return NOTHING
+
+    def _with(self, node: Node) -> str:
+        self.read(node.named_children[0])
+        self._block(node.child_by_field_name("body"))
+        return NOTHING
+
+    def _as(self, node: Node) -> str:
+        source, *_, target = node.named_children
+        caught = node.parent is not None and node.parent.type == "except_clause"
+        value = step(self.read(source), CALLED if caught else ENTERED)
+        self._assign(target.named_children[0] if target.named_child_count else target, value)
+        return NOTHING
+
+    def _pattern(self, node: Node) -> str:
+        parts = node.named_children
+        if node.type == "class_pattern":
+            self.dotted(node, self.text(parts.pop(0)), Use.READ)
+        elif node.type == "keyword_pattern":
+            self.note(node, step(UNKNOWN, self.text(parts.pop(0))), Use.READ)
+        elif node.type == "dotted_name" and len(parts) > 1:
+            return self.dotted(node, ".".join(map(self.text, parts)), Use.READ)
+        elif node.type == "identifier":
+            self._assign(node, UNKNOWN)
+        for part in parts:
+            self._pattern(part)
+        return UNKNOWN
+
+    def _return(self, node: Node) -> str:
+        self.scope.returns += map(self.read, node.named_children)
+        return NOTHING
+
+    def _delete(self, node: Node) -> str:
+        target = node.named_children[0]
+        for part in target.named_children if target.type == "expression_list" else [target]:
+            self.used(part, Use.WRITE)
+        return NOTHING
+
+    def _global(self, node: Node) -> str:
+        self.scope.outer.update(map(self.text, node.named_children))
+        return NOTHING
+
+    def _walrus(self, node: Node) -> str:
+        value = self.read(node.child_by_field_name("value"))
+        self._assign(node.named_children[0], value)
+        return value
+
+    def _augmented(self, node: Node) -> str:
+        target, *_, source = node.named_children
+        self.read(source)
+        self.used(target, Use.WRITE)
+        self._export(target, source)
+        return NOTHING
+
+    def _type_alias(self, node: Node) -> str:
+        target, *_, source = node.named_children
+        while target.named_child_count:
+            target = target.named_children[0]
+        self._assign(target, self.annotation(source).removesuffix(f" {CALLED}"), node)
+        return NOTHING
+
+    def _assignment(self, node: Node) -> str:
+        target, owner = node.named_children[0], self.owner
+        source, hint = node.child_by_field_name("right"), node.child_by_field_name("type")
+        known = True
+        if self.scope.kind == "module" and target.type == "identifier":
+            # The variable owns its expression, so that reach passes through tables and aliases.
+            known = self.text(target) in self.facts.indexes
+            self.owner = self._define(self.text(target), "variable", target, node)
+            self._export(target, source)
+        value = self.read(source)
+        declared = self.annotation(hint) if hint else UNKNOWN
+        if declared[:1] == UNKNOWN or self.text(hint).endswith(("TypeAlias", "Final")):
+            self._assign(target, value, node, first=not known)
+        else:
+            self._assign(target, declared, node, first=not known, kind="declared")
+        self.owner = owner
+        return value
+
+    def _export(self, target: Node, source: Node | None) -> None:
+        if source and self.scope.kind == "module" and self.text(target) == "__all__":
+            listed = source.type in ("list", "tuple", "expression_list")
+            names = _QUOTED_NAME.findall(self.text(source)) if listed else [UNKNOWN]
+            self.facts.bind(EXPORTS, "names", *names)
+
+    def _assign(
+        self,
+        target: Node,
+        value: str,
+        whole: Node | None = None,
+        *,
+        first: bool = False,
+        kind: str = "variable",
+    ) -> None:
+        scope, shape = self.scope, target.type
+        if shape == "identifier":
+            name = self.text(target)
+            if scope.kind == "function" and name not in scope.outer:
+                scope.values[name] = value
+                return
+            if scope.kind == "class":
+                scope.values[name] = value
+                name = qualify(scope.name, name)
+            noun = "attribute" if scope.kind == "class" else "variable"
+        elif shape == "attribute" and self._is_receiver(target.named_children[0]):
+            target = target.named_children[-1]
+            name, noun = qualify(scope.owner, self.text(target)), "attribute"
+            kind = "assigned" if kind == "variable" else kind
+        elif shape in ("attribute", "subscript"):
+            self.used(target, Use.WRITE)
+            return
+        else:
+            for part in target.named_children:
+                self._assign(part, UNKNOWN, whole)
+            return
+        first = first or name not in self.facts.indexes
+        defined = self.facts.definitions[self._define(name, noun, target, whole or target)]
+        self.note(target, DEFINED + name, Use.DEFINITION if first else Use.WRITE)
+        if defined.kind == noun:
+            self.facts.bind(name, kind, value)
+
+    def _is_receiver(self, node: Node) -> bool:
+        return bool(self.scope.receiver) and self.text(node) == self.scope.receiver
+
+    def _define(self, name: str, kind: str, word: Node, whole: Node, duty: str = "") -> int:
+        line, end = word.start_point[0] + 1, whole.end_point[0] + 1
+        return self.facts.define(Defined(name, kind, line, max(line, end), duty))
+
+    def _import(self, node: Node) -> str:
+        for item in node.children_by_field_name("name"):
+            module, alias = self._aliased(item)
+            self.facts.imports.append(Imported(node.start_point[0] + 1, self.when, module, ""))
+            self.note(item, MODULE + module, Use.IMPORT)
+            top = module.partition(".")[0]
+            self._bind_import(alias or top, MODULE + (module if alias else top))
+        return NOTHING
+
+    def _import_from(self, node: Node) -> str:
+        module = "".join(
+            self.text(node.child_by_field_name("module_name")).replace("\\", "").split()
+        )
+        line, items = node.start_point[0] + 1, node.children_by_field_name("name")
+        self.note(node, MODULE + module, Use.IMPORT)
+        if not items:
+            self.facts.imports.append(Imported(line, self.when, module, ""))
+            self.facts.bind(STAR, "import", MODULE + module)
+        for item in items:
+            name, alias = self._aliased(item)
+            self.facts.imports.append(Imported(line, self.when, module, name))
+            self.note(item, step(MODULE + module, name), Use.IMPORT)
+            self._bind_import(alias or name, step(MODULE + module, name))
+        return NOTHING
+
+    def _aliased(self, item: Node) -> tuple[str, str]:
+        dotted = item.child_by_field_name("name") or item
+        name = ".".join(map(self.text, dotted.named_children))
+        return name, self.text(item.child_by_field_name("alias"))
+
+    def _bind_import(self, name: str, value: str) -> None:
+        scope = self.scope
+        if scope.kind == "function" and name not in scope.outer:
+            scope.values[name] = scope.named[name] = value
+        elif scope.kind == "class":
+            scope.values[name] = value
+            self.facts.bind(qualify(scope.name, name), "import", value)
+        else:
+            self.facts.bind(name, "import", value)
+
+    def _decorated(self, node: Node) -> str:
+        *parts, definition = node.named_children
+        decorators = [part.named_children[0] for part in parts if part.type == "decorator"]
+        reader = self._class if definition.type == "class_definition" else self._function
+        return reader(definition, decorators)
+
+    def _open(self, node: Node, kind: str, decorators: list[Node], duty: str = "") -> str:
+        """Define a class or function and make it the owner. Returns its qualified name."""
+        word = node.child_by_field_name("name") or node.named_children[0]
+        name = qualify(self.scope.name, self.text(word))
+        stub = self.facts.bindings.get(name) == [["overload"]]
+        self.owner = self._define(name, kind, word, node, duty)
+        if stub:
+            del self.facts.bindings[name]
+            lines = word.start_point[0] + 1, node.end_point[0] + 1
+            self.facts.definitions[self.owner] = Defined(name, kind, *lines, duty)
+        self.note(word, DEFINED + name, Use.DEFINITION)
+        for decorator in decorators:
+            self.used(decorator, Use.CALL)
+        return name
+
+    def _close(self, name: str, owner: int) -> str:
+        word = name.rpartition(".")[2]
+        self.scope.values[word] = self.scope.named[word] = DEFINED + name
+        self.owner = owner
+        return NOTHING
+
+    def _class(self, node: Node, decorators: list[Node] | None = None) -> str:
+        outer, owner, marks = self.scope, self.owner, self.marks
+        name = self._open(node, "class", decorators or [])
+        bases = []
+        listed = node.child_by_field_name("superclasses")
+        for base in listed.named_children if listed else ():
+            if base.type == "keyword_argument":
+                value = self.read(base)
+                if self.text(base.named_children[0]) == "metaclass":
+                    self.facts.bind(qualify(name, "__metaclass__"), "variable", value)
+            elif base.type == "subscript":
+                bases.append(self.used(base.named_children[0], Use.INHERITS))
+                for argument in base.named_children[1:]:
+                    self.annotation(argument)
+            elif base.type != "comment":
+                bases.append(self.used(base, Use.INHERITS))
+        self.facts.bind(name, "class", *bases)
+        self.scope = Scope("class", name, outer, owner=name)
+        self.marks = [*marks, *map(self.text, decorators or ())]
+        self._block(node.child_by_field_name("body"))
+        self.scope, self.marks = outer, marks
+        return self._close(name, owner)
+
+    def _function(self, node: Node, decorators: list[Node] | None = None) -> str:
+        outer, owner = self.scope, self.owner
+        word = self.text(node.child_by_field_name("name"))
+        written = [self.text(decorator) for decorator in decorators or ()]
+        marks = {text.partition("(")[0].rpartition(".")[2] for text in written}
+        is_method = outer.kind == "class"
+        duty = testing.duty(word, written) if outer.kind != "function" else ""
+        name = self._open(node, "method" if is_method else "function", decorators or [], duty)
+        scope = Scope("function", name, outer, owner=outer.owner)
+        parameters = self._parameters(node, scope)
+        if not is_method:
+            scope.receiver = "" if outer.receiver in scope.values else outer.receiver
+        elif parameters and "staticmethod" not in marks:
+            scope.receiver = self.text(parameters.pop(0))
+            on_class = "classmethod" in marks or word in _CLASS_METHODS
+            scope.values[scope.receiver] = DEFINED + outer.name + ("" if on_class else f" {CALLED}")
+        if is_method:
+            self.note(node, f"{DEFINED}{outer.name} {SUPER} {word}", Use.OVERRIDES)
+        if duty:
+            self._ask_for_fixtures(node, parameters, scope, [*self.marks, *written])
+        if fixture := duty and testing.fixture_name(word, written):
+            self.facts.bind(qualify(outer.name, FIXTURE + fixture), "fixture", name)
+        hint = node.child_by_field_name("return_type")
+        declared = self.annotation(hint) if hint else None
+        if "overload" in marks:
+            self.facts.bind(name, "overload")
+        elif not {"setter", "deleter"} & marks:
+            kind = "property" if any(map(_PROPERTY.search, marks)) else "function"
+            self._queue(node, scope, kind, declared)
+        else:
+            self._queue(node, scope, "setter", UNKNOWN)
+        return self._close(name, owner)
+
+    def _queue(self, node: Node, scope: Scope, kind: str, declared: str | None) -> None:
+        when = "typing" if self.when == "typing" else "deferred"
+        function = _Function(
+            node.child_by_field_name("body"), scope, self.owner, when, kind, declared
+        )
+        # The constructor goes first, since its assignments are the ones that define attributes.
+        first = scope.name.endswith(".__init__")
+        (self.functions.appendleft if first else self.functions.append)(function)
+
+    def _parameters(self, node: Node, scope: Scope) -> list[Node]:
+        """Bind the parameters in `scope`, and return the names of those with no default."""
+        required = []
+        listed = node.child_by_field_name("parameters")
+        for parameter in listed.named_children if listed else ():
+            value, word, default = UNKNOWN, parameter, None
+            if parameter.type != "identifier":
+                if not parameter.named_child_count:
+                    continue
+                word, default = parameter.named_children[0], parameter.child_by_field_name("value")
+                self.read(default)
+                value = self.annotation(parameter.child_by_field_name("type"))
+            if word.type != "identifier" or parameter.type.endswith("splat_pattern"):
+                value = LITERAL
+            elif default is None:
+                required.append(word)
+            scope.values[self.text(word).lstrip("*")] = value
+        return required
+
+    def _ask_for_fixtures(
+        self, node: Node, parameters: list[Node], scope: Scope, decorators: list[str]
+    ) -> None:
+        given = testing.parametrized(decorators)
+        for parameter in parameters:
+            if (name := self.text(parameter)) not in given:
+                fixture = FIXTURE + qualify(scope.name, name)
+                self.note(parameter, fixture, Use.READ)
+                if scope.values[name] == UNKNOWN:
+                    scope.values[name] = step(fixture, FIXTURE)
+        for name in testing.used_fixtures(decorators):
+            self.note(node, FIXTURE + qualify(scope.name, name), Use.READ)

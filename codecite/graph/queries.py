@@ -1,0 +1,210 @@
+"""The questions that the graph answers. Each result is a record that front ends only render."""
+
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, get_args
+
+import numpy as np
+
+from codecite.errors import BadInput, NotFound
+from codecite.graph import lookup, usages
+from codecite.graph.facts import Use
+from codecite.graph.lookup import Named, spelled
+from codecite.graph.reach import Reach
+from codecite.graph.records import (
+    Chain,
+    Cycles,
+    Definition,
+    Hierarchy,
+    Impact,
+    Import,
+    Link,
+    ReachingTests,
+    References,
+    Role,
+)
+from codecite.graph.tables import Indexes, Tables, tables_of
+from codecite.graph.usages import Usages
+from codecite.store.snapshot import Snapshot
+
+if TYPE_CHECKING:
+    from codecite.graph.drift import DriftReport
+
+
+class CodeGraph:
+    """A symbol is a bare or dotted name, `path::name`, `path:line`, a path, or a record of one.
+
+    `at(ref)` gives the same repository at a ref, or for None at its default. A `limit` of None
+    means everything.
+    """
+
+    def __init__(self, snapshot: Snapshot, at: Callable[[str | None], Snapshot]) -> None:
+        self.snapshot = snapshot
+        self._at = at
+
+    @property
+    def _tables(self) -> Tables:
+        return tables_of(self.snapshot)
+
+    def find(self, symbol: Named) -> tuple[Definition, ...]:
+        return self._definitions(lookup.find(self._tables, symbol))
+
+    def refs(
+        self,
+        symbol: Named,
+        *,
+        roles: Sequence[Role] = (),
+        offset: int = 0,
+        limit: int | None = None,
+    ) -> References:
+        """Every usage. A name from outside the repository has usages too."""
+        if unknown := set(roles) - set(get_args(Role)):
+            raise BadInput(
+                f"Unknown role {min(unknown)!r}. Choose from: {', '.join(get_args(Role))}"
+            )
+        found, used = self._usages(symbol)
+        used = usages.with_roles(self._tables, used, roles) if roles else used
+        return self._references(symbol, found, used, offset, limit)
+
+    def callers(self, symbol: Named, *, offset: int = 0, limit: int | None = None) -> References:
+        """The calls, and for a function the reads too: a property, or a function passed on."""
+        found = lookup.find(self._tables, symbol)
+        passed = self._tables.is_kind("function", "method")[found].any()
+        roles: tuple[Role, ...] = ("call", "read") if passed else ("call",)
+        return self.refs(symbol, roles=roles, offset=offset, limit=limit)
+
+    def callees(self, symbol: Named, *, offset: int = 0, limit: int | None = None) -> References:
+        """The calls that a definition makes and the functions that it reads, built-ins aside."""
+        tables, found = self._tables, lookup.find(self._tables, symbol)
+        made = usages.with_roles(tables, usages.made_by(tables, found), ("call", "read"))
+        is_function = tables.is_kind("function", "method")
+
+        def is_callee(use: int) -> bool:
+            target, called = int(tables.target_of[use]), tables.uses["use"][use] == Use.CALL
+            if tables.meant[target] >= 0:
+                return bool(called or is_function[tables.meant[target]])
+            return bool(called) and not tables.label(target).startswith((".", "builtins."))
+
+        made = made.only(np.array([is_callee(use) for use in made.uses.tolist()], bool))
+        return self._references(symbol, found, made, offset, limit)
+
+    def writes(self, symbol: Named) -> References:
+        """Where an attribute or a variable is set."""
+        return self.refs(symbol, roles=("definition", "write"))
+
+    def chain(self, source: Named, target: Named) -> Chain:
+        """A shortest way from one symbol to another, by resolved references if there is one."""
+        sources, (goals, used) = lookup.find(self._tables, source), self._usages(target)
+        for symbol, known in ((source, len(sources)), (target, len(goals) + len(used.uses))):
+            if not known:
+                near = self.snapshot.near_names(spelled(symbol))
+                hint = f". Did you mean {', '.join(near)}?" if near else ""
+                raise NotFound(f"{self.snapshot.repo} defines no {spelled(symbol)!r}{hint}")
+        reach, starts = self.snapshot.derived(Reach), self._with_members(sources)
+        ends = self._definitions(sources), self._definitions(goals)
+        for sure in (True, False):
+            routes = reach.towards(goals, used, sure=sure)
+            if len(reached := starts[routes.distance[starts] > 0]):
+                start = int(reached[np.argmin(routes.distance[reached])])
+                return Chain(*ends, reach.hops(routes, start, spelled(target)))
+        return Chain(*ends, ())
+
+    def tests(self, symbol: Named, *, offset: int = 0, limit: int | None = None) -> ReachingTests:
+        """The tests that reach a symbol, or for a class or a file, anything in it."""
+        found, used = self._usages(symbol)
+        reach, page = self.snapshot.derived(Reach), _page(offset, limit)
+        tests, every = reach.tests(self._with_members(found), used, spelled(symbol), page)
+        following = _following(offset, len(tests), len(every))
+        near = self._near(symbol, found, used)
+        return ReachingTests(
+            spelled(symbol), self._definitions(found), tests, len(every), following, near
+        )
+
+    def cycles(self) -> Cycles:
+        from codecite.graph.cycles import find_cycles
+
+        return Cycles(self.snapshot.derived(find_cycles))
+
+    def impact(
+        self, change: str | None = None, *, patch: str | None = None, limit: int | None = None
+    ) -> Impact:
+        """What a range, a branch, a commit, a pull request or a patch changes and puts at risk.
+
+        With neither, the change is what the work tree holds beyond its commit. `limit` bounds
+        the tests that are listed with their routes.
+        """
+        from codecite.graph.impact import impact_of
+
+        return impact_of(self.snapshot, self._at, change, patch, _page(0, limit))
+
+    def drift(self, path: str | None = None) -> "DriftReport":
+        from codecite.graph.drift import find_drift
+
+        return find_drift(self.snapshot, path)
+
+    def hierarchy(self, symbol: Named) -> Hierarchy:
+        tables, found = self._tables, lookup.find(self._tables, symbol)
+        made = usages.made_by(tables, found)
+        inherits = tables.uses["use"][made.uses] == Use.INHERITS
+        bases = usages.links(tables, made.only(inherits & np.isin(tables.owner[made.uses], found)))
+        (subclasses, parents), (methods, replaced) = tables.inheritance, tables.overriding
+        own = np.isin(methods, found) | np.isin(tables.parent[methods], found)
+        pairs = zip(self._definitions(methods[own]), self._definitions(replaced[own]), strict=True)
+        return Hierarchy(
+            bases=bases,
+            subclasses=self._definitions(np.unique(subclasses[np.isin(parents, found)])),
+            overrides=tuple(dict.fromkeys(pairs)),
+            overridden_by=self._definitions(np.unique(methods[np.isin(replaced, found)])),
+        )
+
+    def outgoing(self, path: str, name: str | None = None) -> tuple[Link, ...]:
+        """The references that a file makes, or one definition in it, by line."""
+        found = lookup.find(self._tables, f"{self.snapshot.file(path).path}::{name or ''}")
+        return usages.links(self._tables, usages.made_by(self._tables, found))
+
+    def imports(self, path: str) -> tuple[Import, ...]:
+        from codecite.graph.cycles import imports_of
+
+        file = self._tables.index_of[self.snapshot.file(path).path]
+        return tuple(edge for edge in imports_of(self._tables, [file]) if not edge.implicit)
+
+    def module_name(self, path: str) -> str:
+        """The dotted name of a Python file; the path of any other."""
+        return self._tables.module_name(path)
+
+    def _definitions(self, found: Indexes) -> tuple[Definition, ...]:
+        return tuple(map(self._tables.definition, found.tolist()))
+
+    def _with_members(self, found: Indexes) -> Indexes:
+        tables = self._tables
+        whole = found[tables.is_kind("module", "class", "type")[found]]
+        return np.union1d(found, tables.with_inner(whole)) if len(whole) else found
+
+    def _usages(self, symbol: Named) -> tuple[Indexes, Usages]:
+        found = lookup.find(self._tables, symbol)
+        if len(found):
+            return found, usages.usages_of(self._tables, found)
+        return found, usages.usages_of_name(self._tables, spelled(symbol))
+
+    def _references(
+        self, symbol: Named, found: Indexes, used: Usages, offset: int, limit: int | None
+    ) -> References:
+        used = usages.in_order(self._tables, used)
+        shown = usages.references(self._tables, used.only(_page(offset, limit)))
+        following = _following(offset, len(shown), len(used.uses))
+        candidates, near = self._definitions(found), self._near(symbol, found, used)
+        return References(spelled(symbol), candidates, shown, len(used.uses), following, near)
+
+    def _near(self, symbol: Named, found: Indexes, used: Usages) -> tuple[str, ...]:
+        if len(found) or used.certain.any():
+            return ()
+        return tuple(self.snapshot.near_names(lookup.parts_of(spelled(symbol))[-1]))
+
+
+def _page(offset: int, limit: int | None) -> slice:
+    if offset < 0 or (limit is not None and limit < 1):
+        raise BadInput("The offset must be 0 or more, and the limit 1 or more")
+    return slice(offset, None if limit is None else offset + limit)
+
+
+def _following(offset: int, shown: int, total: int) -> int | None:
+    return offset + shown if offset + shown < total else None

@@ -1,0 +1,227 @@
+"""A snapshot's whole graph as flat arrays, in which a definition or a use is an index."""
+
+import json
+import zlib
+from functools import cached_property, lru_cache
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from codecite.errors import NotFound
+from codecite.graph import linker
+from codecite.graph.build import ensure_graph, link_ids
+from codecite.graph.facts import Use, qualify
+from codecite.graph.families import FAMILY_OF
+from codecite.graph.links import DEFINITION, DUTIES, KINDS, TARGET, TARGET_KINDS, USE, Flag
+from codecite.graph.python.modules import Modules
+from codecite.graph.records import Definition
+from codecite.ingest.roles import role_of
+from codecite.store.snapshot import Snapshot
+
+Indexes = NDArray[np.int64]
+Mask = NDArray[np.bool_]
+FEW = 3
+"""A name that more definitions have than this says too little to be followed."""
+_CACHED_FILES = 4096
+
+
+class Arrows(NamedTuple):
+    """Uses, each paired with a definition that it may mean."""
+
+    use: Indexes
+    definition: Indexes
+    certain: Mask
+
+
+class Tables:
+    def __init__(self, snapshot: Snapshot) -> None:
+        ensure_graph(snapshot)
+        self.snapshot = snapshot
+        self.files = snapshot.layout.files
+        ids = link_ids(snapshot)
+        sql = "SELECT file, id, definitions, targets, uses FROM links WHERE id IN (...)"
+        by_file = {row[0]: row[1:] for row in snapshot.db.rows_in(sql, ids or [])}
+        if ids is None or len(by_file) < len(ids):
+            raise NotFound(f"That snapshot of {snapshot.repo} was pruned or removed; ask again")
+        rows = [by_file.get(file.id, (0, b"", b"", b"")) for file in self.files]
+        self.link_ids: list[int] = [row[0] for row in rows]
+        self.definitions, self.file_of, self.first_definition = _joined(rows, 1, DEFINITION)
+        self.targets, self.target_file, self.first_target = _joined(rows, 2, TARGET)
+        self.uses, self.use_file, self.first_use = _joined(rows, 3, USE)
+        self.parent: Indexes = self.definitions["parent"] + self.first_definition[self.file_of]
+        self.target_of: Indexes = self.uses["target"] + self.first_target[self.use_file]
+        keys = self.definitions["key"]
+        order = np.argsort(keys)
+        named = np.flatnonzero(self.targets["kind"] == TARGET_KINDS.index(linker.DEFINITION))
+        self.meant: Indexes = np.full(len(self.targets), -1)
+        """Each target's definition, or -1."""
+        self.meant[named] = order[_positions(keys[order], self.targets["key"][named])]
+        self._labels = lru_cache(_CACHED_FILES)(self._read_labels)
+
+    @cached_property
+    def owner(self) -> Indexes:
+        """The definition that makes each use."""
+        owners: Indexes = self.uses["owner"] + self.first_definition[self.use_file]
+        return owners
+
+    @cached_property
+    def index_of(self) -> dict[str, int]:
+        return {file.path: index for index, file in enumerate(self.files)}
+
+    @cached_property
+    def modules(self) -> Modules:
+        return Modules(file.path for file in self.files if file.language == "python")
+
+    @cached_property
+    def is_member(self) -> Mask:
+        in_class: Mask = self.is_kind("class", "type")[self.parent]
+        return in_class | self.is_kind("method")
+
+    @cached_property
+    def is_global(self) -> Mask:
+        at_top: Mask = self.is_kind("module")[self.parent]
+        return at_top & ~self.is_member
+
+    def is_kind(self, *kinds: str) -> Mask:
+        return one_of(self.definitions["kind"], *map(KINDS.index, kinds))
+
+    def has_duty(self, *duties: str) -> Mask:
+        return one_of(self.definitions["duty"], *map(DUTIES.index, duties))
+
+    def target_is(self, *kinds: str) -> Mask:
+        return one_of(self.targets["kind"], *map(TARGET_KINDS.index, kinds))
+
+    def flagged(self, flag: Flag) -> Mask:
+        """Over the targets."""
+        return np.asarray(self.targets["flags"] & flag.value != 0)
+
+    def uses_of_kind(self, *uses: Use) -> Indexes:
+        return np.flatnonzero(one_of(self.uses["use"], *uses))
+
+    def arrows(self, uses: Indexes) -> Arrows:
+        """Where the uses lead. One whose name has many candidates leads nowhere."""
+        counts, firsts, pool = self._candidates
+        targets = self.target_of[uses]
+        rows, positions = spread(firsts[targets], counts[targets])
+        return Arrows(uses[rows], pool[positions], self.flagged(Flag.CERTAIN)[targets[rows]])
+
+    @cached_property
+    def inheritance(self) -> tuple[Indexes, Indexes]:
+        """Classes, and a resolved base of each."""
+        return self._resolved_pairs(Use.INHERITS)
+
+    @cached_property
+    def overriding(self) -> tuple[Indexes, Indexes]:
+        """Methods, and the inherited one that each replaces."""
+        return self._resolved_pairs(Use.OVERRIDES)
+
+    def with_inner(self, definitions: Indexes) -> Indexes:
+        """The definitions, and all that are nested in them."""
+        inside = np.zeros(len(self.definitions), bool)
+        inside[definitions] = True
+        while (grown := inside[self.parent] & ~inside).any():
+            inside |= grown
+        return np.flatnonzero(inside)
+
+    def path(self, definition: int) -> str:
+        return self.files[self.file_of[definition]].path
+
+    def name(self, definition: int) -> str:
+        file = int(self.file_of[definition])
+        return self._labels(file)[0][int(definition - self.first_definition[file])]
+
+    def label(self, target: int) -> str:
+        """The name that a target outside the definitions goes by. `.name` is a built-in's method."""
+        file = int(self.target_file[target])
+        return self._labels(file)[1][int(target - self.first_target[file])]
+
+    def module_name(self, path: str) -> str:
+        return self.modules.name(path) if self.snapshot.file(path).language == "python" else path
+
+    def full_name(self, definition: int) -> str:
+        path, name = self.path(definition), self.name(definition)
+        module = self.module_name(path)
+        if module == path and name:
+            return f"{path}::{name}"
+        return qualify(module, name) if name else module
+
+    def definition(self, index: int) -> Definition:
+        _, _, line, end_line, _, kind, _ = self.definitions[index].item()
+        names = self.path(index), self.name(index), KINDS[kind]
+        return Definition(*names, line, end_line, self.full_name(index))
+
+    def family(self, file: int) -> str:
+        return FAMILY_OF[self.files[file].language]
+
+    def _read_labels(self, file: int) -> list[list[str]]:
+        rows = self.snapshot.db.rows("SELECT labels FROM links WHERE id = ?", self.link_ids[file])
+        if not rows:
+            raise NotFound(f"That snapshot of {self.snapshot.repo} was pruned; ask again")
+        labels: list[list[str]] = json.loads(zlib.decompress(rows[0][0]))
+        return labels
+
+    def _resolved_pairs(self, use: Use) -> tuple[Indexes, Indexes]:
+        uses = self.uses_of_kind(use)
+        meant = self.meant[self.target_of[uses]]
+        return self.owner[uses[meant >= 0]], meant[meant >= 0]
+
+    @cached_property
+    def _candidates(self) -> tuple[Indexes, Indexes, Indexes]:
+        """For each target, how many definitions it may mean, and where they start in the pool."""
+        counts = (self.meant >= 0).astype(np.int64)
+        firsts = np.arange(len(self.targets))
+        pools = [self.meant]
+        is_test = np.array([role_of(file.path) == "test" for file in self.files], bool)
+        in_test, from_test = is_test[self.file_of], is_test[self.target_file]
+        for kind, eligible in (
+            (linker.MEMBER, self.is_member),
+            (linker.GLOBAL, self.is_global),
+            (linker.ANY_FIXTURE, self.has_duty("fixture")),
+        ):
+            # The product's own definitions are tried first, and only a test may mean a test's.
+            asking = self.target_is(kind)
+            for among, allowed in ((~in_test, asking), (in_test, asking & from_test)):
+                pool = np.flatnonzero(eligible & among)
+                pool = pool[np.argsort(self.definitions["word"][pool], kind="stable")]
+                targets = np.flatnonzero(allowed & (counts == 0))
+                words, keys = self.definitions["word"][pool], self.targets["key"][targets]
+                start = np.searchsorted(words, keys)
+                counts[targets] = np.searchsorted(words, keys, "right") - start
+                firsts[targets] = start + sum(map(len, pools))
+                pools.append(pool)
+        counts[counts > FEW] = 0
+        return counts, firsts, np.concatenate(pools)
+
+
+def tables_of(snapshot: Snapshot) -> Tables:
+    return snapshot.derived(Tables)
+
+
+def spread(starts: Indexes, counts: Indexes) -> tuple[Indexes, Indexes]:
+    """Every position in the given ranges, and before that the number of its range."""
+    rows = np.repeat(np.arange(len(counts)), counts)
+    return rows, np.arange(len(rows)) + (starts - np.cumsum(counts) + counts)[rows]
+
+
+def one_of(codes: NDArray[np.uint8], *wanted: int) -> Mask:
+    table = np.zeros(256, bool)
+    table[list(wanted)] = True
+    return table[codes]
+
+
+def _joined(
+    rows: list[Any], column: int, dtype: np.dtype[Any]
+) -> tuple[NDArray[Any], Indexes, Indexes]:
+    """One column of every file: its rows, the file of each, and where each file's begin."""
+    counts = np.array([len(row[column]) // dtype.itemsize for row in rows], np.int64)
+    joined = np.frombuffer(b"".join(row[column] for row in rows), dtype)
+    return joined, np.repeat(np.arange(len(rows)), counts), np.concatenate([[0], np.cumsum(counts)])
+
+
+def _positions(ordered: Indexes, keys: Indexes) -> Indexes:
+    """`searchsorted`, which is several times faster on keys that are in order themselves."""
+    order = np.argsort(keys)
+    found = np.empty(len(keys), np.int64)
+    found[order] = np.searchsorted(ordered, keys[order])
+    return found

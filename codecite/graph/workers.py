@@ -1,0 +1,69 @@
+"""The two steps of a build that run in worker processes: reading contents, and linking files.
+
+Jobs name their input by id and read it from the database, so that little crosses the pipe.
+"""
+
+import json
+import zlib
+from collections.abc import Callable, Sequence
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+from codecite.errors import NotFound
+from codecite.graph.facts import Bindings, Body, Facts
+from codecite.graph.linker import Linker
+from codecite.graph.links import Links, link_file
+from codecite.graph.python.receivers import PythonLinker
+from codecite.graph.python.statements import read_python
+from codecite.ingest.syntax import parse
+from codecite.store.database import Database
+
+
+class ReadJob(NamedTuple):
+    database: Path
+    languages: dict[int, str]
+    """By blob."""
+
+
+class LinkJob(NamedTuple):
+    database: Path
+    family: str
+    blobs: dict[str, int]
+    """Every file of the family, by path."""
+    paths: Sequence[str]
+
+
+def read_contents(job: ReadJob) -> list[tuple[int, bytes, bytes]]:
+    """Rows of the table `facts`."""
+    sql = "SELECT blob, text, outline FROM texts WHERE blob IN (...)"
+    return [
+        (blob, *_read(job.languages[blob], zlib.decompress(text), outline).packed())
+        for blob, text, outline in Database(job.database).rows_in(sql, list(job.languages))
+    ]
+
+
+def link_files(job: LinkJob) -> list[Links]:
+    db = Database(job.database)
+
+    def stored(column: str, path: str) -> bytes:
+        rows = db.rows(f"SELECT {column} FROM facts WHERE blob = ?", job.blobs[path])
+        if not rows:
+            raise NotFound("That snapshot was pruned or removed; ask again")
+        return bytes(rows[0][0])
+
+    linker = _linker(job, cache(lambda path: json.loads(zlib.decompress(stored("bindings", path)))))
+    return [
+        link_file(linker, job.family, path, Body.unpack(stored("body", path))) for path in job.paths
+    ]
+
+
+def _read(language: str, data: bytes, outline: bytes) -> Facts:
+    tree = parse(language, data)
+    if tree is None:  # the index has already warned of this file
+        return Facts(data)
+    return read_python(tree.root_node, data)
+
+
+def _linker(job: LinkJob, bindings_of: Callable[[str], Bindings]) -> Linker:
+    return PythonLinker(list(job.blobs), bindings_of)
