@@ -104,7 +104,8 @@ def score_context(
     question: Question, places: Sequence[Place], snapshot: "Snapshot", budget: int
 ) -> Scores:
     shown = within_budget(places, snapshot, budget)
-    text = "\n".join("\n".join(snapshot.lines(p)[start - 1 : end]) for p, start, end in shown)
+    lines = dict.fromkeys((path, n) for path, start, end in shown for n in range(start, end + 1))
+    text = "\n".join(snapshot.lines(path)[number - 1] for path, number in lines)
     scores = {"context_chars": float(len(text))}
     if not question.answerable:
         return scores
@@ -135,7 +136,7 @@ def score_answer(question: Question, answer: Answer, snapshot: "Snapshot") -> Sc
         scores["citations_valid_before"] = usage.citations_valid / usage.citations_made
     if citations:
         scores["citations_valid_after"] = _share([_is_true(c, snapshot) for c in citations])
-    if not declined:
+    if not declined and answer.status == "answered":  # an extract only copies
         invented = invented_names(question, answer.answer, snapshot)
         scores["invented_names"] = float(len(invented))
         if named := code_names(answer.answer):

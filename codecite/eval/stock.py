@@ -1,13 +1,12 @@
 """Stock LlamaIndex, put together as its manual shows, as the baseline.
 
 It gets its honest best: the very files that codecite indexes, each chunk's path in its text, a
-sentence splitter where no grammar fits, and chunks kept by content so that only new ones are
+split by paragraphs where no grammar fits, and chunks kept by content so that only new ones are
 embedded. Imports are local because they take seconds, and BM25 alone needs no torch.
 """
 
 import hashlib
 import os
-import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property
@@ -42,10 +41,11 @@ def _needs_extra() -> Iterator[None]:
 
 
 def split_code(texts: Mapping[str, str]) -> list[Node]:
-    from llama_index.core.node_parser import CodeSplitter, SentenceSplitter
+    from llama_index.core.node_parser import CodeSplitter, TokenTextSplitter
     from tree_sitter import Parser
 
-    prose = SentenceSplitter(chunk_size=_PROSE_TOKENS, chunk_overlap=0)
+    # SentenceSplitter needs NLTK's data, which NLTK refuses to read where uv has installed it.
+    prose = TokenTextSplitter(_PROSE_TOKENS, 0, separator="\n\n", backup_separators=["\n", " "])
     splitters = {
         name: CodeSplitter(name, parser=Parser(grammar(name)))
         for name in set(map(language_of, texts))
@@ -155,13 +155,8 @@ def _located(path: str, text: str, chunks: Iterable[str]) -> Iterator[Node]:
     """The splitters keep no lines, so each chunk is found again in its file."""
     position, line = 0, 1
     for chunk in filter(str.strip, chunks):
-        start = text.find(chunk, position)
+        start = text.index(chunk, position)
         end = start + len(chunk)
-        if start < 0:  # the sentence splitter may have changed the white space
-            loose = re.compile(r"\s*".join(map(re.escape, chunk.split()))).search(text, position)
-            if loose is None:
-                continue
-            start, end = loose.span()
         first = line + text.count("\n", position, start)
         position, line = end, first + text.count("\n", start, end)
         yield _node(chunk, Place(path, first, line))

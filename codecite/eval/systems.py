@@ -32,7 +32,7 @@ _BASELINES: dict[str, tuple[stock.Splitter, bool, bool]] = {
     "stock-hybrid": (stock.split_code, True, True),
 }
 NAMES = (*_SIGNALS, NO_RETRIEVAL, *_BASELINES)
-_CHARS_PER_CANDIDATE = 400  # chunks average more than twice that, so candidates outlast the budget
+_CHARS_PER_CANDIDATE = 400  # chunks average about twice that, so candidates outlast the budget
 
 
 @dataclass(frozen=True, slots=True)
@@ -128,7 +128,7 @@ class Systems:
             if by_words and nodes:
                 retrievers.append(stock.bm25_retriever(nodes, depth))
 
-        seconds = self._workspace.first_build_seconds(key, build)
+        seconds = self._workspace.build_seconds(key, build)
         retriever = stock.fused(retrievers, 2 * depth) if len(retrievers) > 1 else retrievers[0]
 
         def search(question: Question) -> Retrieved:

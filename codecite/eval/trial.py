@@ -64,7 +64,9 @@ class Trial:
                 result.scores |= measures.score_answer(
                     self.question, _NO_ANSWER, self.corpus.snapshot
                 )
-                result.scores |= {"citations_valid_after": 0.0, "real_names": 0.0}
+                result.scores["citations_valid_after"] = 0.0
+            if self.setup.llm not in (None, "none"):
+                result.scores |= {"citations_valid_before": 0.0, "real_names": 0.0}
             # A failure is never the right refusal, and always leaves the asker without an answer.
             result.scores |= measures.score_abstention(self.question, self.question.answerable)
         result.scores["failed"] = float(bool(result.error))

@@ -64,28 +64,31 @@ class Workspace:
         source, ref = self.locate(name, pin), pin.commit or None
         mark = hashlib.sha256(f"{redact(source)} {ref}".encode()).hexdigest()[:8]
         key = "-".join([*re.findall(r"\w+", name[:40]), mark])
-        seconds = self.first_build_seconds(
-            key, lambda: self.cc.index(source, name=key, ref=ref, vectors=vectors)
-        )
+
+        def build() -> bool:
+            result = self.cc.index(source, name=key, ref=ref, vectors=vectors)
+            return 2 * result.embedded > result.chunks  # an earlier run may have made no vectors
+
+        seconds = self.build_seconds(key, build)
         return Corpus(name, redact(source), ref, self.cc.snapshot(key, ref), seconds)
 
-    def first_build_seconds(self, key: str, build: Callable[[], object]) -> float | None:
+    def build_seconds(self, key: str, build: Callable[[], bool | None]) -> float | None:
         """Bring an index up to date, and return how long it took to build from nothing.
 
-        That is unknown where the first build was interrupted, or made no vectors and this one does.
+        `build` returns True where it added a stage that the first build left out. The time is
+        unknown if the first build was interrupted.
         """
         record = self.folder / "timings" / f"{key}.json"
-        is_first = not record.exists()
-        if is_first:
+        seconds: float | None = 0.0
+        if is_first := not record.exists():
             record.parent.mkdir(parents=True, exist_ok=True)
             write_whole(record, "null")
+        else:
+            seconds = json.loads(record.read_bytes())
         start = time.perf_counter()
-        result = build()
-        if is_first:
-            write_whole(record, json.dumps(time.perf_counter() - start))
-        elif 2 * getattr(result, "embedded", 0) > getattr(result, "chunks", 0):
-            write_whole(record, "null")
-        seconds: float | None = json.loads(record.read_text(encoding="utf-8"))
+        if (build() or is_first) and seconds is not None:
+            seconds += time.perf_counter() - start
+            write_whole(record, json.dumps(seconds))
         return seconds
 
     def _local(self, given: str) -> str:
