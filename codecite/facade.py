@@ -52,7 +52,7 @@ class Codecite:
         self._names_only = names_only
         self._progress: OnProgress = progress or (lambda _: None)
         self._catalog = Catalog(self.settings.home, self.settings.chroma_url)
-        self._embedder = Embedder(self.settings.embedder, self.settings.home)
+        self._embedder = Embedder(self.settings.embedder)
         self._indexer = Indexer(self.settings, self._catalog, self._embedder)
         self._retriever = Retriever(self._embedder)
         self._loaded_answerer: Answerer | None = None

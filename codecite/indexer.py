@@ -6,7 +6,6 @@ Each step is keyed by content and saved as it goes, so a run that was stopped re
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -14,10 +13,11 @@ import numpy as np
 from codecite.errors import BadInput, NotFound, Unavailable
 from codecite.hosts import web_url
 from codecite.ingest.cards import Card, cards_of
-from codecite.ingest.embedding import Embedder, Vectors
+from codecite.ingest.embedding import Embedder
 from codecite.ingest.git import check_ref
 from codecite.ingest.languages import language_of
 from codecite.ingest.listing import Listing, TreeChanged, list_commit, list_folder
+from codecite.ingest.minilm import Vectors
 from codecite.ingest.parsing import Content, Parsed, parse_batch
 from codecite.ingest.sources import Source
 from codecite.ingest.terms import Counted
@@ -138,13 +138,10 @@ class Indexer:
         db, key = snapshot.db, self._embedder.key
         with snapshot.repository.lock("vectors", progress):
             missing = _cards_without_vectors(snapshot, key) if snapshot.embedder != key else []
-            # Neighbours in this order are about as long, so they batch well.
-            pending = iter(sorted(missing, key=lambda card: (card.minor, len(card.text))))
-            batches = iter(lambda: list(islice(pending, _EMBED_BATCH_CARDS)), [])
             done = 0
             if missing:
                 progress(Progress("embed", 0, len(missing)))
-            for batch, made in in_threads(self._vectors_of, batches, cores()):
+            for batch, made in in_threads(self._vectors_of, _card_batches(missing), cores()):
                 vectors.store(db, key, [card.hash for card in batch], made)
                 done += len(batch)
                 progress(Progress("embed", done, len(missing)))
@@ -155,7 +152,7 @@ class Indexer:
         return len(missing)
 
     def _vectors_of(self, batch: list[Card]) -> tuple[list[Card], Vectors]:
-        return batch, self._embedder.embed([card.text for card in batch])
+        return batch, self._embedder.embed([card.text for card in batch], minor=batch[0].minor)
 
 
 def _parse(
@@ -185,6 +182,13 @@ def _batched(contents: Iterable[Content]) -> Iterator[list[Content]]:
             batch, size = [], 0
     if batch:
         yield batch
+
+
+def _card_batches(cards: list[Card]) -> Iterator[list[Card]]:
+    """Batches of one sort. Neighbours by length have about as many tokens."""
+    for minor, size in ((False, _EMBED_BATCH_CARDS), (True, 4 * _EMBED_BATCH_CARDS)):
+        chosen = sorted((card for card in cards if card.minor == minor), key=lambda c: len(c.text))
+        yield from (chosen[start : start + size] for start in range(0, len(chosen), size))
 
 
 def _build_graph(snapshot: Snapshot, progress: OnProgress) -> None:

@@ -1,10 +1,12 @@
 """The short text that is embedded for a chunk: names, path, doc summary and distinct words.
 
-A card finds as much as the chunk's own text does, in a quarter of the tokens.
+A card finds as much as the chunk's own text does, in a fraction of the tokens.
 """
 
 import hashlib
+import re
 from collections.abc import Sequence
+from itertools import chain
 from typing import Any, NamedTuple
 
 from numpy.typing import NDArray
@@ -15,7 +17,8 @@ from codecite.ingest.roles import role_of
 from codecite.records import Symbol
 
 CARD_WORDS = 48
-_READ_CHARS = 1500
+_READ_CHARS = 1000
+_WORD = re.compile(r"[^\W\d_]{2,}")
 _UNTELLING = words.STOPWORDS | frozenset(
     """self cls def return none true false else elif import const let var func fn pub void int str
     null nil public private static final new std py src init""".split()  # noqa: SIM905
@@ -59,5 +62,6 @@ def _text(place: list[str], symbol: Symbol | None, start: int, body: str) -> str
         summary = words.words(symbol.doc.partition("\n\n")[0])[: CARD_WORDS // 2]
     head = [*name, *(word for word in place if word not in _UNTELLING), *summary]
     seen = _UNTELLING.union(head)
-    rest = (w for w in dict.fromkeys(words.words(body)) if w not in seen and w[1:] and w.isalpha())
+    distinct = dict.fromkeys(chain.from_iterable(map(words.split, _WORD.findall(body))))
+    rest = (word for word in distinct if word not in seen and word[1:])
     return " ".join([*head, *rest][:CARD_WORDS])

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from codecite.ingest.embedding import Vectors
+from codecite.ingest.minilm import Vectors
 from codecite.retrieval.corpus import Corpus, Floats, Groups, Ints
 from codecite.store import vectors
 from codecite.store.snapshot import Snapshot

@@ -21,7 +21,7 @@ from urllib.parse import urlsplit
 from filelock import FileLock, Timeout
 
 from codecite.errors import CodeciteError, Unavailable
-from codecite.ingest.embedding import Vectors
+from codecite.ingest.minilm import Vectors
 from codecite.records import OnProgress, Progress
 from codecite.store import vectors
 from codecite.store.database import Database

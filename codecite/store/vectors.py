@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from codecite.ingest.embedding import Vectors, normalised
+from codecite.ingest.embedding import normalised
+from codecite.ingest.minilm import Vectors
 from codecite.store.database import Database
 
 

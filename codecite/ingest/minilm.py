@@ -1,0 +1,115 @@
+"""all-MiniLM-L6-v2 as int8 ONNX, which needs no torch.
+
+Running the model is most of the time that indexing takes. Cards that matter less get a sketch
+instead: a weighted sum of the model's vectors for single tokens, some fifty times cheaper.
+"""
+
+import os
+import threading
+from collections.abc import Sequence
+from functools import cached_property, lru_cache
+from itertools import chain
+
+import numpy as np
+from numpy.typing import NDArray
+
+from codecite.errors import Unavailable
+
+Vectors = NDArray[np.float32]
+_REPOSITORY = "Xenova/all-MiniLM-L6-v2"
+_FILES = ("onnx/model_quantized.onnx", "tokenizer.json")
+_DIMENSIONS = 384
+_OPEN, _CLOSE = 101, 102
+_FIRST_WORD = 1996  # tokens from here on are words, commonest first
+_QUERY_TOKENS = 254
+_CARD_TOKENS = 30  # twice as many find no more evidence
+_SKETCH_TOKENS = 64
+_BATCH_TOKENS = 512  # small batches stay in the CPU's cache
+
+
+class MiniLm:
+    """Its vectors are not yet of length 1."""
+
+    def __init__(self) -> None:
+        os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+        import onnxruntime
+        from tokenizers import Tokenizer
+
+        model, vocabulary = map(_download, _FILES)
+        tokenizer = Tokenizer.from_file(vocabulary)
+        tokenizer.no_padding()
+        self._word_tokens = lru_cache(1 << 16)(
+            lambda word: tokenizer.encode(word, add_special_tokens=False).ids
+        )
+        options = onnxruntime.SessionOptions()
+        # Callers run one batch per core, which is faster than splitting each batch.
+        options.intra_op_num_threads = 1
+        self._session = onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
+        self._table = np.zeros((tokenizer.get_vocab_size(), _DIMENSIONS), np.float32)
+        self._in_table = np.zeros(len(self._table), bool)
+        self._filling = threading.Lock()
+
+    def query(self, text: str) -> Vectors:
+        vector: Vectors = self._encode([self._tokens(text, _QUERY_TOKENS)])[0]
+        return vector
+
+    def cards(self, texts: Sequence[str]) -> Vectors:
+        return self._encode([self._tokens(text, _CARD_TOKENS) for text in texts])
+
+    def sketches(self, texts: Sequence[str]) -> Vectors:
+        cards = [np.array(self._tokens(text, _SKETCH_TOKENS), np.int64) for text in texts]
+        self._fill_table(np.unique(np.concatenate(cards)))
+        early_first = (1 / (1 + np.arange(_SKETCH_TOKENS) / 12)).astype(np.float32)
+        return np.stack([early_first[: len(ids)] @ self._table[ids] for ids in cards])
+
+    def _fill_table(self, ids: NDArray[np.int64]) -> None:
+        """A token's row is what sets it apart from other tokens, and counts more if it is rare."""
+        with self._filling:
+            new = ids[~self._in_table[ids]]
+            rarity = np.log(np.maximum(new - _FIRST_WORD + 6, 3))[:, None] ** 2
+            self._table[new] = rarity * (self._alone(new.tolist()) - self._usual_token)
+            self._in_table[new] = True
+
+    @cached_property
+    def _usual_token(self) -> Vectors:
+        sample = range(_FIRST_WORD, len(self._table), 56)
+        mean: Vectors = self._alone(sample).mean(axis=0)
+        return mean
+
+    def _alone(self, ids: Sequence[int]) -> Vectors:
+        vectors = self._encode([[token] for token in ids])
+        scaled: Vectors = vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
+        return scaled
+
+    def _tokens(self, text: str, most: int) -> list[int]:
+        return list(chain.from_iterable(map(self._word_tokens, text.split()[:most])))[:most]
+
+    def _encode(self, texts: Sequence[list[int]]) -> Vectors:
+        """Texts of one length go together, so that nothing is padded."""
+        by_length: dict[int, list[int]] = {}
+        for row, tokens in enumerate(texts):
+            by_length.setdefault(len(tokens) + 2, []).append(row)
+        vectors = np.empty((len(texts), _DIMENSIONS), np.float32)
+        for length, group in by_length.items():
+            step = max(_BATCH_TOKENS // length, 1)
+            for start in range(0, len(group), step):
+                rows = group[start : start + step]
+                ids = np.array([[_OPEN, *texts[row], _CLOSE] for row in rows], np.int64)
+                ones = np.ones_like(ids)
+                feed = {"input_ids": ids, "attention_mask": ones, "token_type_ids": 0 * ones}
+                vectors[rows] = self._session.run(None, feed)[0].mean(axis=1)
+        return vectors
+
+
+def _download(file: str) -> str:
+    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+
+    cached = try_to_load_from_cache(_REPOSITORY, file)
+    try:
+        return cached if isinstance(cached, str) else hf_hub_download(_REPOSITORY, file)
+    except Exception as error:
+        raise Unavailable(
+            f"Cannot download the embedder ({_REPOSITORY}, 23 MB) from huggingface.co: "
+            f"{str(error).partition(chr(10))[0]} Words and symbols work without it: --no-vectors"
+        ) from error
