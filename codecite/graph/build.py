@@ -14,7 +14,7 @@ import numpy as np
 
 from codecite.errors import NotFound
 from codecite.graph.facts import Bindings, bare
-from codecite.graph.families import FAMILY_OF
+from codecite.graph.families import FAMILIES, family_of, language_in_graph
 from codecite.graph.linker import folder_input, folders_above, layout_input
 from codecite.graph.links import Links, input_hash
 from codecite.graph.python.modules import is_package
@@ -56,12 +56,13 @@ def ensure_graph(snapshot: Snapshot, progress: OnProgress | None = None) -> None
 
 def _build(snapshot: Snapshot, progress: OnProgress) -> None:
     db = snapshot.db
-    files = {path: file for path, file in snapshot.files.items() if file.language in FAMILY_OF}
+    files = {path: file for path, file in snapshot.files.items() if language_in_graph(file)}
     _read_new(db, files.values(), progress)
     kept = _still_true(db, _nearest_graph(snapshot), files)
     jobs = []
-    for family in sorted(set(FAMILY_OF.values())):
-        blobs = {path: f.blob for path, f in files.items() if FAMILY_OF[f.language] == family}
+    families = {path: family_of(language_in_graph(file)) for path, file in files.items()}
+    for family in FAMILIES:
+        blobs = {path: f.blob for path, f in files.items() if families[path] == family}
         stale = [path for path in blobs if path not in kept]
         jobs += (LinkJob(db.path, family, blobs, part) for part in _parts(stale, _LINK_JOB_FILES))
     linked = len(files) - len(kept)
@@ -82,7 +83,7 @@ def _build(snapshot: Snapshot, progress: OnProgress) -> None:
 
 
 def _read_new(db: Database, files: Iterable[File], progress: OnProgress) -> None:
-    languages = {file.blob: file.language for file in files}
+    languages = {file.blob: language_in_graph(file) or "" for file in files}
     for (blob,) in db.rows_in("SELECT blob FROM facts WHERE blob IN (...)", list(languages)):
         del languages[blob]
     jobs = (ReadJob(db.path, dict(p)) for p in _parts(list(languages.items()), _READ_JOB_FILES))

@@ -1,14 +1,16 @@
-"""Import cycles: each strongly connected group of modules, its shortest loop and where to cut it."""
+"""Import cycles: strongly connected groups of modules, their shortest loops and where to cut."""
 
 import json
 import zlib
 from collections import deque
 from collections.abc import Iterable, Sequence
 from functools import cache
+from itertools import pairwise
 from typing import get_args
 
 import rustworkx
 
+from codecite.graph.families import FAMILIES
 from codecite.graph.records import Cycle, Import, When
 from codecite.graph.tables import Tables, tables_of
 from codecite.store.snapshot import Snapshot
@@ -42,7 +44,9 @@ def imports_of(tables: Tables, files: Iterable[int]) -> list[Import]:
 
 def find_cycles(snapshot: Snapshot) -> tuple[Cycle, ...]:
     tables = tables_of(snapshot)
-    edges = [edge for edge in imports_of(tables, range(len(tables.files))) if edge.target_path]
+    ordered = {name for name, family in FAMILIES.items() if family.cycles}
+    files = [index for index in range(len(tables.files)) if tables.family(index) in ordered]
+    edges = [edge for edge in imports_of(tables, files) if edge.target_path]
     named = {(edge.path, edge.line, edge.target_path) for edge in edges if not edge.implicit}
     edges = [e for e in edges if not (e.implicit and (e.path, e.line, e.target_path) in named)]
     cycles: dict[frozenset[str], Cycle] = {}
@@ -100,7 +104,7 @@ def _cycle(edges: list[Import], when: When) -> Cycle:
         return len(left), edge.implicit, sum(_pair(other) == _pair(edge) for other in edges)
 
     return Cycle(
-        modules=tuple(sorted(dict((edge.path, edge.source) for edge in edges).values())),
+        modules=tuple(sorted({edge.path: edge.source for edge in edges}.values())),
         edges=tuple(edges),
         when=when,
         implicit=not _components(_pair(edge) for edge in edges if not edge.implicit),
@@ -132,4 +136,4 @@ def _shortest_loop(pairs: list[_Pair], starts: list[_Pair]) -> list[_Pair]:
         best = ways.get(source, best)
         if len(best) == len(after) + 1 == len(pairs) + 1:  # the group is one ring
             break
-    return list(zip(best, best[1:], strict=False))
+    return list(pairwise(best))

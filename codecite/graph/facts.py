@@ -43,6 +43,8 @@ class Use(IntEnum):
     ANNOTATION = 5
     INHERITS = 6
     OVERRIDES = 7
+    IMPLEMENTS = 8
+    """Of a function, to its prototype in another file."""
 
 
 class Defined(NamedTuple):

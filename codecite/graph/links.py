@@ -19,7 +19,10 @@ from codecite.graph.linker import Linker, Target
 from codecite.graph.python.modules import stem_of
 from codecite.ingest.roles import role_of
 
-KINDS = ("module", "class", "function", "method", "variable", "attribute", "type", "macro")
+KINDS = (
+    *("module", "class", "function", "method", "variable", "attribute"),
+    *("type", "macro", "declaration", "test"),
+)
 DUTIES = ("", "test", "setup", "fixture")
 TARGET_KINDS = (
     *(kinds.DEFINITION, kinds.EXTERNAL, kinds.FOREIGN),
@@ -105,10 +108,10 @@ def _definitions(family: str, path: str, body: Body) -> bytes:
     rows = [
         (
             key(path, name),
-            key(family, bare(name) or basename(stem_of(path))),
+            key(family, bare(name) if name else basename(stem_of(path))),
             line,
             end_line,
-            indexes.get(name.rpartition(".")[0], 0),
+            0 if kind == "test" else indexes.get(name.rpartition(".")[0], 0),
             KINDS.index(kind),
             DUTIES.index(duty if collected or duty == "fixture" else ""),
         )

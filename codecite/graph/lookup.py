@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from codecite.errors import BadInput
-from codecite.graph.families import FAMILY_OF
+from codecite.graph.families import FAMILIES
 from codecite.graph.links import key
 from codecite.graph.python.modules import stem_of
 from codecite.graph.records import Definition
@@ -33,7 +33,7 @@ def parts_of(text: str) -> list[str]:
 
 def word_keys(word: str) -> list[int]:
     """The keys of a bare name, in every family of languages."""
-    return [key(family, word) for family in set(FAMILY_OF.values())]
+    return [key(family, word) for family in FAMILIES]
 
 
 def find(tables: Tables, symbol: Named) -> Indexes:
@@ -80,7 +80,8 @@ def _in_file(tables: Tables, file: int, name: str) -> list[int]:
 
 
 def _by_name(tables: Tables, wanted: list[str]) -> list[int]:
-    named = np.flatnonzero(np.isin(tables.definitions["word"], word_keys(wanted[-1]))).tolist()
+    spelt = np.isin(tables.definitions["word"], word_keys(wanted[-1]))
+    named = np.flatnonzero(spelt & ~tables.is_replaced).tolist()
     if len(wanted) == 1:
         is_module = tables.is_kind("module")
         return [index for index in named if not is_module[index]] or named

@@ -138,7 +138,7 @@ class Reach:
 
     @cached_property
     def _is_method(self) -> Mask:
-        return self.tables.is_kind("method", "attribute")
+        return self.tables.is_kind("method", "attribute", "declaration")
 
     def _shown(self, definition: int) -> str:
         return self.tables.name(definition) or self.tables.full_name(definition)

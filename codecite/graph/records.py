@@ -16,7 +16,7 @@ class Definition:
     name: str
     """Qualified within its file, such as `Class.method`. Empty for a module."""
     kind: str
-    """`module`, `class`, `function`, `method`, `variable`, `attribute`, `type` or `macro`."""
+    """As in `Symbol`, or `module`, `attribute`, or `test` for one that is known by its title."""
     line: int
     """The line that holds the name."""
     end_line: int

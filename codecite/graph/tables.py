@@ -12,7 +12,7 @@ from codecite.errors import NotFound
 from codecite.graph import linker
 from codecite.graph.build import ensure_graph, link_ids
 from codecite.graph.facts import Use, qualify
-from codecite.graph.families import FAMILY_OF
+from codecite.graph.families import family_of
 from codecite.graph.links import DEFINITION, DUTIES, KINDS, TARGET, TARGET_KINDS, USE, Flag
 from codecite.graph.python.modules import Modules
 from codecite.graph.records import Definition
@@ -57,6 +57,9 @@ class Tables:
         self.meant: Indexes = np.full(len(self.targets), -1)
         """Each target's definition, or -1."""
         self.meant[named] = order[_positions(keys[order], self.targets["key"][named])]
+        self.is_replaced = np.zeros(len(keys), bool)
+        """The prototypes that one function implements. Their uses count as that function's."""
+        self._replace_prototypes()
         self._labels = lru_cache(_CACHED_FILES)(self._read_labels)
 
     @cached_property
@@ -81,7 +84,7 @@ class Tables:
     @cached_property
     def is_global(self) -> Mask:
         at_top: Mask = self.is_kind("module")[self.parent]
-        return at_top & ~self.is_member
+        return at_top & ~self.is_member & ~self.is_kind("test")
 
     def is_kind(self, *kinds: str) -> Mask:
         return one_of(self.definitions["kind"], *map(KINDS.index, kinds))
@@ -114,7 +117,11 @@ class Tables:
     @cached_property
     def overriding(self) -> tuple[Indexes, Indexes]:
         """Methods, and the inherited one that each replaces."""
-        return self._resolved_pairs(Use.OVERRIDES)
+        methods, replaced = self._resolved_pairs(Use.OVERRIDES)
+        functions, prototypes = self._resolved_pairs(Use.IMPLEMENTS)
+        several = functions != prototypes  # as for a function written once for each platform
+        methods = np.concatenate([self.stands_for[methods], functions[several]])
+        return methods, np.concatenate([replaced, prototypes[several]])
 
     def with_inner(self, definitions: Indexes) -> Indexes:
         """The definitions, and all that are nested in them."""
@@ -132,7 +139,7 @@ class Tables:
         return self._labels(file)[0][int(definition - self.first_definition[file])]
 
     def label(self, target: int) -> str:
-        """The name that a target outside the definitions goes by. `.name` is a built-in's method."""
+        """The name of a target that is no definition. `.name` is a built-in's method."""
         file = int(self.target_file[target])
         return self._labels(file)[1][int(target - self.first_target[file])]
 
@@ -152,7 +159,15 @@ class Tables:
         return Definition(*names, line, end_line, self.full_name(index))
 
     def family(self, file: int) -> str:
-        return FAMILY_OF[self.files[file].language]
+        return family_of(self.files[file].language)
+
+    def _replace_prototypes(self) -> None:
+        functions, prototypes = self._resolved_pairs(Use.IMPLEMENTS)
+        single = np.bincount(prototypes, minlength=1)[prototypes] == 1
+        self.stands_for = np.append(np.arange(len(self.definitions)), -1)
+        self.stands_for[prototypes[single]] = functions[single]
+        self.is_replaced[prototypes[single]] = True
+        self.meant = self.stands_for[self.meant]
 
     def _read_labels(self, file: int) -> list[list[str]]:
         rows = self.snapshot.db.rows("SELECT labels FROM links WHERE id = ?", self.link_ids[file])
@@ -164,7 +179,8 @@ class Tables:
     def _resolved_pairs(self, use: Use) -> tuple[Indexes, Indexes]:
         uses = self.uses_of_kind(use)
         meant = self.meant[self.target_of[uses]]
-        return self.owner[uses[meant >= 0]], meant[meant >= 0]
+        uses, meant = uses[meant >= 0], meant[meant >= 0]
+        return self.uses["owner"][uses] + self.first_definition[self.use_file[uses]], meant
 
     @cached_property
     def _candidates(self) -> tuple[Indexes, Indexes, Indexes]:
@@ -182,7 +198,7 @@ class Tables:
             # The product's own definitions are tried first, and only a test may mean a test's.
             asking = self.target_is(kind)
             for among, allowed in ((~in_test, asking), (in_test, asking & from_test)):
-                pool = np.flatnonzero(eligible & among)
+                pool = np.flatnonzero(eligible & among & ~self.is_replaced)
                 pool = pool[np.argsort(self.definitions["word"][pool], kind="stable")]
                 targets = np.flatnonzero(allowed & (counts == 0))
                 words, keys = self.definitions["word"][pool], self.targets["key"][targets]

@@ -42,7 +42,8 @@ def usages_of(tables: Tables, definitions: Indexes) -> Usages:
         targets = np.flatnonzero(tables.target_is(*kinds))
         keys = words[definitions[eligible[definitions]]]
         possible[targets[np.isin(tables.targets["key"][targets], keys)]] = True
-    relatives = _relatives(tables, definitions)
+    methods, replaced = tables.overriding
+    relatives = np.union1d(replaced[np.isin(methods, definitions)], _relatives(tables, definitions))
     possible |= _over_targets(tables, relatives) & tables.flagged(Flag.VIRTUAL)
     # An attribute is one slot of the object, whichever class of the family sets it.
     possible |= _over_targets(tables, relatives[tables.is_kind("attribute")[relatives]])
@@ -69,7 +70,7 @@ def made_by(tables: Tables, definitions: Indexes) -> Usages:
     ranges = [np.arange(*tables.first_use[file : file + 2]) for file in files]
     uses = np.concatenate([np.zeros(0, np.int64), *ranges])
     kinds = tables.uses["use"][uses]
-    uses = uses[inside[tables.owner[uses]] & (kinds != Use.DEFINITION) & (kinds != Use.OVERRIDES)]
+    uses = uses[inside[tables.owner[uses]] & (kinds != Use.DEFINITION) & (kinds < Use.OVERRIDES)]
     uses = uses[np.lexsort((tables.uses["line"][uses], tables.use_file[uses]))]
     return Usages(uses, tables.flagged(Flag.CERTAIN)[tables.target_of[uses]])
 
@@ -150,7 +151,7 @@ def _over_targets(tables: Tables, definitions: Indexes) -> Mask:
 
 def _uses_of(tables: Tables, targets: Mask, certain: Mask) -> Usages:
     uses = np.flatnonzero(targets[tables.target_of])
-    uses = uses[tables.uses["use"][uses] != Use.OVERRIDES]
+    uses = uses[tables.uses["use"][uses] < Use.OVERRIDES]
     return Usages(uses, certain[tables.target_of[uses]])
 
 

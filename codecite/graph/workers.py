@@ -12,10 +12,14 @@ from typing import NamedTuple
 
 from codecite.errors import NotFound
 from codecite.graph.facts import Bindings, Body, Facts
+from codecite.graph.families import FAMILIES, GO_MODULE
 from codecite.graph.linker import Linker
 from codecite.graph.links import Links, link_file
+from codecite.graph.polyglot.names import PolyglotLinker
+from codecite.graph.polyglot.reader import read_go_module, read_other
 from codecite.graph.python.receivers import PythonLinker
 from codecite.graph.python.statements import read_python
+from codecite.ingest.parsing import unpack_outline
 from codecite.ingest.syntax import parse
 from codecite.store.database import Database
 
@@ -59,11 +63,17 @@ def link_files(job: LinkJob) -> list[Links]:
 
 
 def _read(language: str, data: bytes, outline: bytes) -> Facts:
+    if language == GO_MODULE:
+        return read_go_module(data)
     tree = parse(language, data)
     if tree is None:  # the index has already warned of this file
         return Facts(data)
-    return read_python(tree.root_node, data)
+    if language == "python":
+        return read_python(tree.root_node, data)
+    return read_other(language, tree.root_node, data, unpack_outline(outline, ""))
 
 
 def _linker(job: LinkJob, bindings_of: Callable[[str], Bindings]) -> Linker:
-    return PythonLinker(list(job.blobs), bindings_of)
+    if job.family == "python":
+        return PythonLinker(list(job.blobs), bindings_of)
+    return PolyglotLinker(list(job.blobs), bindings_of, FAMILIES[job.family])

@@ -6,7 +6,6 @@ A module is named here by its *stem*: its path without `.py` or `/__init__.py`.
 import sys
 from collections import defaultdict
 from collections.abc import Iterable
-from os.path import commonprefix
 from posixpath import basename, dirname, join
 
 from codecite.graph.linker import folders_above
@@ -82,7 +81,7 @@ class Modules:
                 continue
             source = basename(root) in _SOURCE_FOLDERS and not nested
             if root in above or source or (stem in self.packages and not nested):
-                shared = len(commonprefix([root.split("/"), importer.split("/")]))
+                shared = sum(f"{root}/".startswith(f"{folder}/") for folder in above)
                 ranked.append((stem not in self.files, root not in above, -shared, len(root), root))
         return [entry[-1] for entry in sorted(ranked)]
 

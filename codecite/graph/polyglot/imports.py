@@ -1,0 +1,119 @@
+"""Reads the text of one import statement, in each way that languages write them."""
+
+import re
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from codecite.graph.facts import STAR
+
+DEFAULT = "default"
+_COMMENT = re.compile(r"/\*.*?\*/|(?<![:\w'\"])//[^\n]*", re.DOTALL)
+_QUOTED = re.compile(r"""["'`<]([^"'`>\n]+)["'`>]""")
+_RENAMING = re.compile(r"(?:type\s+)?([\w$]+)(?:(?:\s+as\s+|\s*:\s*)([\w$]+))?")
+_SCRIPT_DEFAULT = re.compile(r"(?:import\s+(?:type\s+)?(?!type\b))?([\w$]+)\s*(?:,|=|from\b)")
+_EXPORTED_DEFAULT = re.compile(
+    r"export\s+default\s+(?:(?:async|abstract|function|class)[\s*]+)*([\w$]+)"
+)
+_NAMESPACE = re.compile(r"\*\s*as\s+([\w$]+)")
+_PATH_TOKEN = re.compile(r"\w+|[{},*]")
+_KEYWORDS = re.compile(
+    r"^\s*(?:(?:pub(?:\s*\([^)]*\))?|global|import|using|use|static|function|const|package|mod)\s+)+"
+)
+
+
+class Taken(NamedTuple):
+    module: str
+    """Empty where a file gives one of its own names another."""
+    name: str = ""
+    """Empty for the module itself, and `*` for all of its names."""
+    alias: str = ""
+    """What the importer calls it. Empty if it binds nothing."""
+
+
+def read_import(style: str, text: str) -> list[Taken]:
+    found = _READERS[style](_COMMENT.sub(" ", text))
+    return [taken._replace(module=taken.module.replace(" ", "\t")) for taken in found]
+
+
+def _script(text: str) -> Iterator[Taken]:
+    if default := _EXPORTED_DEFAULT.match(text):
+        yield Taken("", default.group(1), DEFAULT)
+    if re.match(r"export\s+default", text):
+        return
+    quoted = _QUOTED.search(text)
+    module, head = (quoted.group(1), text[: quoted.start()]) if quoted else ("", text)
+    if module:
+        yield Taken(module)
+    if whole := _NAMESPACE.search(head):
+        yield Taken(module, "", whole.group(1))
+    elif "*" in head:
+        yield Taken(module, STAR)
+    if first := _SCRIPT_DEFAULT.match(head):
+        yield Taken(module, "" if "require" in head else DEFAULT, first.group(1))
+    for name, alias in _RENAMING.findall(head.partition("{")[2].partition("}")[0]):
+        if module or alias:
+            yield Taken(module, name, alias or name)
+
+
+def _include(text: str) -> Iterator[Taken]:
+    quoted = _QUOTED.search(text)
+    path = quoted.group(1) if quoted else text.split()[-1]
+    if "$" in text:  # as in `source "$(dirname "$0")/lib.sh"`
+        path = text.rpartition("/")[2].strip("\"' \t\r\n")
+    yield Taken(path, STAR)
+
+
+def _go(text: str) -> Iterator[Taken]:
+    *alias, quoted = text.split()
+    path = quoted.strip('"`')
+    package = re.sub(r"[./]v\d+$", "", path).rpartition("/")[2].removeprefix("go-")
+    yield Taken(path, STAR) if alias == ["."] else Taken(path, "", "".join(alias) or package)
+
+
+def _paths(text: str) -> Iterator[tuple[list[str], str]]:
+    """Each path of `a::{b, c::{d as e}}`, with its last part or its alias."""
+    prefixes: list[list[str]] = [[]]
+    path: list[str] = []
+    for token in [*_PATH_TOKEN.findall(_KEYWORDS.sub("", text)), ","]:
+        if token == "{":
+            prefixes.append(prefixes[-1] + path)
+        elif token not in ",}":
+            path.append(token)
+            continue
+        elif path:
+            alias = path.pop() if path[-2:-1] == ["as"] and path.pop(-2) else ""
+            whole = prefixes[-1] + (path if path != ["self"] else [])
+            if whole:
+                yield whole, alias or whole[-1]
+        if token == "}" and len(prefixes) > 1:
+            prefixes.pop()
+        path = []
+
+
+def _rust(text: str) -> Iterator[Taken]:
+    declares = re.search(r"\bmod\s", text)
+    for (*module, name), alias in _paths(text):
+        yield Taken(
+            "/".join(["self"] if declares else module) or name,
+            name if module or declares else "",
+            alias,
+        )
+
+
+def _dotted(text: str) -> Iterator[Taken]:
+    opens = re.match(r"package|(global )?using", text)
+    alias, equals, aliased = text.partition("=")
+    if equals:
+        text, opens = f"{aliased} as {alias.split()[-1]}", None
+    for parts, alias in _paths(text):
+        *module, name = [*parts, STAR] if opens else parts
+        yield Taken("/".join(module) or name, name, alias)
+
+
+_READERS: dict[str, Callable[[str], Iterator[Taken]]] = {
+    "script": _script,
+    "include": _include,
+    "go": _go,
+    "rust": _rust,
+    "dotted": _dotted,
+}
