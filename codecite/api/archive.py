@@ -1,0 +1,90 @@
+"""Answers and reports that the server keeps, so that a link shows what was really said."""
+
+import json
+import secrets
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from codecite.api.access import Grant
+from codecite.api.refusals import to_json
+from codecite.errors import NotFound
+from codecite.facade import Database
+from codecite.records import Answer
+
+_SINCE = "strftime('%Y-%m-%dT%H:%M:%SZ', 'now', ?)"
+
+
+@dataclass(frozen=True, slots=True)
+class SavedAnswer:
+    question: str
+    earlier: list[str]
+    """The questions that it follows."""
+    repos: list[str]
+    ref: str | None
+    answer: Answer
+
+
+@dataclass(frozen=True, slots=True)
+class ReportPage:
+    path: str
+    markdown: str
+
+
+@dataclass(frozen=True, slots=True)
+class SavedReport:
+    repo: str
+    ref: str | None
+    commit: str | None
+    lang: str
+    model: str | None
+    warnings: tuple[str, ...]
+    pages: list[ReportPage]
+
+
+def open_database(home: Path) -> Database:
+    folder = home / "server"
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    return Database(folder / "server.db", Path(__file__).with_name("migrations"))
+
+
+class Archive:
+    def __init__(self, db: Database, keep_days: float) -> None:
+        self._db = db
+        self._keep = f"-{keep_days:f} days"
+
+    def save_answer(self, saved: SavedAnswer) -> str:
+        answer_id = secrets.token_hex(12)
+        with self._db.transaction() as db:
+            db.execute(f"DELETE FROM answers WHERE created_at < {_SINCE}", (self._keep,))
+            sql = "INSERT INTO answers (id, repos, saved) VALUES (?, ?, ?)"
+            db.execute(sql, (answer_id, to_json(saved.repos), to_json(saved)))
+        return answer_id
+
+    def answer(self, answer_id: str, grant: Grant, indexed: list[str]) -> Any:
+        """A `SavedAnswer`, for a token that may see every repository behind it."""
+        sql = f"SELECT saved FROM answers WHERE id = ? AND created_at >= {_SINCE}"
+        for (text,) in self._db.rows(sql, answer_id, self._keep):
+            saved = json.loads(text)
+            if all(grant.sees(repo) and repo in indexed for repo in saved["repos"]):
+                return saved
+        raise NotFound("No such answer: it has expired, or your token may not see its repository")
+
+    def save_report(self, report: SavedReport) -> None:
+        with self._db.transaction() as db:
+            sql = "INSERT OR REPLACE INTO reports VALUES (?, ?, ?)"
+            db.execute(sql, (report.repo, report.lang, to_json(report)))
+
+    def report(self, repo: str, lang: str) -> Any:
+        """A `SavedReport`."""
+        rows = self._db.rows("SELECT report FROM reports WHERE repo = ? AND lang = ?", repo, lang)
+        if not rows:
+            raise NotFound(f"{repo} has no report in {lang} yet. POST /v1/reports writes one")
+        return json.loads(rows[0][0])
+
+    def forget(self, repo: str) -> None:
+        with self._db.transaction() as db:
+            db.execute("DELETE FROM reports WHERE repo = ?", (repo,))
+            db.execute(
+                "DELETE FROM answers WHERE ? IN (SELECT value FROM json_each(repos))", (repo,)
+            )

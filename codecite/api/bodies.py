@@ -1,0 +1,35 @@
+"""What the request bodies of several routes share. An unknown field is refused, not ignored."""
+
+from typing import Annotated
+
+from pydantic import BaseModel, ConfigDict, Field, StringConstraints
+
+from codecite.settings import MAX_BUDGET, MIN_BUDGET
+
+Name = Annotated[str, StringConstraints(min_length=1, max_length=4096, pattern=r"^[^\x00]*$")]
+Prose = Annotated[str, StringConstraints(min_length=1, max_length=100_000)]
+Number = Annotated[int, Field(ge=1, le=1_000_000_000)]
+
+
+class Body(BaseModel):
+    model_config = ConfigDict(extra="forbid", use_attribute_docstrings=True)
+
+
+class InRepo(Body):
+    repo: Name | None = None
+    """An indexed name. Default: the only repository that the token may see."""
+    ref: Name | None = None
+    """A branch, tag or commit."""
+
+
+class InRepos(Body):
+    repos: list[Name] = Field(default=[], max_length=100)
+    """Indexed names. Default: the only repository that the token may see."""
+    ref: Name | None = None
+    """A branch, tag or commit."""
+    budget: int | None = Field(default=None, ge=MIN_BUDGET, le=MAX_BUDGET)
+    """Characters of context."""
+    paths: list[Name] = Field(default=[], max_length=100)
+    """Only these folders, files or globs."""
+    languages: list[Name] = Field(default=[], max_length=100)
+    """Only these languages."""

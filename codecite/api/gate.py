@@ -1,0 +1,129 @@
+"""What every request passes through: an id, access, limits, a log line and metrics.
+
+It is ASGI middleware, not a FastAPI dependency, so that it also guards what is mounted. A path
+needs a token unless it is listed here.
+"""
+
+import re
+import secrets
+import time
+from contextlib import nullcontext
+
+from starlette.datastructures import Headers, MutableHeaders
+from starlette.requests import ClientDisconnect, Request
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from codecite.api.access import GRANT, authenticate
+from codecite.api.limits import RateLimit, Seats
+from codecite.api.logs import log, request_id
+from codecite.api.metrics import Metrics
+from codecite.api.refusals import TooLarge, Unauthorized, refusal
+from codecite.api.settings import ServeSettings
+from codecite.errors import CodeciteError
+
+CLIENT_LEFT = 499
+_WITHOUT_DATA = re.compile(r"/(|docs|openapi\.json|healthz|readyz|page/[\w.-]+)")
+_SIGNED = ("/slack/events", "/webhooks/github", "/webhooks/gitlab")
+_ANSWERING = ("/v1/ask", "/v1/explain", "/mcp")
+_REQUEST_ID = re.compile(r"[\w.-]{1,64}", re.ASCII)
+_HEADERS = {
+    "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; "
+    "img-src 'self'; connect-src 'self'; base-uri 'none'; form-action 'none'; "
+    "frame-ancestors 'none'; require-trusted-types-for 'script'",
+    "X-Content-Type-Options": "nosniff",
+    "Referrer-Policy": "no-referrer",
+    "Cache-Control": "no-store",
+}
+
+
+class Gate:
+    def __init__(self, app: ASGIApp, settings: ServeSettings, metrics: Metrics) -> None:
+        self._app = app
+        self._tokens = settings.all_tokens
+        self._max_body = settings.max_body_bytes
+        self._rate = RateLimit(settings.requests_per_minute)
+        self._seats = Seats(settings.max_answers, metrics.in_progress)
+        self._metrics = metrics
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] == "lifespan":
+            await self._app(scope, receive, send)
+            return
+        offered = Headers(scope=scope).get("x-request-id", "")
+        identity = offered if _REQUEST_ID.fullmatch(offered) else secrets.token_hex(8)
+        request_id.set(identity)
+        began = time.monotonic()
+        status: int | None = None
+
+        async def reply(message: Message) -> None:
+            nonlocal status
+            if message["type"] == "http.response.start":
+                status = message["status"]
+                message.setdefault("headers", [])
+                MutableHeaders(scope=message).update({**_HEADERS, "X-Request-Id": identity})
+            await send(message)
+
+        try:
+            await self._admit(scope, receive, reply)
+        except ClientDisconnect:
+            pass
+        except Exception as error:
+            if status is None:
+                await refusal(named(error))(scope, receive, reply)
+            else:
+                log("A response broke off", failed=True)
+        finally:
+            self._record(scope, status or CLIENT_LEFT, time.monotonic() - began)
+
+    async def _admit(self, scope: Scope, receive: Receive, send: Send) -> None:
+        request = Request(scope, receive)
+        path = scope["path"]
+        open_to_all = self._tokens and _WITHOUT_DATA.fullmatch(path)
+        if not open_to_all and path not in _SIGNED:
+            address = request.client.host if request.client else ""
+            try:
+                scope[GRANT] = grant = authenticate(request.headers, self._tokens)
+            except Unauthorized:
+                self._rate.take(f"address {address}")
+                raise
+            if not _WITHOUT_DATA.fullmatch(path):
+                self._rate.take(f"token {grant.name}")
+        pending: list[Message] = [{"type": "http.request", "body": await self._body(request)}]
+
+        async def replay() -> Message:
+            return pending.pop() if pending else await receive()
+
+        answering = path in _ANSWERING and request.method == "POST"
+        with self._seats.one() if answering else nullcontext():
+            await self._app(scope, replay, send)
+
+    async def _body(self, request: Request) -> bytes:
+        refused = TooLarge(f"The body is larger than {self._max_body:,} bytes")
+        if int(request.headers.get("content-length", 0)) > self._max_body:
+            raise refused
+        body = bytearray()
+        async for piece in request.stream():
+            body += piece
+            if len(body) > self._max_body:
+                raise refused
+        return bytes(body)
+
+    def _record(self, scope: Scope, status: int, seconds: float) -> None:
+        # The route's pattern, not the path: a path can hold a saved answer's id, or anything.
+        route = getattr(scope.get("route"), "path", "other")
+        if scope["path"] in (*_SIGNED, *_ANSWERING):
+            route = scope["path"]
+        self._metrics.requests.labels(route, status).inc()
+        self._metrics.seconds.labels(route).observe(seconds)
+        if status >= 400 or not _WITHOUT_DATA.fullmatch(scope["path"]):
+            token = scope[GRANT].name if GRANT in scope else None
+            fields = {"route": route, "status": status, "ms": round(seconds * 1000), "token": token}
+            log("request", method=scope["method"], **fields)
+
+
+def named(error: Exception) -> CodeciteError:
+    """The error being handled, as a client may see it. An unforeseen one goes to the log."""
+    if isinstance(error, CodeciteError):
+        return error
+    log("Unexpected failure", failed=True)
+    return CodeciteError(f"Unexpected failure. The server's log has it as {request_id.get()}")

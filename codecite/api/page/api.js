@@ -1,0 +1,63 @@
+// Calls to the server. Paths are relative, so the page also works below a proxy's prefix.
+
+const TOKEN = "codecite.token";
+let signingIn = null;
+
+function signIn(cause) {
+  const dialog = document.getElementById("sign-in");
+  const problem = dialog.querySelector(".problem");
+  problem.hidden = !localStorage.getItem(TOKEN);
+  problem.textContent = cause;
+  dialog.showModal();
+  return new Promise((resolve) => {
+    dialog.onclose = () => signingIn && !dialog.open && dialog.showModal();
+    dialog.onsubmit = (event) => {
+      event.preventDefault();
+      localStorage.setItem(TOKEN, event.target.token.value.trim());
+      event.target.reset();
+      signingIn = null;
+      dialog.close();
+      resolve();
+    };
+  });
+}
+
+export function signOut() {
+  localStorage.removeItem(TOKEN);
+  location.reload();
+}
+
+async function send(method, path, body, signal) {
+  for (;;) {
+    const token = localStorage.getItem(TOKEN);
+    const headers = { "Content-Type": "application/json", ...(token && { Authorization: `Bearer ${token}` }) };
+    const response = await fetch(path, { method, headers, body: JSON.stringify(body), signal }).catch(() => {
+      throw new Error("The server cannot be reached.");
+    });
+    if (response.ok) return response;
+    const failure = await response.json().catch(() => ({}));
+    const message = failure.error?.message ?? `The server answered with status ${response.status}.`;
+    if (response.status !== 401) throw Object.assign(new Error(message), { status: response.status });
+    await (signingIn ??= signIn(message));
+  }
+}
+
+export const get = async (path) => (await send("GET", path)).json();
+export const post = async (path, body) => (await send("POST", path, body)).json();
+export const remove = async (path) => (await send("DELETE", path)).json();
+
+/** Server-sent events as [name, data]. EventSource can send neither a body nor a token. */
+export async function* events(path, body, signal) {
+  const response = await send("POST", path, body, signal);
+  const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
+  for (let rest = ""; ; ) {
+    const { value, done } = await reader.read().catch(() => ({ done: true }));
+    if (done) return;
+    const frames = (rest + value).split("\n\n");
+    rest = frames.pop();
+    for (const frame of frames) {
+      const found = /^event: (\w+)\ndata: (.*)$/s.exec(frame);
+      if (found) yield [found[1], JSON.parse(found[2])];
+    }
+  }
+}

@@ -1,0 +1,69 @@
+// The one way in which the page makes elements. A string becomes a text node, never markup.
+
+function fill(node, attributes, children) {
+  for (const [name, value] of Object.entries(attributes ?? {})) {
+    if (name.startsWith("on")) node.addEventListener(name.slice(2), value);
+    else if (value !== false && value != null) node.setAttribute(name, value === true ? "" : value);
+  }
+  return put(node, ...children);
+}
+
+/** Replace a node's children. Arrays are flattened, and false, null and "" are left out. */
+export function put(node, ...children) {
+  node.replaceChildren();
+  for (const child of children.flat(Infinity)) if (child) node.append(child);
+  return node;
+}
+
+/** `h("a.one.two", {href}, "text")` */
+export function h(spec, attributes, ...children) {
+  const [tag, ...classes] = spec.split(".");
+  const node = document.createElement(tag);
+  if (classes.length) node.classList.add(...classes);
+  return fill(node, attributes, children);
+}
+
+export function svg(tag, attributes, ...children) {
+  return fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+}
+
+export const button = (label, onclick, style = "quiet") => h(`button.${style}`, { type: "button", onclick }, label);
+export const problem = (error) => h("p.problem", { role: "alert" }, error.message);
+export const notes = (warnings) => warnings.map((text) => h("p.note", null, text));
+export const busy = (text) => h("p.busy", { role: "status" }, text);
+export const count = (n, noun) => `${n.toLocaleString("en")} ${noun}${n === 1 ? "" : "s"}`;
+
+/** A form that runs `action` with its fields, and goes nowhere. */
+export function form(spec, action, ...children) {
+  const onsubmit = (event) => {
+    event.preventDefault();
+    action(Object.fromEntries(new FormData(event.target)));
+  };
+  return h(spec, { onsubmit }, children);
+}
+
+export function field(name, label, value, more) {
+  const plain = { spellcheck: "false", autocapitalize: "off", autocomplete: "off" };
+  return h("input", { name, value, "aria-label": label, placeholder: label, ...plain, ...more });
+}
+
+/** Show a waiting line in `node`, then what `load` gives or why it failed. */
+export async function loading(node, text, load) {
+  put(node, busy(text));
+  put(node, await load().catch(problem));
+}
+
+export function toast(text) {
+  const line = h("p", null, text);
+  put(document.getElementById("toast"), line);
+  setTimeout(() => line.remove(), 4000);
+}
+
+export async function copy(text, done) {
+  try {
+    await navigator.clipboard.writeText(text);
+    toast(done);
+  } catch {
+    prompt("Copy this:", text); // Browsers give no clipboard to a page served over plain HTTP.
+  }
+}

@@ -1,0 +1,53 @@
+// Search: the code that a question would be answered from, with no model.
+
+import { post } from "./api.js";
+import { count, field, form, h, loading, notes } from "./dom.js";
+import { codeBlock, codeLine, tokenLines } from "./highlight.js";
+import { markdown } from "./markdown.js";
+import { link, scope } from "./scope.js";
+import { address, opens } from "./viewer.js";
+
+const PREVIEW = 8;
+
+export function searchView(query) {
+  const [q, path] = [query.get("q"), query.get("path")];
+  const results = h("div", null, h("p.faint", null, "Words, a symbol, path:10-20, a permalink or a traceback."));
+  if (q) loading(results, "Searching", () => search(q, path));
+  return h("div.scroll", null, h("div.column", null,
+    form("form.query", (fields) => (location.hash = link("search", fields)),
+      field("q", "Search the code", q, { required: true }),
+      field("path", "Folder or glob", path),
+      h("button.primary", null, "Search")),
+    results));
+}
+
+async function search(query, path) {
+  const { repos, ref } = scope;
+  const found = await post("v1/search", { query, repos, ref, paths: path ? [path] : [] });
+  const place = (span) => opens("button.place", span, ref,
+    h("code", null, (repos.length > 1 ? `${span.repo}:` : "") + address(span)), h("span.faint", null, span.symbol));
+  const near = found.near.map((q) => h("a.plain", { href: link("search", { q, path }) }, q));
+  return [
+    notes(found.warnings),
+    !found.found && notes([`The code does not seem to hold this. ${found.unknown.length ? `Not in it: ${found.unknown.join(", ")}` : ""}`]),
+    near.length > 0 && h("p.actions", null, "Similar names:", near),
+    found.findings.map(({ title, facts }) => h("section.card.prose.padded", null,
+      markdown(`### ${title}`), facts.map((fact) => [markdown(fact.text), fact.spans.map(place)]))),
+    h("p.faint", { role: "status" }, count(found.spans.length, "result")),
+    found.spans.map((span) => h("section.card", null, place(span), preview(span, query))),
+  ];
+}
+
+/** The run of lines that holds most of the query's words. */
+function preview(span, query) {
+  const words = query.toLowerCase().match(/[\p{L}\p{N}_]{4,}/gu) ?? [];
+  const lines = span.text.toLowerCase().split("\n");
+  const worth = (start) => {
+    const text = lines.slice(start, start + PREVIEW).join("\n");
+    return words.filter((word) => text.includes(word)).length;
+  };
+  let best = 0;
+  for (let start = 1; start <= lines.length - PREVIEW; start++) if (worth(start) > worth(best)) best = start;
+  const rows = tokenLines(span.text, span.path).slice(best, best + PREVIEW);
+  return codeBlock(rows.map((pairs, index) => codeLine(pairs, span.start_line + best + index)));
+}

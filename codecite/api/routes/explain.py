@@ -1,0 +1,51 @@
+"""Explanations, from a function to the system, and the report."""
+
+from typing import Literal
+
+from fastapi import APIRouter, Response
+
+from codecite.api.archive import SavedReport
+from codecite.api.bodies import InRepo, Name
+from codecite.api.jobs import Job
+from codecite.api.refusals import Json
+from codecite.api.routes.repos import accepted
+from codecite.api.service import Admin, Caller, Serving
+from codecite.report.records import Explanation
+
+router = APIRouter(prefix="/v1", tags=["Explanations"])
+Lang = Literal["en", "zh"]
+
+
+class Write(InRepo):
+    lang: Lang = "en"
+    llm: Literal["none"] | None = None
+    """`none` leaves out what the server's model would add."""
+
+
+class Explain(Write):
+    target: Name | None = None
+    """A symbol, file, folder or topic. Default: the whole system."""
+
+
+@router.post("/explain", response_model=Explanation)
+async def explain(body: Explain, service: Serving, grant: Caller) -> Response:
+    """Explain a function, class, module or the whole system."""
+
+    def write() -> Response:
+        guide = service.cc.guide(service.repo(grant, body.repo), body.ref, llm=body.llm)
+        return Json(guide.explain(body.target, lang=body.lang))
+
+    return await service.in_answer_thread(write)
+
+
+@router.post("/reports", status_code=202, response_model=Job)
+def write_report(body: Write, service: Serving, grant: Admin) -> Response:
+    """Write the ANALYSIS report, as a job. Needs admin rights."""
+    repo = service.repo(grant, body.repo)
+    return accepted(service.jobs.add("report", repo, body.model_dump() | {"repo": repo}, "request"))
+
+
+@router.get("/reports/{name}", response_model=SavedReport)
+def report(name: str, service: Serving, grant: Caller, lang: Lang = "en") -> Response:
+    """The pages of a repository's latest report, the overview first."""
+    return Json(service.archive.report(service.repo(grant, name), lang))

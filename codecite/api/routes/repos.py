@@ -1,0 +1,101 @@
+"""Repositories, and the jobs that index them."""
+
+from dataclasses import dataclass
+
+from fastapi import APIRouter, Response
+
+from codecite.api.access import Grant
+from codecite.api.bodies import Body, Name
+from codecite.api.jobs import Job
+from codecite.api.refusals import Forbidden, Json
+from codecite.api.service import Admin, Caller, Service, Serving
+from codecite.api.sources import permitted
+from codecite.errors import NotFound
+from codecite.records import RepoInfo
+
+router = APIRouter(prefix="/v1", tags=["Repositories"])
+
+
+class Index(Body):
+    source: Name
+    """A git URL, an absolute path on the server, or an indexed name to refresh."""
+    name: Name | None = None
+    ref: Name | None = None
+    """A branch, tag or commit."""
+    vectors: bool = True
+
+
+@dataclass(frozen=True, slots=True)
+class RepoList:
+    repos: list[RepoInfo]
+
+
+@dataclass(frozen=True, slots=True)
+class Removed:
+    removed: str
+
+
+@dataclass(frozen=True, slots=True)
+class JobList:
+    jobs: list[Job]
+
+
+def accepted(job: Job) -> Response:
+    return Json(job, 202, {"Location": f"/v1/jobs/{job.id}"})
+
+
+@router.get("/repos", response_model=RepoList)
+def repos(service: Serving, grant: Caller) -> Response:
+    """The indexed repositories that the token may see."""
+    return Json(RepoList([repo for repo in service.cc.repos() if grant.sees(repo.name)]))
+
+
+@router.post("/repos", status_code=202, response_model=Job)
+def index(body: Index, service: Serving, grant: Admin) -> Response:
+    """Index or refresh a repository, as a job. Needs admin rights."""
+    name, source = body.name, body.source
+    if name in (None, source) and grant.sees(source) and source in service.cc.names():
+        name = source
+    elif grant.repos is not None:
+        # It could otherwise read any repository, by indexing it under a name of its list.
+        raise Forbidden("A token with a list of repositories may only refresh those, by name")
+    else:
+        source = permitted(source, service.settings)
+    task = {"source": source, "name": name, "ref": body.ref, "vectors": body.vectors}
+    return accepted(service.jobs.add("index", name, task, "request"))
+
+
+@router.delete("/repos/{name}", response_model=Removed)
+def remove(name: str, service: Serving, grant: Admin) -> Response:
+    """Remove a repository's index, saved answers and reports. Needs admin rights."""
+    repo = service.repo(grant, name)
+    service.cc.remove(repo)
+    service.jobs.cancel_all(repo)
+    service.archive.forget(repo)
+    return Json(Removed(repo))
+
+
+@router.get("/jobs", response_model=JobList)
+def jobs(service: Serving, grant: Caller) -> Response:
+    """Unfinished jobs, then the latest finished ones."""
+    return Json(JobList(service.jobs.latest(grant.repos)))
+
+
+@router.get("/jobs/{id}", response_model=Job)
+def job(id: str, service: Serving, grant: Caller) -> Response:
+    """A job's state, progress and result."""
+    return Json(_visible_job(id, service, grant))
+
+
+@router.delete("/jobs/{id}", response_model=Job)
+def cancel(id: str, service: Serving, grant: Admin) -> Response:
+    """Cancel a job. Its finished work is kept for the next one. Needs admin rights."""
+    service.jobs.cancel(_visible_job(id, service, grant).id)
+    return Json(service.jobs.get(id))
+
+
+def _visible_job(job_id: str, service: Service, grant: Grant) -> Job:
+    found = service.jobs.get(job_id)
+    if not grant.sees(found.repo):
+        raise NotFound("Unknown job")
+    return found

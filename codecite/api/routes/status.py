@@ -1,0 +1,58 @@
+"""What probes, Prometheus and the page ask about the server itself."""
+
+from dataclasses import dataclass
+
+from fastapi import APIRouter, Response
+from prometheus_client import CONTENT_TYPE_LATEST
+
+from codecite.api.logs import log
+from codecite.api.refusals import Json
+from codecite.api.service import Caller, Serving
+from codecite.errors import CodeciteError, Unavailable
+
+router = APIRouter(tags=["Running"])
+
+
+@dataclass(frozen=True, slots=True)
+class Health:
+    status: str = "ok"
+
+
+@dataclass(frozen=True, slots=True)
+class Rights:
+    name: str | None
+    """None on a server without tokens."""
+    admin: bool
+    repos: list[str] | None
+    """None means every repository."""
+
+
+@router.get("/healthz")
+async def health() -> Health:
+    """Whether the process answers. Needs no token."""
+    return Health()
+
+
+@router.get("/readyz")
+def ready(service: Serving) -> Health:
+    """Whether the stores can be read. Needs no token."""
+    try:
+        service.cc.names()
+        service.jobs.latest(None, 1)
+    except (CodeciteError, OSError):
+        log("Not ready", failed=True)  # The cause may name a repository.
+        raise Unavailable("The stores cannot be read. The server's log says why") from None
+    return Health()
+
+
+@router.get("/metrics", response_class=Response, responses={200: {"content": {"text/plain": {}}}})
+def metrics(service: Serving, _: Caller) -> Response:
+    """Prometheus metrics, over all workers."""
+    return Response(service.metrics.text(), media_type=CONTENT_TYPE_LATEST)
+
+
+@router.get("/v1/token", response_model=Rights)
+async def token(grant: Caller) -> Response:
+    """The rights of the request's token."""
+    repos = None if grant.repos is None else sorted(grant.repos)
+    return Json(Rights(grant.name, grant.admin, repos))

@@ -1,0 +1,95 @@
+"""The background of a server: it runs queued jobs and polls repositories.
+
+Each duty has a file lock. Of several workers one holds it, and another takes over when that ends.
+"""
+
+import pickle
+import re
+import subprocess
+import sys
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
+
+from filelock import FileLock, Timeout
+
+from codecite.api.jobs import Job, Kind
+from codecite.api.logs import log
+from codecite.api.service import Service
+from codecite.errors import Unavailable
+
+_TICK = 0.2
+_COMMIT = re.compile(r"[0-9a-f]{7,64}")
+
+
+class Runner:
+    def __init__(self, service: Service) -> None:
+        self._service = service
+        self._stop = threading.Event()
+
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        # Two lanes, so that an hour's report does not hold up the refresh after a push.
+        duties: dict[str, Callable[[], None]] = {
+            "index": partial(self._work, "index"),
+            "report": partial(self._work, "report"),
+        }
+        if self._service.settings.poll_seconds:
+            duties["poll"] = self._poll
+        threads = [threading.Thread(target=self._keep, args=d, daemon=True) for d in duties.items()]
+        for thread in threads:
+            thread.start()
+        try:
+            yield
+        finally:
+            self._stop.set()
+            for thread in threads:
+                thread.join()
+
+    def _keep(self, name: str, duty: Callable[[], None]) -> None:
+        lock = FileLock(self._service.db.path.with_name(f"{name}.lock"), timeout=0)
+        while not self._stop.is_set():
+            try:
+                with suppress(Timeout), lock:
+                    while not self._stop.is_set():
+                        duty()
+            except Exception:
+                log(f"The {name} loop failed, and starts again", failed=True)
+            self._stop.wait(1)
+
+    def _work(self, kind: Kind) -> None:
+        service = self._service
+        if job := service.jobs.start_next(kind):
+            self._run(job)
+            state = service.jobs.get(job.id).state
+            service.metrics.jobs.labels(kind, state).inc()
+            log("job", job=job.id, kind=kind, cause=job.cause, repo=job.repo, state=state)
+        else:
+            self._stop.wait(_TICK)
+
+    def _run(self, job: Job) -> None:
+        service, jobs = self._service, self._service.jobs
+        # -P keeps the current directory, which may be the indexed code, off the import path.
+        command = [sys.executable, "-P", "-m", "codecite.api.job_process"]
+        with (
+            suppress(BrokenPipeError),
+            subprocess.Popen(command, stdin=subprocess.PIPE, start_new_session=True) as process,
+        ):
+            assert process.stdin
+            pickle.dump((service.cc.settings, service.settings.keep_days, job), process.stdin)
+            process.stdin.flush()
+            while process.poll() is None and jobs.is_running(job.id) and not self._stop.wait(_TICK):
+                pass
+        if self._stop.is_set():
+            jobs.put_back(job.id)
+        else:
+            status = process.returncode
+            jobs.fail(job.id, Unavailable(f"The job's process ended with status {status}"))
+
+    def _poll(self) -> None:
+        for repo in self._service.cc.repos():
+            for state in repo.refs:
+                if not _COMMIT.fullmatch(state.ref or ""):
+                    self._service.refresh(repo.name, state.ref, "poll")
+        self._stop.wait(self._service.settings.poll_seconds)

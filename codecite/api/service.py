@@ -1,0 +1,72 @@
+"""What the routes share, and the ways in which a route asks for it."""
+
+import asyncio
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
+from typing import Annotated, TypeVar
+
+from fastapi import Depends, Request
+from fastapi.security import HTTPBearer
+
+from codecite.api.access import GRANT, Grant
+from codecite.api.archive import Archive, open_database
+from codecite.api.jobs import Cause, Job, Jobs
+from codecite.api.metrics import Metrics
+from codecite.api.refusals import Forbidden
+from codecite.api.settings import ServeSettings
+from codecite.facade import Codecite
+from codecite.settings import Settings
+
+T = TypeVar("T")
+
+
+class Service:
+    def __init__(self, core: Settings, settings: ServeSettings) -> None:
+        self.cc = Codecite(core, names_only=True)
+        self.settings = settings
+        self.db = open_database(core.home)
+        self.jobs = Jobs(self.db, settings.keep_days)
+        self.archive = Archive(self.db, settings.keep_days)
+        self.metrics = Metrics()
+        self.answering = ThreadPoolExecutor(settings.max_answers, "answer")
+
+    def in_answer_thread(self, work: Callable[[], T]) -> "asyncio.Future[T]":
+        """These threads are apart from those of other routes, so a slow LLM blocks nothing else."""
+        return asyncio.wrap_future(self.answering.submit(copy_context().run, work))
+
+    def repos(self, grant: Grant, named: Sequence[str]) -> list[str]:
+        return grant.choose(named, self.cc.names())
+
+    def repo(self, grant: Grant, named: str | None) -> str:
+        return self.repos(grant, [] if named is None else [named])[0]
+
+    def refresh(self, repo: str, ref: str | None, cause: Cause) -> Job:
+        task = {"source": repo, "name": repo, "ref": ref, "vectors": True}
+        return self.jobs.add("index", repo, task, cause)
+
+
+async def _service(request: Request) -> Service:
+    service: Service = request.app.state.service
+    return service
+
+
+# The gate has checked the token. The scheme is named here only so that OpenAPI shows it.
+async def _caller(
+    request: Request, _: Annotated[object, Depends(HTTPBearer(auto_error=False))]
+) -> Grant:
+    grant: Grant = request.scope[GRANT]
+    return grant
+
+
+Serving = Annotated[Service, Depends(_service)]
+Caller = Annotated[Grant, Depends(_caller)]
+
+
+async def _admin(grant: Caller) -> Grant:
+    if not grant.admin:
+        raise Forbidden("This needs a token with admin rights")
+    return grant
+
+
+Admin = Annotated[Grant, Depends(_admin)]
