@@ -105,10 +105,10 @@ class History:
             scope = [*["--follow"] * (path in self._snapshot.files), *scope, path]
         return _commits(self._git.run(*_LOG, f"--max-count={max(limit, 1)}", *scope))
 
-    def renames(self, name: str) -> tuple[Rename, ...]:
+    def renames(self, name: str, commits: int = SEARCHED_COMMITS) -> tuple[Rename, ...]:
         """What became of a name that the code no longer defines, oldest step first."""
         steps: list[Rename] = []
-        while len(steps) < _MOST_RENAMES and (step := self._fate(name)):
+        while len(steps) < _MOST_RENAMES and (step := self._fate(name, commits)):
             steps.append(step)
             if step.new is None or self._snapshot.definitions(step.new):
                 break
@@ -117,10 +117,10 @@ class History:
             name = step.new
         return tuple(steps)
 
-    def _fate(self, name: str) -> Rename | None:
+    def _fate(self, name: str, commits: int) -> Rename | None:
         if not _NAME.fullmatch(name):
             return None
-        recent = self._git.run("rev-list", "--no-merges", f"-{SEARCHED_COMMITS}", self._commit)
+        recent = self._git.run("rev-list", "--no-merges", f"-{commits}", self._commit)
         code = (file for file in self._snapshot.files.values() if LANGUAGES[file.language].grammar)
         globs = {f"*{suffix}" for file in code if (suffix := PurePosixPath(file.path).suffix)}
         output = self._git.run(
@@ -171,6 +171,7 @@ def _commits(output: bytes) -> tuple[Commit, ...]:
 
 def _sides(hunk: str) -> tuple[list[str], list[str]]:
     lines = hunk.partition("\ndiff --git ")[0].split("\n")[1:]
+    lines = [line for line in lines if not line[1:].lstrip().startswith(("# ", "//", "* "))]
     removed, added = ([line[1:].strip() for line in lines if line[:1] == mark] for mark in "-+")
     return removed, added
 

@@ -1,0 +1,40 @@
+"""`@param` tags of JSDoc, Javadoc, Doxygen and the like that name no parameter."""
+
+import re
+from collections.abc import Iterator
+
+from codecite.graph.drift.records import Mismatch
+from codecite.store.snapshot import Snapshot
+
+TAGGED_LANGUAGES = frozenset(
+    ("javascript", "typescript", "tsx", "java", "kotlin", "c", "cpp", "cuda", "csharp", "php")
+)
+_TAG = re.compile(
+    r"^\W*[@\\]param(?:\[[a-z, ]+\])? +(?:\{[^{}]*\} +)?\[?(?P<name>[A-Za-z_]\w*)(?=[\s\]=]|$)"
+    r'|<param name="(?P<xml>\w+)"'
+)
+_PHP_TAG = re.compile(r"@param +[^\s$]* *&?(?:\.\.\.)?\$(?P<name>\w+)")
+# Parameters without names: destructured, gathered, or read from `arguments`.
+_UNNAMED = re.compile(r"[(,]\s*[{\[]|\.\.\.|\barguments\b|\bfunc_get_args\b")
+
+
+def scan_comments(snapshot: Snapshot, path: str) -> Iterator[Mismatch]:
+    text = snapshot.text(path)
+    if "param" not in text:
+        return
+    lines = snapshot.lines(path)
+    tag = _PHP_TAG if snapshot.file(path).language == "php" else _TAG
+    for symbol in snapshot.symbols(path):
+        if symbol.kind not in ("function", "method") or symbol.line == symbol.start_line:
+            continue
+        above = lines[symbol.start_line - 1 : symbol.line - 1]
+        body = "\n".join(lines[symbol.line - 1 : symbol.end_line])
+        tags = [(n, tag.search(line[:400])) for n, line in enumerate(above, symbol.start_line)]
+        named = [(number, found[found.lastgroup or 0]) for number, found in tags if found]
+        if not named or _UNNAMED.search(body) or re.search("@(?:callback|typedef)", "".join(above)):
+            continue
+        known = {word.strip("_").lower() for word in re.findall(r"\w+", body)}
+        for number, name in named:
+            if name.strip("_").lower() not in known:
+                message = f"Documents `{name}`, which is not a parameter."
+                yield Mismatch(number, symbol.name, "docstring_parameter", message, [symbol.line])

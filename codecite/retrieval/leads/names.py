@@ -1,0 +1,130 @@
+"""Names in a question that the code lacks: slips of the hand, and names that were changed."""
+
+import re
+from collections.abc import Callable
+from functools import lru_cache
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+
+from codecite import words
+from codecite.errors import Unavailable
+from codecite.markup import code
+from codecite.retrieval.leads.trail import Trail
+from codecite.store import postings
+from codecite.store.snapshot import Snapshot
+
+if TYPE_CHECKING:
+    from codecite.graph.history import Rename
+
+_NAME = re.compile(r"(?<![\w/-])(`?)([A-Za-z_]\w{3,99}+)(?![/-]\w)(`|\(\)|)", re.ASCII)
+_GONE = re.compile(
+    r"(?i)\b(?:gone|renamed|removed|missing|disappeared|replaced?[sd]|no longer|any ?more"
+    r"|happened to|no attribute|cannot import|not defined|undefined)\b"
+    r"|改名|重命名|不见了|没了|没有了|找不到|不存在|删掉了|删除了|去哪|换成"
+)
+_MOST_CHECKED = 12
+_MOST_UNKNOWN = 3  # more than that is the asker's own code, pasted
+_RECENT_COMMITS = 400  # searched when the question does not say that the name went
+_LONG_NAME = 12  # characters, from which two slips are allowed
+
+
+def mend_names(text: str, trail: Trail) -> str:
+    """`text` with each slip and each old name replaced. The trail says what was done."""
+    marked = (
+        name for before, name, after in _NAME.findall(text)
+        if words.looks_like_code(name) or after == "()" or (before and after)
+    )  # fmt: skip
+    names = list(dict.fromkeys(marked))[:_MOST_CHECKED]
+    snapshots = trail.leads.snapshots
+    unknown = [name for name in names if not any(occurs(name, s) for s in snapshots)]
+    went = bool(names and _GONE.search(text))
+    if went:  # a changelog or a stale comment may still have the name
+        unknown += [name for name in names if name not in unknown and _only_in_prose(name, trail)]
+    if len(unknown) > _MOST_UNKNOWN and not went:
+        return text
+    for name in unknown[-_MOST_UNKNOWN:]:
+        if mended := mend(name, trail, went=went):
+            text = re.sub(rf"(?<!\w){name}(?!\w)", mended, text)
+    return text
+
+
+def mend(name: str, trail: Trail, *, went: bool) -> str | None:
+    snapshots = trail.leads.snapshots
+    slip = next(filter(None, (_slip_for(name, snapshot) for snapshot in snapshots)), None)
+    for snapshot in snapshots if went or not slip else ():
+        if steps := _renames(name, snapshot, trail, went):
+            from codecite.retrieval.leads.past import report_renames
+
+            report_renames(snapshot, steps, trail)
+            return steps[-1].new
+    if slip:
+        trail.warn(
+            trail.say(
+                f"Nothing is named {code(name)}, so it was read as {code(slip)}",
+                f"代码中没有 {code(name)}，已按 {code(slip)} 理解",
+            )
+        )
+    return slip
+
+
+def occurs(name: str, snapshot: Snapshot) -> bool:
+    """Whether the words index has `name`, in any case or inflection. It reads no file."""
+    terms = words.terms(name)
+    return not terms or snapshot.derived(_vocabulary)(terms[-1])
+
+
+def _vocabulary(snapshot: Snapshot) -> Callable[[str], bool]:
+    live: NDArray[np.bool_] = np.zeros(int(snapshot.layout.ids.max(initial=0)) + 2, bool)
+    live[snapshot.layout.ids] = True
+
+    @lru_cache(1024)
+    def has(term: str) -> bool:
+        return bool(live.take(postings.read(snapshot.db, term)["chunk"], mode="clip").any())
+
+    return has
+
+
+def _only_in_prose(name: str, trail: Trail) -> bool:
+    snapshots = trail.leads.snapshots
+    return not any(
+        s.definitions(name) or trail.graph(s).refs(name, limit=1).total for s in snapshots
+    )
+
+
+def _slip_for(name: str, snapshot: Snapshot) -> str | None:
+    from rapidfuzz.distance import OSA
+
+    typed = name.lower()
+    parts = words.split(name)
+    # `set_rank` is no slip for `get_rank`: each of its words is a real one.
+    garbled = not all(occurs(part, snapshot) for part in parts)
+    for near in snapshot.near_names(name):
+        meant = near.lower()
+        close = OSA.distance(typed, meant) <= 1 + (len(name) >= _LONG_NAME)
+        reworded = words.terms(near)[:-1] == words.terms(name)[:-1] and len(parts) > 1
+        if close and near != name and (garbled or reworded or sorted(typed) == sorted(meant)):
+            return near
+    return None
+
+
+def _renames(name: str, snapshot: Snapshot, trail: Trail, went: bool) -> "tuple[Rename, ...]":
+    if not snapshot.commit:
+        return ()
+    try:
+        return snapshot.derived(_past)(name, went)
+    except Unavailable as error:
+        if went:
+            trail.warn(f"The history of {snapshot.repo} was not searched for {name}: {error}")
+        return ()
+
+
+def _past(snapshot: Snapshot) -> "Callable[[str, bool], tuple[Rename, ...]]":
+    from codecite.graph.history import SEARCHED_COMMITS, History
+
+    @lru_cache(256)
+    def renames(name: str, went: bool) -> "tuple[Rename, ...]":
+        return History(snapshot).renames(name, SEARCHED_COMMITS if went else _RECENT_COMMITS)
+
+    return renames

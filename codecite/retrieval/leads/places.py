@@ -1,0 +1,106 @@
+"""From a link or `path:10-20` to lines of a snapshot, at the commit that the link names."""
+
+import re
+from contextlib import suppress
+
+from codecite.errors import BadInput, NotFound
+from codecite.retrieval.leads.links import LineReference, Link
+from codecite.retrieval.leads.paths import named_files
+from codecite.retrieval.leads.trail import Place, Trail
+from codecite.store.snapshot import Snapshot
+
+_COMMIT = re.compile(r"[0-9a-f]{7,64}")
+_DEEPEST_REF = 5  # parts, as in `user/fix/login`
+_MOST_NAMESAKES = 3
+
+
+def owner_of(link: Link, trail: Trail) -> Snapshot | None:
+    """The repository that a link is to, among those that the question was put to, and no other."""
+    for snapshot in trail.asked:
+        if _address(snapshot.repository.remote or "") == _address(link.repository):
+            return snapshot
+    # A fork or a mirror has another address and the same commits.
+    ref = link.change or link.location[0]
+    for snapshot in trail.asked:
+        git = snapshot.repository.git
+        if git and _COMMIT.fullmatch(ref) and git.find(ref):
+            return snapshot
+    return None
+
+
+def open_elsewhere(link: Link, ref: str | None, trail: Trail) -> Snapshot:
+    """Index the repository of a link that belongs to none of the question's. A server refuses."""
+    url = f"https://{link.repository.partition('://')[2]}"
+    try:
+        snapshot = trail.open_snapshot(url, ref)
+    except NotFound as error:
+        if not str(error).startswith("Unknown repository"):
+            raise
+        raise NotFound(f"{url} is not among the repositories of this question") from None
+    if all(snapshot.repo != other.repo for other in trail.leads.snapshots):
+        trail.leads.snapshots.append(snapshot)
+    return snapshot
+
+
+def place_of_link(link: Link, trail: Trail) -> Place:
+    parts = link.location
+    if owner := owner_of(link, trail):
+        commit, path = _commit_and_path(owner, parts)
+        unchanged = commit == owner.commit and path not in owner.edited
+        snapshot = owner if unchanged else trail.open_snapshot(owner.repo, commit)
+        place = _place(snapshot, path, link.start, link.end)
+        trail.leads.snapshots = [snapshot if s is owner else s for s in trail.leads.snapshots]
+        return place
+    if copy := _plain_copy(link, trail):
+        return copy
+    snapshot = open_elsewhere(link, parts[0], trail)
+    return _place(snapshot, "/".join(parts[1:]), link.start, link.end)
+
+
+def places_of(reference: LineReference, trail: Trail) -> list[Place]:
+    """None where no file has that path: `host:8080` looks the same."""
+    files = named_files(trail.leads.snapshots, reference.path)
+    long_enough = [m for m in files if len(m.snapshot.lines(m.path)) >= reference.start]
+    chosen = (long_enough or files)[:_MOST_NAMESAKES]
+    if len(long_enough) > 1:
+        shown = ", ".join(match.path for match in chosen)
+        trail.warn(f"{reference.path} fits {len(long_enough)} files. These were read: {shown}")
+    return [_place(m.snapshot, m.path, reference.start, reference.end) for m in chosen]
+
+
+def _place(snapshot: Snapshot, path: str, start: int | None, end: int | None) -> Place:
+    span = snapshot.span(path, start or 1, end)
+    return Place(snapshot, path, span.start_line, span.end_line)
+
+
+def _address(url: str) -> str:
+    return url.partition("://")[2].lower().removeprefix("www.")
+
+
+def _commit_and_path(owner: Snapshot, parts: tuple[str, ...]) -> tuple[str, str]:
+    if parts[0] == owner.commit:
+        return parts[0], "/".join(parts[1:])
+    git = owner.repository.git
+    sizes = range(1, 2 if _COMMIT.fullmatch(parts[0]) else min(len(parts), _DEEPEST_REF + 1))
+    splits = [("/".join(parts[:size]), "/".join(parts[size:])) for size in sizes]
+    for ref, path in splits:
+        with suppress(BadInput):
+            # The link shows the host's branch, which the local one may be ahead of.
+            if commit := git and (git.find(f"origin/{ref}") or git.find(ref)):
+                return commit, path
+    ref, path = next((split for split in splits if split[1] in owner.files), splits[0])
+    return owner.repository.fetch_ref(ref), path
+
+
+def _plain_copy(link: Link, trail: Trail) -> Place | None:
+    """A folder with the link's name and file, and no remote, is taken for a copy of it."""
+    name, path = link.repository.rpartition("/")[2].lower(), "/".join(link.location[1:])
+    for snapshot in trail.asked:
+        named = snapshot.repo.lower() == name and not snapshot.repository.remote
+        if named and path in snapshot.files:
+            trail.warn(
+                f"{snapshot.repo} has no remote to read {link.location[0][:40]} from. The link's "
+                "lines are read from the indexed files, where they may have moved"
+            )
+            return _place(snapshot, path, link.start, link.end)
+    return None

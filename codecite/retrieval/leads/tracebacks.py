@@ -1,0 +1,135 @@
+"""A traceback's frames as this repository's lines, though paths and line numbers differ."""
+
+import re
+from typing import NamedTuple
+
+from codecite.markup import code
+from codecite.records import Fact, Symbol
+from codecite.retrieval.leads.frames import Frame
+from codecite.retrieval.leads.paths import Match, matches
+from codecite.retrieval.leads.trail import WINDOW, Place, Trail, cite
+from codecite.store.snapshot import Snapshot
+
+_MOST_FRAMES = 200
+_MOST_CANDIDATES = 12
+_MOST_PINNED = 6
+_LEAD_UP = 12  # lines before the failing one, whose calls made the values that it failed on
+# The group is the name of the package that a file was installed with.
+_INSTALLED = re.compile(
+    r".*(?:(?:site|dist)-packages/|node_modules/(?:@[^/]+/)?|/pkg/mod/(?:[^/@]+/)*(?=[^/]+@)"
+    r"|/registry/src/[^/]+/)([A-Za-z_]\w*(?:-[A-Za-z]\w*)*)"
+)
+_RUNTIME = re.compile(
+    r"(?i)/lib(?:64)?/python[\d.]*/|/python\d+/lib/|^/rustc/|/(?:local|lib)/go[^/]*/src/"
+    r"|^/usr/include/|^(?:java|javax|jdk|sun|kotlin|internal)/"
+)
+
+
+class _Mapped(NamedTuple):
+    frame: Frame
+    place: Place
+    exact: bool
+    """False where only the function was found."""
+
+
+def follow_frames(frames: list[Frame], trail: Trail) -> None:
+    """Pin and list the frames that are the repositories' own."""
+    mapped: list[_Mapped] = []
+    callee = None
+    for frame in frames[:_MOST_FRAMES]:
+        if match := _file_of(frame, trail.leads.snapshots):
+            line, exact = _line_of(frame, callee, match.snapshot, match.path)
+            mapped.append(_Mapped(frame, Place(match.snapshot, match.path, line, line), exact))
+        callee = frame.function
+    if not mapped:
+        trail.warn("No frame of the traceback is in the indexed code")
+        return
+    from codecite.retrieval.leads.surroundings import pin_callees
+
+    innermost = mapped[0].place
+    trail.places.append(innermost)
+    trail.pin_around(innermost, 2 * WINDOW, asked=True)
+    around = innermost.snapshot.enclosing(innermost.path, innermost.start)
+    start = max(around.line if around else 1, innermost.start - _LEAD_UP)
+    with trail.attempt("The calls of the failing code were not followed"):
+        pin_callees(innermost._replace(start=start), trail)
+    for entry in mapped[1:_MOST_PINNED]:
+        trail.pin_around(entry.place)
+    title = trail.say(
+        f"The traceback in this code, innermost first: {len(mapped)} of {len(frames)} frames",
+        f"调用栈在本仓库中的位置（由内到外）：{len(frames)} 帧中的 {len(mapped)} 帧",
+    )
+    trail.report(innermost.snapshot, title, (_fact(entry, trail) for entry in mapped))
+    trail.leads.hints += f" {around.name}" if around else ""
+
+
+def _fact(entry: _Mapped, trail: Trail) -> Fact:
+    snapshot, path, line, _ = entry.place
+    spans = cite(snapshot, path, line)
+    text = f"{code(f'{path}:{line}')} {code(spans[0].symbol) if spans[0].symbol else ''}".rstrip()
+    said = entry.frame.line
+    if not entry.exact:
+        text += trail.say(
+            f" (the traceback's line {said} does not fit this version)",
+            f"（调用栈中的第 {said} 行与此版本不符）",
+        )
+    elif line != said:
+        text += trail.say(f" (line {said} in the traceback)", f"（调用栈中为第 {said} 行）")
+    return Fact(f"{text}: {code(spans[0].text.strip()[:160] or '…')}", spans)
+
+
+def _file_of(frame: Frame, snapshots: list[Snapshot]) -> Match | None:
+    installed = _INSTALLED.match(frame.path)
+    if not installed and _RUNTIME.search(frame.path):
+        return None
+    fitting = []
+    for match in matches(snapshots, frame.path)[:_MOST_CANDIDATES]:
+        owners = f"{match.snapshot.repo}/{match.path}".lower().replace("-", "_")
+        package = installed and installed[1].lower().replace("-", "_")
+        if package and package not in owners.removesuffix(".py").split("/"):
+            continue
+        defines = bool(_named(frame, match.snapshot, match.path))
+        quoted = bool(_lines_like(frame, match.snapshot, match.path))
+        # A file's name alone says little: every project has a `main.py` and a `utils.py`.
+        placed = match.whole and (match.shared > 1 or "/" not in frame.path.lstrip("./"))
+        unnamed = not frame.function and not frame.source and (match.whole or match.shared > 1)
+        if (defines or quoted or placed or unnamed) and match.snapshot.lines(match.path):
+            fitting.append((match.shared + 2 * quoted + defines, match))
+    return max(fitting, key=lambda pair: pair[0])[1] if fitting else None
+
+
+def _line_of(frame: Frame, callee: str | None, snapshot: Snapshot, path: str) -> tuple[int, bool]:
+    """By the quoted source, else by the call to the next frame, else by number or by name."""
+    lines = snapshot.lines(path)
+    functions = _named(frame, snapshot, path)
+
+    def inside(line: int) -> bool:
+        return any(symbol.start_line <= line <= symbol.end_line for symbol in functions)
+
+    quoted = _lines_like(frame, snapshot, path)
+    options = [line for line in quoted if inside(line)] or quoted
+    if not options and callee:
+        call = re.compile(rf"(?<!\w){re.escape(callee)}\(")
+        bodies = (range(symbol.line + 1, symbol.end_line + 1) for symbol in functions)
+        options = [line for body in bodies for line in body if call.search(lines[line - 1])]
+        # A call that spans lines is reported at its last by some runtimes.
+        if inside(frame.line) and any(0 <= frame.line - line < 2 for line in options):
+            options = [frame.line]
+    if options:
+        return min(options, key=lambda line: abs(line - frame.line)), True
+    if inside(frame.line) or (not functions and frame.line <= len(lines)):
+        return frame.line, frame.source is None
+    nearest = min(functions, key=lambda symbol: abs(symbol.line - frame.line), default=None)
+    return (nearest.line if nearest else len(lines)), False
+
+
+def _named(frame: Frame, snapshot: Snapshot, path: str) -> list[Symbol]:
+    return [symbol for symbol in snapshot.symbols(path) if symbol.bare_name == frame.function]
+
+
+def _lines_like(frame: Frame, snapshot: Snapshot, path: str) -> list[int]:
+    if not frame.source:
+        return []
+    wanted = frame.source.split()
+    lines = enumerate(snapshot.lines(path), 1)
+    return [number for number, line in lines if wanted[0] in line and line.split() == wanted]
