@@ -1,0 +1,244 @@
+"""The lie of a repository: which files are its code, what uses what, and what matters most."""
+
+import posixpath
+import re
+import sys
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Sequence
+from functools import cached_property, lru_cache
+from typing import NamedTuple
+
+from codecite.graph.edges import EdgeKind, edges
+from codecite.graph.queries import CodeGraph
+from codecite.graph.records import Definition, Link
+from codecite.ingest.languages import LANGUAGES
+from codecite.ingest.roles import Role, role_of
+from codecite.records import Span, Symbol
+from codecite.store.snapshot import Snapshot
+
+CALLABLE = ("function", "method")
+_CACHED_FILES = 1024
+_TOOLING = re.compile(r"^\.|(?:^|/)(?:setup\.py|noxfile\.py|[^/]*\.config\.\w+)$|\.min\.js$|\.pyi$")
+_SERVED = re.compile(r"(?:^|/)(?:static|dist|locale)/")
+_ANY_PACKAGE = re.compile(r"(?!node:|std\b|crate\b|super\b|self\b|javax?\.)(?:@[^/]+/)?\w[\w-]*")
+_PACKAGE = {
+    "go": re.compile(r"[\w-]+\.[\w.-]+(?:/[^/]+){1,2}(?:/v\d+)?"),
+    **dict.fromkeys(("c", "cpp", "cuda"), re.compile(r"(?!sys/)\w+(?=/)")),
+    **dict.fromkeys(("java", "kotlin"), re.compile(r"(?!javax?\.|kotlin\.)\w+(?:\.[a-z]\w*){1,2}")),
+}
+
+
+class Tie(NamedTuple):
+    """How much one file or module uses another, and one place where it does."""
+
+    uses: int
+    path: str
+    line: int
+
+
+class Usage(NamedTuple):
+    ties: dict[str, dict[str, Tie]]
+    """By the file that uses, and then the file that is used."""
+    users: dict[tuple[str, int], set[str]]
+    """The files that use the definition whose name is at a path and line."""
+    subclasses: Counter[tuple[str, int]]
+
+
+class Atlas:
+    def __init__(self, graph: CodeGraph) -> None:
+        self.graph = graph
+        self.snapshot = graph.snapshot
+        self.links = lru_cache(_CACHED_FILES)(self._links)
+        self.key_symbols = lru_cache(_CACHED_FILES)(self._key_symbols)
+
+    @classmethod
+    def of(cls, graph: CodeGraph) -> "Atlas":
+        """One atlas serves a snapshot for as long as that is open."""
+        return graph.snapshot.derived(_shelf).setdefault(cls, cls(graph))
+
+    @cached_property
+    def roles(self) -> dict[str, Role]:
+        return {path: role_of(path) for path in self.snapshot.files}
+
+    @cached_property
+    def programs(self) -> list[str]:
+        """Every file in a programming language."""
+        files = self.snapshot.files
+        return [path for path, file in files.items() if LANGUAGES[file.language].grammar]
+
+    @cached_property
+    def code(self) -> dict[str, int]:
+        """The length of each file of the product: no tests, examples or tooling."""
+        own = [
+            path
+            for path in self.programs
+            if self.roles[path] == "source"
+            and self.snapshot.files[path].language != "bash"
+            and not (_TOOLING.search(path) or _SERVED.search(path))
+        ]
+        return {path: self.length(path) for path in own or self.programs}
+
+    @cached_property
+    def manifests(self) -> list[str]:
+        """The files near the top, where a project describes itself. The highest come first."""
+        near = (p for p, role in self.roles.items() if role == "source" and p.count("/") < 3)
+        return sorted(near, key=lambda path: path.count("/"))
+
+    @cached_property
+    def file_users(self) -> Counter[str]:
+        """How many other files use each file."""
+        return Counter(target for targets in self.usage.ties.values() for target in targets)
+
+    def outside_imports(self, path: str) -> dict[str, int]:
+        """The packages that a file imports, each with a line, the standard library aside."""
+        found: dict[str, int] = {}
+        language = self.snapshot.file(path).language
+        for imported in self.graph.imports(path):
+            name = _PACKAGE.get(language, _ANY_PACKAGE).match(imported.target)
+            standard = language == "python" and name and name[0] in sys.stdlib_module_names
+            if name and not (imported.target_path or standard):
+                found.setdefault(name[0], imported.line)
+        return found
+
+    def length(self, path: str) -> int:
+        return len(self.snapshot.lines(path))
+
+    def under(self, folder: str) -> list[str]:
+        """A folder's product code, or else whatever code it has."""
+        prefix = f"{folder}/"
+        own = [path for path in self.code if path.startswith(prefix)]
+        return own or [path for path in self.programs if path.startswith(prefix)]
+
+    def readme(self, folder: str = "") -> str | None:
+        for suffix in (".md", ".rst", ".txt", ".markdown", ".adoc", ""):
+            for name in ("README", "Readme", "readme"):
+                if (path := posixpath.join(folder, name + suffix)) in self.snapshot.files:
+                    return path
+        return None
+
+    @cached_property
+    def usage(self) -> Usage:
+        usage = Usage(defaultdict(dict), defaultdict(set), Counter())
+        found = edges(self.snapshot)
+        if found is None:
+            return usage
+        paths = list(self.snapshot.files)
+        columns = (found.source_file, found.source_line, found.target_file, found.target_line)
+        sure = (column[found.certain].tolist() for column in (*columns, found.kind))
+        counts: Counter[tuple[int, int]] = Counter()
+        first: dict[tuple[int, int], int] = {}
+        for source, line, target, target_line, kind in zip(*sure, strict=True):
+            usage.users[paths[target], target_line].add(paths[source])
+            if kind == EdgeKind.INHERITS and self.roles[paths[source]] != "test":
+                usage.subclasses[paths[target], target_line] += 1
+            if source != target:
+                counts[source, target] += 1
+                first.setdefault((source, target), line)
+        for (source, target), count in counts.items():
+            tie = Tie(count, paths[source], first[source, target])
+            usage.ties[paths[source]][paths[target]] = tie
+        return usage
+
+    def users(self, symbol: Symbol, *roles: Role) -> int:
+        """How many other files, of these roles, use a definition."""
+        using = self.usage.users.get((symbol.path, symbol.line), ())
+        return sum(path != symbol.path and self.roles[path] in roles for path in using)
+
+    def weight(self, symbol: Symbol) -> float:
+        """Importance: a definition that is both widely used and substantial comes first."""
+        used = self.users(symbol, "source") + self.users(symbol, "test", "example") / 2
+        lines = sum(own.end_line - own.line + 1 for own in (symbol, *self._methods_apart(symbol)))
+        weight: float = (1 + used) ** 0.5 * min(lines, 1500) ** 0.6
+        return weight if self.is_public(symbol) else weight / 2
+
+    def ranked(self, paths: Iterable[str]) -> list[Symbol]:
+        """The classes, types and functions at the top of these files, by importance."""
+        weighed = (entry for path in paths for entry in self.key_symbols(path))
+        return [symbol for _, symbol in sorted(weighed, key=lambda entry: -entry[0])]
+
+    def _key_symbols(self, path: str) -> list[tuple[float, Symbol]]:
+        # Of overloads, the last is the one with the body.
+        top = {
+            symbol.name: symbol
+            for symbol in self.snapshot.symbols(path)
+            if symbol.kind in ("class", "function", "type") and "." not in symbol.name
+        }
+        return [(self.weight(symbol), symbol) for symbol in top.values()]
+
+    def members(self, owner: Symbol) -> list[Symbol]:
+        """What a class defines. In Go, C++ and Rust, methods stand outside its lines."""
+        paths = [owner.path]
+        if self.snapshot.file(owner.path).language in ("go", "cpp"):
+            paths = self._siblings[posixpath.dirname(owner.path)]
+        return [member for path in paths for member in self._owned(path).get(owner.name, ())]
+
+    def _methods_apart(self, symbol: Symbol) -> list[Symbol]:
+        if symbol.kind == "function" or symbol.path.endswith(".py"):
+            return []
+        inside = range(symbol.line, symbol.end_line + 1)
+        return [m for m in self.members(symbol) if m.path != symbol.path or m.line not in inside]
+
+    def _owned(self, path: str) -> dict[str, list[Symbol]]:
+        if path not in self._owners:
+            owned = defaultdict(list)
+            for symbol in self.snapshot.symbols(path):
+                owned[symbol.name.rpartition(".")[0]].append(symbol)
+            self._owners[path] = owned
+        return self._owners[path]
+
+    @cached_property
+    def _owners(self) -> dict[str, dict[str, list[Symbol]]]:
+        return {}
+
+    @cached_property
+    def _siblings(self) -> dict[str, list[str]]:
+        folders = defaultdict(list)
+        for path in self.programs:
+            folders[posixpath.dirname(path)].append(path)
+        return folders
+
+    def is_public(self, symbol: Symbol) -> bool:
+        name, language = symbol.bare_name, self.snapshot.file(symbol.path).language
+        if language == "go":
+            return name[:1].isupper()
+        if language == "rust":
+            return symbol.signature.startswith("pub")
+        hidden = name.startswith(("_", "#")) and not name.endswith("__")
+        return not (hidden or re.match(r"(?:private|protected)\b", symbol.signature))
+
+    def _links(self, path: str) -> tuple[Link, ...]:
+        return self.graph.outgoing(path)
+
+    def links_in(self, symbol: Symbol) -> list[Link]:
+        lines = range(symbol.start_line, symbol.end_line + 1)
+        return [link for link in self.links(symbol.path) if link.line in lines]
+
+    def symbol_of(self, definition: Definition) -> Symbol | None:
+        """The outline's entry for a definition of the graph. Of overloads, the longest."""
+        owner = definition.name.rpartition(".")[0]
+        named = (
+            s for s in self._owned(definition.path).get(owner, ()) if s.name == definition.name
+        )
+        return max(named, key=lambda symbol: symbol.end_line - symbol.line, default=None)
+
+    def at(self, place: Symbol | Definition | Link | Tie) -> Span:
+        """The one line that holds a name or a use."""
+        return self.snapshot.span(place.path, place.line, place.line)
+
+    def whole(self, symbol: Symbol) -> Span:
+        return self.snapshot.span(symbol.path, symbol.start_line, symbol.end_line, symbol.name)
+
+    def ties(self, sources: Sequence[str], targets: Collection[str]) -> Tie | None:
+        """All that `sources` use of `targets`, shown at the file that uses them most."""
+        wanted = targets if isinstance(targets, set) else set(targets)
+        found = [
+            tie
+            for source in sources
+            for target, tie in self.usage.ties.get(source, {}).items()
+            if target in wanted
+        ]
+        return max(found)._replace(uses=sum(tie.uses for tie in found)) if found else None
+
+
+def _shelf(_: Snapshot) -> dict[type[Atlas], Atlas]:
+    return {}

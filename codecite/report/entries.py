@@ -1,0 +1,69 @@
+"""Where execution starts: installed commands, scripts, programs and request handlers."""
+
+from typing import NamedTuple
+
+from codecite.markup import code
+from codecite.records import Span, Symbol
+from codecite.report import patterns
+from codecite.report.atlas import CALLABLE, Atlas
+from codecite.report.flows import script
+from codecite.report.language import Phrases
+
+_CALLS_OF_A_SCRIPT = 3
+
+
+class Entry(NamedTuple):
+    name: str
+    kind: str
+    """Markdown."""
+    at: Span
+    root: Symbol | None
+    """The code that runs first."""
+
+
+def entry_points(atlas: Atlas, t: Phrases) -> list[Entry]:
+    """Installed commands first, and examples last."""
+    snapshot = atlas.snapshot
+    entries = []
+    for found in patterns.find(snapshot, "executable", atlas.manifests):
+        named = atlas.graph.find(found.value.replace(":", ".")) if ":" in found.value else ()
+        root = atlas.symbol_of(named[0]) if named else None
+        kind = t("command that runs {target}", target=code(found.value))
+        entries.append(Entry(found.name, kind, found.at, root))
+    paths = [p for p in atlas.programs if p in atlas.code or atlas.roles[p] == "example"]
+    started = []
+    for found in patterns.find(snapshot, "start", paths):
+        path, line = found.at.path, found.at.start_line
+        root = (
+            snapshot.enclosing(path, line) if found.name else script(path, line, atlas.length(path))
+        )
+        name = root.name if root and "." in root.name else path
+        started.append(Entry(name, t.pick(found.entry["label"]), found.at, root))
+    known = {entry.at.path for entry in started}
+    for path in paths:
+        if path not in known and (line := _unguarded_start(atlas, path)):
+            root = script(path, 1, atlas.length(path))
+            started.append(Entry(path, t("script"), snapshot.span(path, line, line), root))
+
+    def order(entry: Entry) -> tuple[bool, bool, int]:
+        path = entry.at.path
+        # A guard at the foot of a module that others import is mostly a self-test.
+        library = entry.name == path and path in atlas.file_users
+        return atlas.roles[path] == "example", library, path.count("/")
+
+    return entries + sorted(started, key=order)
+
+
+def _unguarded_start(atlas: Atlas, path: str) -> int | None:
+    """The first statement that does work, in a Python file that nothing uses and no package has."""
+    folder, _, name = path.rpartition("/")
+    packaged = f"{folder}/__init__.py" in atlas.snapshot.files
+    if not path.endswith(".py") or (
+        name != "__main__.py" and (packaged or path in atlas.file_users)
+    ):
+        return None
+    # A call in an assignment has the variable as its owner, and may be mere set-up.
+    calls = [link.line for link in atlas.links(path) if link.role == "call" and not link.within]
+    defined = any(symbol.kind in (*CALLABLE, "class") for symbol in atlas.snapshot.symbols(path))
+    enough = _CALLS_OF_A_SCRIPT if defined and name != "__main__.py" else 1
+    return calls[0] if len(calls) >= enough else None

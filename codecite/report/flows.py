@@ -1,0 +1,125 @@
+"""What a piece of code sets going: its calls, followed to a tree that fits on a screen."""
+
+import heapq
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from functools import lru_cache
+
+from codecite.graph.records import Link
+from codecite.records import Symbol
+from codecite.report.atlas import CALLABLE, Atlas
+from codecite.report.flowchart import Flowchart
+from codecite.report.language import Phrases
+from codecite.report.page import Part, row
+from codecite.report.quoting import call_form, sentence, snippet
+
+_NODES = 16
+_BRANCHES = 5
+_DEPTH = 6
+_LOOK_AHEAD = 3
+_WIDELY_USED = 8  # files; past this a function is a tool, and says little about one flow
+_CONSTRUCTORS = ("__init__", "constructor", "initialize")
+
+
+@dataclass(slots=True)
+class Call:
+    symbol: Symbol
+    link: Link | None
+    """Where it is called."""
+    depth: int
+    calls: list["Call"] = field(default_factory=list)
+
+    def walk(self) -> Iterator["Call"]:
+        yield self
+        for call in sorted(self.calls, key=lambda call: call.link.line if call.link else 0):
+            yield from call.walk()
+
+
+def script(path: str, line: int, end_line: int) -> Symbol:
+    """A file's own statements, as the root of a flow."""
+    return Symbol(path, "", "function", line, end_line, line, "", "")
+
+
+def title_of(symbol: Symbol) -> str:
+    return symbol.name or symbol.path
+
+
+class Flows:
+    """Calls are followed only to the functions that are `wanted`."""
+
+    def __init__(self, atlas: Atlas, wanted: Callable[[Symbol], bool] = lambda _: True) -> None:
+        self._atlas = atlas
+        self._wanted = wanted
+        self.callees = lru_cache(None)(self._callees)
+        self.reach = lru_cache(None)(self._reach)
+
+    def _callees(self, symbol: Symbol) -> dict[Symbol, Link]:
+        """The functions that it certainly calls, each with its first call."""
+        atlas = self._atlas
+        found: dict[Symbol, Link] = {}
+        for link in atlas.links_in(symbol):
+            sure = link.role == "call" and link.certainty == "resolved"
+            if not (sure and link.target):
+                continue
+            if not symbol.name and atlas.snapshot.enclosing(link.path, link.line):
+                continue
+            callee = atlas.symbol_of(link.target)
+            if callee and callee.kind == "class":
+                members = atlas.members(callee)
+                callee = next((m for m in members if m.bare_name in _CONSTRUCTORS), None)
+            if callee and callee.kind in CALLABLE and callee != symbol and self._wanted(callee):
+                found.setdefault(callee, link)
+        return found
+
+    def _reach(self, symbol: Symbol, hops: int = _LOOK_AHEAD) -> float:
+        """Roughly the lines of code that a call of it runs."""
+        own = min(symbol.end_line - symbol.line + 1, 100)
+        below = sum(self.reach(callee, hops - 1) for callee in self.callees(symbol)) if hops else 0
+        shared = self._atlas.users(symbol, "source") > _WIDELY_USED
+        return (own + 0.7 * below) / (5 if shared else 1)
+
+    def prominence(self, symbol: Symbol) -> float:
+        """How well a function stands for its module: it runs much, and others call it."""
+        called = self._atlas.users(symbol, "source", "test", "example")
+        minor = symbol.bare_name in _CONSTRUCTORS or not self._atlas.is_public(symbol)
+        prominence: float = self.reach(symbol) * (1 + min(called, 30)) ** 0.4
+        return prominence / 3 if minor else prominence
+
+    def tree(self, root: Symbol) -> Call:
+        """Grown by always taking next the call that runs the most code."""
+        top = Call(root, None, 0)
+        seen = {root}
+        waiting: list[tuple[float, int, Call, Call]] = []
+        offered = 0
+        latest: Call | None = top
+        while latest and len(seen) < _NODES:
+            for callee, link in self.callees(latest.symbol).items():
+                if latest.depth < _DEPTH:
+                    offered += 1
+                    worth = self.reach(callee) * 0.7**latest.depth
+                    call = Call(callee, link, latest.depth + 1)
+                    heapq.heappush(waiting, (-worth, offered, call, latest))
+            latest = None
+            while waiting and not latest:
+                _, _, call, caller = heapq.heappop(waiting)
+                if call.symbol not in seen and len(caller.calls) < _BRANCHES:
+                    caller.calls.append(call)
+                    seen.add(call.symbol)
+                    latest = call
+        return top
+
+    def part(self, t: Phrases, title: str, root: Symbol, *, typed: bool = False) -> Part:
+        """With `typed`, each call shows what goes in and what comes out."""
+        top = self.tree(root)
+        calls = list(top.walk()) if top.calls else []
+        rows = []
+        for call in calls:
+            doc = sentence(call.symbol.doc, 110)
+            name = title_of(call.symbol)
+            if typed and call.symbol.name:
+                name = name.removesuffix(call.symbol.bare_name) + call_form(call.symbol)
+            text = snippet(name, 110) + (doc and t(": ") + doc)
+            rows.append(row(text, at=[self._atlas.at(call.symbol)], depth=call.depth))
+        arrows = ((title_of(a.symbol), title_of(b.symbol)) for a in calls for b in a.calls)
+        note = t("The calls that run the most code, in the order in which they are written.")
+        return Part(title, rows, note=note, diagram=Flowchart.of(arrows, "LR"))

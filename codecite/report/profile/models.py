@@ -1,0 +1,159 @@
+"""The model families that a repository defines, and what each is built from."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import PurePosixPath
+
+from codecite.records import Symbol
+from codecite.report.profile.evidence import Site
+from codecite.report.profile.survey import Survey
+
+_DEPTH = 4
+_ASSIGNED = re.compile(r"\s*self\.(\w+)(?:\s*(?::[^=]+)?=(?!=)|\.append\(|\[[^\]]*\] =)")
+
+
+@dataclass(frozen=True, slots=True)
+class Layer:
+    attribute: str
+    classes: tuple[str, ...]
+    repeated: bool
+    site: Site
+    depth: int
+
+
+def families(survey: Survey) -> list["Family"]:
+    """Those of the product first, and then those that the rest of the code uses most."""
+    atlas, rules, pattern = survey.atlas, survey.profile["models"], survey.evidence.pattern
+    heads = list(survey.scope.named(rules["head"], ("class",)))
+    headed = {head.path for head in heads}
+    for symbol in survey.scope.named(rules["candidate"], ("class",)):
+        if symbol.path not in headed and not pattern(rules["unless"]).search(symbol.name):
+            body = survey.evidence.body(symbol)
+            if all(pattern(written).search(body) for written in rules["body"]):
+                heads.append(symbol)
+
+    def order(head: Symbol) -> tuple[bool, bool, int]:
+        preferred = pattern(rules["preferred"]).search(head.name)
+        return head.path not in atlas.code, not preferred, -atlas.length(head.path)
+
+    found: dict[str, Family] = {}
+    for head in sorted(heads, key=order):
+        if "." not in head.name and not pattern(rules["not_a_model"]).search(head.name):
+            family = Family(survey, head)
+            if family.parts[1:] or family.forward(head):
+                found.setdefault(family.name.lower(), family)
+    return sorted(
+        found.values(),
+        key=lambda f: (f.head.path not in atlas.code, -atlas.file_users[f.head.path], f.name),
+    )
+
+
+class Family:
+    def __init__(self, survey: Survey, head: Symbol) -> None:
+        self._atlas = survey.atlas
+        self._evidence = survey.evidence
+        self._rules = survey.profile["models"]
+        self.head = head
+
+    @property
+    def name(self) -> str:
+        """The class's name without its task; where that says nothing, the file's or folder's."""
+        path = PurePosixPath(self.head.path)
+        generic = self._evidence.pattern(self._rules["generic"])
+        names = (re.sub(self._rules["suffix"], "", self.head.name), path.stem, path.parent.name)
+        return next((name for name in names if not generic.fullmatch(name)), self.head.name)
+
+    def forward(self, owner: Symbol) -> Symbol | None:
+        methods = self._atlas.members(owner)
+        return next((m for m in methods if m.bare_name in self._rules["forward"]), None)
+
+    @cached_property
+    def parts(self) -> list[Symbol]:
+        """The head, and the layers and own functions that it is built from."""
+        parts, level = [self.head], [self.head]
+        for _ in range(_DEPTH + 1):
+            targets = (link.target for symbol in level for link in self._evidence.uses(symbol))
+            used = dict.fromkeys(self._atlas.symbol_of(target) for target in targets if target)
+            level = [
+                symbol
+                for symbol in used
+                if symbol and symbol not in parts and "." not in symbol.name
+                if symbol.path == self.head.path
+                or (symbol.kind == "class" and self.forward(symbol))
+            ]
+            parts += level
+        return parts
+
+    def traits(self, kind: str) -> list[tuple[list[str], Site]]:
+        """The label and first place of each trait of a kind, such as `attention`, that it has."""
+        found = []
+        for trait in self._rules["trait"][kind]:
+            for part in self.parts:
+                body = self._evidence.body(part)
+                if match := self._evidence.pattern(trait["code"]).search(body):
+                    line = part.start_line + body.count("\n", 0, match.start())
+                    found.append((trait["label"], Site(part.path, line, part.name)))
+                    break
+        return found
+
+    def config(self) -> Symbol | None:
+        links = (link for part in self.parts[:2] for link in self._evidence.uses(part))
+        named = (self._atlas.symbol_of(link.target) for link in links if link.target)
+        own = (symbol for _, symbol in self._atlas.key_symbols(self.head.path))
+        wanted = self._evidence.pattern(self._rules["config"])
+        classes = (s for s in (*named, *own) if s and s.kind == "class")
+        return next((symbol for symbol in classes if wanted.search(symbol.name)), None)
+
+    def layers(self) -> list[Layer]:
+        """The tree of layers, each level in the order in which its forward pass names them."""
+        return list(self._layers(self.head, 0, {self.head}))
+
+    def _layers(self, owner: Symbol, depth: int, seen: set[Symbol]) -> Iterator[Layer]:
+        code = self._evidence.code(owner.path)
+        built: dict[str, tuple[Layer, list[Symbol]]] = {}
+        for line in range(owner.line, owner.end_line + 1):
+            if not (assigned := _ASSIGNED.match(code[line - 1])) or assigned[1] in built:
+                continue
+            statement = self._evidence.statement(owner.path, line)
+            names, inner = self._built_in(owner, range(line, line + len(statement)))
+            if names:
+                repeated = bool(re.search(r"\bfor \w+.* in |\.append\(", " ".join(statement)))
+                site = Site(owner.path, line, owner.name)
+                built[assigned[1]] = Layer(assigned[1], names, repeated, site, depth), inner
+        passes = [
+            m
+            for m in self._atlas.members(owner)
+            if "forward" in m.bare_name or m == self.forward(owner)
+        ]
+        run = "\n".join(map(self._evidence.body, passes))
+
+        def first_run(attribute: str) -> int:
+            found = re.search(rf"self\.{attribute}\b(?:\(|[^\n]*:$|\.\w+\(|\[)", run, re.MULTILINE)
+            return found.start() if found else len(run)
+
+        for attribute in sorted(built, key=first_run):
+            layer, inner = built[attribute]
+            yield layer
+            for symbol in inner:
+                if depth < _DEPTH - 1 and symbol not in seen:
+                    seen.add(symbol)
+                    yield from self._layers(symbol, depth + 1, seen)
+
+    def _built_in(self, owner: Symbol, lines: range) -> tuple[tuple[str, ...], list[Symbol]]:
+        names, inner = [], []
+        for link in self._evidence.uses(owner):
+            symbol = (
+                self._atlas.symbol_of(link.target) if link.target and link.line in lines else None
+            )
+            if symbol and symbol.kind == "class" and symbol in self.parts:
+                names.append(symbol.name)
+                inner.append(symbol)
+            elif (
+                link.line in lines
+                and not link.target
+                and re.search(self._rules["layer"], link.name)
+            ):
+                names.append(link.name.rpartition(".")[2])
+        return tuple(dict.fromkeys(names)), inner

@@ -1,0 +1,180 @@
+"""A repository measured against one profile: its features, stages and entry points."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from codecite.records import Symbol
+from codecite.report.atlas import Atlas
+from codecite.report.entries import Entry, entry_points
+from codecite.report.language import Phrases, data_file
+from codecite.report.profile.evidence import Evidence, Rule, Scope, Site, snake
+from codecite.report.records import Status
+
+_MENTIONS = 3
+_ENTRY_HOPS = 7
+
+
+class Verdict(NamedTuple):
+    status: Status
+    shown_by: list[tuple[Rule, list[Site]]]
+    """Each rule that matched, with its places, the most telling first."""
+
+    def sample(self, most: int) -> list[Site]:
+        """The best place of each rule that decided the status, then the next best, and so on."""
+        decisive = [sites for rule, sites in self.shown_by if rule["status"] == self.status]
+        ranked = (sites[rank] for rank in range(most) for sites in decisive if rank < len(sites))
+        return list(dict.fromkeys(ranked))[:most]
+
+
+class Purposed(NamedTuple):
+    entry: Entry
+    label: Sequence[str]
+
+
+def surveys(atlas: Atlas) -> list["Survey"]:
+    """One for each profile whose field the repository is in."""
+    names = sorted(file.stem for file in Path(__file__).parent.glob("*.toml"))
+    return [survey for survey in (Survey(atlas, name) for name in names) if survey.applies()]
+
+
+class Survey:
+    def __init__(self, atlas: Atlas, name: str) -> None:
+        self.atlas = atlas
+        self.name = name
+        self.profile = data_file(f"profile/{name}.toml")
+        self.evidence = Evidence(atlas, self.profile["terms"])
+        # What only a test does is no feature.
+        self.paths = [
+            p for p in atlas.programs if atlas.roles[p] in ("source", "example", "vendored")
+        ]
+        self.scope = self.within(self.paths)
+
+    def within(self, paths: Sequence[str]) -> Scope:
+        return Scope(self.atlas, self.evidence, paths)
+
+    def applies(self) -> bool:
+        """Each condition's `words` narrow the files, so that other repositories pay little."""
+        own = set(self.paths)
+
+        def holds(condition: Mapping[str, Any]) -> bool:
+            mentioning = self.atlas.snapshot.paths_mentioning
+            paths = (
+                path for word in condition["words"] for path in mentioning(word) if path in own
+            )
+            scopes = (self.within([path]) for path in paths)
+            return any(any(scope.sites(rule)) for scope in scopes for rule in condition["rule"])
+
+        return all(map(holds, self.profile["condition"]))
+
+    @cached_property
+    def verdicts(self) -> dict[str, Verdict]:
+        verdicts: dict[str, Verdict] = {}
+        for name, feature in self.profile["feature"].items():
+            shown = [(rule, self._sites(rule, verdicts)) for rule in feature["rule"]]
+            shown = [(rule, sites) for rule, sites in shown if sites]
+            if not shown and (mentions := self._mentions(feature["mention"])):
+                shown = [({"status": "mentioned"}, mentions)]
+            statuses = {rule["status"] for rule, _ in shown}
+            order: tuple[Status, ...] = ("implemented", "delegated", "mentioned")
+            verdicts[name] = Verdict(next((s for s in order if s in statuses), "absent"), shown)
+        return verdicts
+
+    def _sites(self, rule: Rule, verdicts: Mapping[str, Verdict]) -> list[Site]:
+        if "follows" not in rule:
+            return self.ranked(self.scope.sites(rule))
+        backends = (verdicts[name] for name in rule["follows"])
+        return [
+            site for found in backends if found.status == "delegated" for site in found.sample(1)
+        ]
+
+    def ranked(self, sites: Iterable[Site]) -> list[Site]:
+        """Product code first, and of that what training runs; one place for each definition."""
+        atlas = self.atlas
+
+        def order(site: Site) -> tuple[bool, bool, int, str, int]:
+            runs = not self._running.isdisjoint(
+                [(site.path, site.name), (site.path, site.name.partition(".")[0])]
+            )
+            users = atlas.file_users[site.path]
+            return site.path not in atlas.code, not runs, -users, site.path, site.line
+
+        first, later = [], []
+        seen: set[object] = set()
+        for site in sorted(set(sites), key=order):
+            if (site.path, site.name) not in seen:
+                (later if site.path in seen or site.path not in atlas.code else first).append(site)
+                seen |= {site.path, (site.path, site.name)}
+        return first + later
+
+    def _mentions(self, written: str) -> list[Site]:
+        snapshot, roles = self.atlas.snapshot, self.atlas.roles
+        pattern = self.evidence.pattern(written)
+        sites = []
+        for path in sorted(
+            snapshot.files, key=lambda path: (roles[path] != "doc", path.count("/"))
+        ):
+            text = snapshot.text(path) if snapshot.files[path].language != "text" else ""
+            if found := pattern.search(text):
+                sites.append(Site(path, text.count("\n", 0, found.start()) + 1, ""))
+            if len(sites) == _MENTIONS:
+                break
+        return sites
+
+    @cached_property
+    def entries(self) -> list[Purposed]:
+        """The entry points with a purpose in this field, in the profile's order of purposes."""
+        purposes = self.profile["purpose"]
+        found = []
+        for entry in entry_points(self.atlas, Phrases("en")):
+            fitting = (n for n, purpose in enumerate(purposes) if self._serves(entry, purpose))
+            if (number := next(fitting, None)) is not None:
+                example = self.atlas.roles[entry.at.path] == "example"
+                found.append(
+                    (
+                        (example, purposes[number]["rank"]),
+                        Purposed(entry, purposes[number]["label"]),
+                    )
+                )
+        return [entry for _, entry in sorted(found, key=lambda pair: pair[0])]
+
+    def _serves(self, entry: Entry, purpose: Mapping[str, Any]) -> bool:
+        if "path" in purpose:
+            return bool(self.evidence.pattern(purpose["path"]).search(snake(entry.at.path)))
+        site = Site(entry.at.path, entry.at.start_line, "")
+        return self.evidence.passes(purpose, site, entry.root)
+
+    @property
+    def main(self) -> Symbol | None:
+        return next((found.entry.root for found in self.entries if found.entry.root), None)
+
+    @cached_property
+    def _running(self) -> set[tuple[str, str]]:
+        reached = self.evidence.reached(self.main, _ENTRY_HOPS) if self.main else ()
+        return {(symbol.path, symbol.name) for symbol in reached}
+
+    def stage(self, stage: Mapping[str, Any]) -> list[Site]:
+        """Where a stage happens: by the first of its rules that matches product code, if any."""
+        found = [self.ranked(self.scope.sites(rule)) for rule in stage["rule"]]
+        sites = [site for sites in found for site in sites[:2]]
+        return sorted(dict.fromkeys(sites), key=lambda site: site.path not in self.atlas.code)
+
+    def settings(self, feature: Mapping[str, Any]) -> Iterator[tuple[str, Site]]:
+        """The fields and command-line flags that size or switch a feature."""
+        for symbol in sorted(
+            self.scope.named(feature["setting"], ("variable",)),
+            key=lambda s: s.path not in self.atlas.code,
+        ):
+            yield symbol.name, Site(symbol.path, symbol.line, symbol.name)
+        for site in self.scope.sites({"uses": r"add_argument$"}):
+            flag = self.evidence.pattern(r"--([\w-]+)").search(
+                " ".join(self.evidence.statement(site.path, site.line))
+            )
+            if flag and self.evidence.pattern(feature["setting"]).search(flag[1].replace("-", "_")):
+                yield flag[0], site
+
+    def groups(self, feature: Mapping[str, Any]) -> list[Site]:
+        """Where a kind of process group is named, in the files that make groups."""
+        makers = sorted({site.path for site in self.scope.sites(self.profile["group_makers"])})
+        return self.ranked(self.within(makers).sites({"files": "", "code": feature["group"]}))

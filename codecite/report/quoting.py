@@ -1,0 +1,108 @@
+"""The code's own words, cut to what a row can hold: first sentences, comments and snippets."""
+
+import re
+from collections.abc import Iterator
+
+from codecite.markup import code, prose
+from codecite.records import Span, Symbol
+from codecite.store.snapshot import Snapshot
+
+_SENTENCE_END = re.compile(r"(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)(?<!\.\.)\.(?=\s+[A-Z`])|。")
+_TAG_LINE = re.compile(r"(?m)^\s*(?::\w+[ :]|@\w+|(?:Args|Arguments|Returns|Parameters)\b:?$|>>>)")
+_NOT_A_SUMMARY = re.compile(
+    r"(?i)copyright|licen[sc]e|spdx|coding[:=]|^\W*$|^\W*(?:todo|fixme|noqa|pylint|eslint|ruff|"
+    r"mypy|type:|fmt:|isort|flake8|go:|\+build|https?:|copied from|adapted from|biome-|prettier)"
+)
+_COMMENT = re.compile(
+    r"\s*(?:#+(?![!\[]|include|define|if|endif|pragma)|//+!?|/\*+|\*+/?(?= |$)) ?"
+)
+_DOCSTRING = re.compile(r"""(?s)\A(?:[ \t\r]*(?:#[^\n]*)?\n)*[rRuU]?("{3}|'{3})(.*?)\1""")
+_LINK = re.compile(r"!?\[([^\[\]]*)\](?:\([^()]*\)|\[[^\[\]]*\])")
+_DECORATION = re.compile(r"<[^<>]*>|\*\*|(?<=\w)_(?=[\s.,]|$)|^\s*>")
+_NOT_PROSE = re.compile(
+    r"\s*(?:[#|<]|\.\. |:\w+:|[-*+] |\d+\. |!\[|\[!\[|\[[^\]]*\]:|>\s*\[!)| {4}"
+)
+_SHORTEST_PARAGRAPH = 30
+_HEAD_LINES = 120
+
+
+def clip(text: str, most: int) -> str:
+    line = " ".join(text.split())
+    if len(line) <= most:
+        return line
+    return (line[:most].rpartition(" ")[0] if " " in line[most // 2 : most] else line[:most]) + "…"
+
+
+def snippet(text: str, most: int = 90) -> str:
+    return code(clip(re.sub(r"(?<=[(\[])\s+|,?\s*\n\s*(?=[)\]])", "", text), most) or " ")
+
+
+def call_form(method: Symbol) -> str:
+    """The signature from the name on, without the receiver."""
+    start = re.search(rf"(?<![\w#]){re.escape(method.bare_name)}(?!\w)", method.signature)
+    return re.sub(
+        r"\(\s*(?:self|cls)\b,?\s*", "(", method.signature[start.start() if start else 0 :]
+    )
+
+
+def paragraph(doc: str, most: int = 500) -> str:
+    """The first paragraph of a doc, as safe Markdown."""
+    for block in re.split(r"\n\s*\n", _TAG_LINE.split(doc.strip(), 1)[0]):
+        if not re.search(r"(?m)^\s*[=~^-]{3,}\s*$", block):  # an underlined title
+            return "" if _NOT_A_SUMMARY.search(block.strip()) else prose(clip(block, most))
+    return ""
+
+
+def sentence(doc: str, most: int = 160) -> str:
+    end = _SENTENCE_END.search(doc)
+    return paragraph(doc[: end.end()] if end else doc, most)
+
+
+def comments(lines: list[str]) -> Iterator[tuple[int, int, str]]:
+    """Each run of whole-line comments: its first line, last line and text."""
+    run: list[str] = []
+    for number, line in enumerate([*lines, ""], 1):
+        if mark := _COMMENT.match(line):
+            run.append(line[mark.end() :].rstrip().removesuffix("*/"))
+        elif run:
+            yield number - len(run), number - 1, "\n".join(run)
+            run = []
+
+
+def file_doc(snapshot: Snapshot, path: str) -> tuple[str, Span] | None:
+    """What a file says of itself: its docstring, or a comment above all of its code."""
+    lines = snapshot.lines(path)[:_HEAD_LINES]
+    if snapshot.file(path).language == "python":
+        found = _DOCSTRING.match(head := "\n".join(lines))
+        if not (found and paragraph(found[2])):
+            return None
+        start, end = (head.count("\n", 0, offset) + 1 for offset in found.span(2))
+        return found[2], snapshot.span(path, start, min(end, start + 10))
+    first_code = next(
+        (n for n, line in enumerate(lines, 1) if line.strip() and not _COMMENT.match(line)), 0
+    )
+    taken = {symbol.start_line for symbol in snapshot.symbols(path)}
+    for start, end, text in comments(lines[:first_code]):
+        text = re.sub(r"(?m)^\s*@(?:module|file\w*)\b", "", text)
+        if start not in taken and paragraph(text):
+            return text, snapshot.span(path, start, end)
+    return None
+
+
+def opening(snapshot: Snapshot, path: str) -> tuple[str, Span] | None:
+    """A document's first paragraph of prose, past its title, badges and contents."""
+    run: list[str] = []
+    fenced = False
+    for number, line in enumerate([*snapshot.lines(path)[:_HEAD_LINES], ""], 1):
+        fenced ^= line.lstrip().startswith("```")
+        if re.fullmatch(r"\s*[=~^*-]{3,}\s*", line):
+            run = []
+        elif line.strip() and not (fenced or "```" in line or _NOT_PROSE.match(line)):
+            run.append(line)
+        elif run:
+            raw = " ".join(run)
+            text = _DECORATION.sub("", _LINK.sub(r"\1", raw))
+            if len(_LINK.sub("", raw)) >= _SHORTEST_PARAGRAPH and paragraph(text):
+                return text, snapshot.span(path, number - len(run), number - 1)
+            run = []
+    return None

@@ -1,0 +1,77 @@
+"""The parts that pages share: what a definition is for, who uses it, and what tests it."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+from codecite.graph.records import Reference, References
+from codecite.markup import code
+from codecite.records import Symbol
+from codecite.report.atlas import Atlas
+from codecite.report.language import Phrases
+from codecite.report.page import Page, Part, Row, row
+from codecite.report.quoting import paragraph, sentence, snippet
+from codecite.report.records import Level
+
+_TESTS_SHOWN = 8
+
+
+def definition_page(atlas: Atlas, t: Phrases, symbol: Symbol, level: Level) -> Page:
+    """A page that so far has the definition's location and purpose."""
+    page = Page(level, f"{symbol.path}::{symbol.name}", code(symbol.name))
+    whole = atlas.whole(symbol)
+    where = t(
+        "{signature} in {path}", signature=snippet(symbol.signature, 300), path=code(whole.path)
+    )
+    page.add(Part(t("Location"), [row(where, at=[whole])]))
+    doc = paragraph(symbol.doc)
+    title = t("Purpose") if level == "function" else t("Responsibilities")
+    page.add(
+        Part(title, [row(doc, at=[atlas.at(symbol)])] if doc else []),
+        t("Its purpose: the code does not state it."),
+    )
+    return page
+
+
+def definition_rows(atlas: Atlas, symbols: Iterable[Symbol]) -> list[Row]:
+    """For a table of name, purpose and the number of files that use it."""
+    return [
+        row(
+            code(symbol.name + "()" * (symbol.kind in ("function", "method"))),
+            sentence(symbol.doc),
+            str(atlas.users(symbol, "source", "example") or ""),
+            at=[atlas.at(symbol)],
+        )
+        for symbol in symbols
+    ]
+
+
+def users_part(atlas: Atlas, t: Phrases, title: str, found: References) -> Part:
+    """One row for each definition that holds uses, tests aside."""
+    groups: dict[tuple[str, str | None], list[Reference]] = defaultdict(list)
+    for reference in found.references:
+        if atlas.roles[reference.path] != "test":
+            groups[reference.path, reference.within].append(reference)
+    rows = []
+    for (path, within), references in groups.items():
+        name = code(within or path)
+        if references[0].certainty == "possible":
+            name = t("{name} (possible)", name=name)
+        spans = (atlas.snapshot.span(path, use.line, use.line) for use in references[:3])
+        rows.append(row(name, snippet(references[0].text, 70), at=spans))
+    return Part(title, rows, (t("In"), t("Code")), most=12)
+
+
+def tests_part(atlas: Atlas, t: Phrases, symbol: Symbol) -> Part:
+    found = atlas.graph.tests(symbol, limit=_TESTS_SHOWN)
+    rows = []
+    for test in found.tests:
+        name = code(test.name)
+        if test.certainty == "possible":
+            name = t("{name} (possible)", name=name)
+        at = [atlas.snapshot.span(test.path, test.line, test.line)]
+        rows.append(row(name, t.names(test.via, 3), at=at))
+    note = t(
+        "The nearest of {count} that reach it through references. This is not measured coverage.",
+        count=found.total,
+    )
+    return Part(t("Tests"), rows, (t("Test"), t("Through")), note)

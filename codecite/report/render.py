@@ -1,0 +1,129 @@
+"""A page as Markdown with links, as sections with numbered citations, or as findings."""
+
+import dataclasses
+import re
+from collections.abc import Callable, Mapping, Sequence
+from urllib.parse import quote
+
+from codecite.markup import CODE_SPAN, address, code
+from codecite.records import Citation, Fact, Finding, Span
+from codecite.report.language import Phrases
+from codecite.report.page import Page, Part, Row, row
+from codecite.report.records import Section
+
+Cite = Callable[[Sequence[Span]], str]
+_MARKS = re.compile(
+    rf"(?ms:^ *(?P<fence>`{{3,}})[^`\n]*$.*?^ *(?P=fence)$)|{CODE_SPAN}"
+    r"|(?<!\\)(?P<marks>(?:\[\d+\])+)"
+)
+_PLAIN_PATH = re.compile(r"(?!.*(?:\b_|_\b|www\.))[\w./:-]+")
+_ROWS_IN_A_FINDING = 8
+
+
+def markdown(page: Page, t: Phrases, root: str = "", pages: Mapping[str, str] | None = None) -> str:
+    """`root` leads from the page to the repository; `pages` has the file of each other page."""
+    home = page.target.partition("::")[0]
+
+    def cite(spans: Sequence[Span]) -> str:
+        links, known = [], home
+        for span in spans:
+            lines = f"#L{span.start_line}-L{span.end_line}"
+            target = span.url or f"{quote(root + span.path)}{lines}"
+            label = address(span)
+            if span.path == known:
+                label = "L" + label.rpartition(":")[2]
+            links.append(f"[{label if _PLAIN_PATH.fullmatch(label) else code(label)}]({target})")
+            known = span.path
+        return ", ".join(links)
+
+    blocks = [f"# {page.title}"]
+    for part in _parts(page, t):
+        blocks.append(f"## {_title(part, t)}")
+        blocks.append(_body(part, t, cite, "({})", pages or {}, drawn=True))
+    return "\n\n".join(blocks) + "\n"
+
+
+def sections(page: Page, t: Phrases) -> tuple[tuple[Section, ...], tuple[Citation, ...]]:
+    numbers: dict[Span, int] = {}
+
+    def cite(spans: Sequence[Span]) -> str:
+        return "".join(f"[{numbers.setdefault(span, len(numbers) + 1)}]" for span in spans)
+
+    written = tuple(
+        Section(
+            part.title,
+            _body(part, t, cite, "{}", {}, drawn=False),
+            part.inferred,
+            part.diagram.mermaid() if part.diagram else None,
+        )
+        for part in _parts(page, t)
+    )
+    cited = (Citation(**dataclasses.asdict(span), id=number) for span, number in numbers.items())
+    return written, tuple(cited)
+
+
+def findings(page: Page, t: Phrases) -> tuple[Finding, ...]:
+    def fact(entry: Row, columns: Sequence[str]) -> Fact:
+        named = zip(columns[1:], entry.cells[1:], strict=True)
+        rest = "; ".join(f"{column.lower()}: {cell}" for column, cell in named if cell)
+        return Fact("↳ " * entry.depth + entry.cells[0] + (rest and f" — {rest}"), entry.spans[:2])
+
+    found = []
+    for part in page.parts:
+        shown = part.rows[: min(part.most, _ROWS_IN_A_FINDING)]
+        facts = [fact(entry, part.columns) for entry in shown]
+        if left := len(part.rows) - len(shown):
+            facts.append(Fact(t("And {count} more.", count=left)))
+        found.append(Finding(_title(part, t), tuple(facts)))
+    return tuple(finding for finding in found if finding.facts)
+
+
+def _parts(page: Page, t: Phrases) -> list[Part]:
+    unknown = [Part(t("Not determined"), [row(text) for text in page.unknown])]
+    return page.parts + (unknown if page.unknown else [])
+
+
+def _title(part: Part, t: Phrases) -> str:
+    return t("{title} (inferred)", title=part.title) if part.inferred else part.title
+
+
+def _body(
+    part: Part, t: Phrases, cite: Cite, aside: str, pages: Mapping[str, str], *, drawn: bool
+) -> str:
+    def cells(entry: Row) -> list[str]:
+        first, *rest = entry.cells
+        file = pages.get(entry.about or "")
+        return [f"[{first}]({quote(file)})" if file else first, *rest]
+
+    def marks(found: re.Match[str]) -> str:
+        if not (found["marks"] and part.prose):
+            return found[0]
+        cited = (part.prose.cited.get(int(number)) for number in re.findall(r"\d+", found[0]))
+        return aside.format(cite([span for span in cited if span]))
+
+    blocks = [part.note, _MARKS.sub(marks, part.prose.text).strip() if part.prose else ""]
+    if drawn and part.diagram:
+        blocks.append(f"```mermaid\n{part.diagram.mermaid()}\n```")
+    rows = part.rows[: part.most]
+    if part.columns:
+        grid = [[*cells(entry), cite(entry.spans)] for entry in rows]
+        blocks.append(_table([*part.columns, t("Source")], grid))
+    else:
+        lines = []
+        for entry in rows:
+            bullet = "1." if part.ordered and not entry.depth else "-"
+            indent = " " * (2 * entry.depth + (part.ordered and entry.depth > 0))
+            source = f" {aside.format(cite(entry.spans))}" if entry.spans else ""
+            lines.append(f"{indent}{bullet} {cells(entry)[0]}{source}")
+        blocks.append("\n".join(lines))
+    if left := len(part.rows) - len(rows):
+        blocks.append(t("And {count} more.", count=left))
+    return "\n\n".join(filter(None, blocks))
+
+
+def _table(headings: list[str], grid: list[list[str]]) -> str:
+    """Columns that no row fills are left out."""
+    filled = [index for index in range(len(headings)) if any(line[index] for line in grid)]
+    lines = [headings, ["---"] * len(headings), *grid]
+    escaped = ([line[index].replace("|", "\\|") for index in filled] for line in lines)
+    return "\n".join(f"| {' | '.join(line)} |" for line in escaped)

@@ -1,0 +1,139 @@
+"""What it takes to run a system: its stack, its configuration and its commands."""
+
+import re
+from collections import Counter, defaultdict
+
+from codecite.markup import code
+from codecite.records import Symbol
+from codecite.report import patterns
+from codecite.report.atlas import Atlas
+from codecite.report.class_page import fields
+from codecite.report.language import Phrases
+from codecite.report.page import Part, Row, row
+from codecite.report.patterns import Found
+from codecite.report.quoting import sentence, snippet
+
+_CONFIG_CLASS = re.compile(r"(?:Config|Configuration|Settings|Args|Arguments|Options)$")
+_CONFIG_FILE = re.compile(
+    r"(?:^|/)(?:\w+_settings\.py|settings\.py|\.env\.\w+|(?:config|settings)[^/]*\.(?:ya?ml|toml|ini))$"
+    r"|(?:^|/)(?:\w+_)?configs?(?:_\w+)?/.*\.(?:ya?ml|toml|json)$"
+)
+_RECORD = re.compile(
+    r"@(?:\w+\.)?(?:dataclass|define|frozen|Entity)\b|@attr\.s|\b(?:struct|interface|record|data class)\b"
+    r"|[(,] *(?:\w+\.)?(?:BaseModel|NamedTuple|TypedDict|Model|DeclarativeBase|Schema|Struct)[,)]"
+    r"|\btype \w+(?:<.*>)? = \{"
+)
+_TESTS = re.compile(r"test|\btox\b|\bnox\b|\bcheck\b|\blint\b")
+_INSTALLS = re.compile(r"\b(?:install|add|get|sync|create|build|cmake|venv)\b")
+_COMMANDS_PER_JOB = 4
+
+
+def stack(atlas: Atlas, t: Phrases) -> Part:
+    lengths: Counter[str] = Counter()
+    for path, lines in atlas.code.items():
+        lengths[atlas.snapshot.file(path).language] += lines
+    languages = t.join(
+        t("{language} ({lines:,} lines)", language=language, lines=lines)
+        for language, lines in lengths.most_common()
+        if lines * 100 >= lengths.total()
+    )
+    declared: dict[str, Found] = {}
+    for found in patterns.find(atlas.snapshot, "dependency", atlas.manifests):
+        declared.setdefault(_package(found.name), found)
+    importers: Counter[str] = Counter()
+    for path in atlas.code:
+        importers.update({_package(name) for name in atlas.outside_imports(path)})
+    uses = {
+        "runtime": t("runtime"),
+        "required": t("required"),
+        "optional": t("optional or for development"),
+    }
+
+    def order(name: str) -> tuple[int, int]:
+        return list(uses).index(declared[name].entry["use"]), -importers[name]
+
+    rows = [
+        row(
+            code(found.name),
+            code(found.value) if found.value else "",
+            uses[found.entry["use"]],
+            str(importers[name] or ""),
+            at=[found.at],
+        )
+        for name in sorted(declared, key=order)
+        for found in [declared[name]]
+    ]
+    if not rows:
+        return Part(t("Tech stack"), [row(t("Written in {languages}.", languages=languages))])
+    columns = (t("Name"), t("Version"), t("Need"), t("Files that import it"))
+    note = t("Written in {languages}.", languages=languages)
+    return Part(t("Tech stack"), rows, columns, note, most=14)
+
+
+def _package(name: str) -> str:
+    """A distribution's name and the name that imports it, in one spelling where they are alike."""
+    return re.sub(r"^py(?=yaml)|^python_", "", name.lower().replace("-", "_"))
+
+
+def data_models(atlas: Atlas, t: Phrases, ranked: list[Symbol]) -> Part:
+    def is_record(symbol: Symbol) -> bool:
+        head = atlas.snapshot.lines(symbol.path)[symbol.start_line - 1 : symbol.line]
+        code_only = (line for line in head if not line.lstrip().startswith(("#", "/", "*")))
+        return bool(_RECORD.search("\n".join(code_only)))
+
+    records = (s for s in ranked if s.kind != "function" and not _CONFIG_CLASS.search(s.name))
+    rows = _with_fields(atlas, t, [symbol for symbol in records if is_record(symbol)])
+    return Part(t("Data models"), rows, (t("Name"), t("Fields"), t("Purpose")), most=8)
+
+
+def configuration(atlas: Atlas, t: Phrases, ranked: list[Symbol]) -> Part:
+    classes = [s for s in ranked if s.kind != "function" and _CONFIG_CLASS.search(s.name)]
+    folders = defaultdict(list)
+    for path, role in atlas.roles.items():
+        wanted = role in ("source", "example") and not path.startswith(".")
+        if wanted and _CONFIG_FILE.search(path) and atlas.length(path):
+            folders[path.partition("/")[0]].append(path)
+    rows = []
+    for paths in list(folders.values())[:3]:
+        first = min(paths, key=lambda path: path.count("/"))
+        names = t.names((s.name for s in atlas.snapshot.symbols(first) if s.name.isupper()), 5)
+        like = t("One of {count} such files.", count=len(paths)) if paths[1:] else ""
+        rows.append(row(code(first), names, like, at=[atlas.snapshot.span(first, 1, 1)]))
+    rows += _with_fields(atlas, t, classes)
+    return Part(t("Configuration"), rows, (t("Name"), t("Fields"), t("Purpose")), most=10)
+
+
+def _with_fields(atlas: Atlas, t: Phrases, symbols: list[Symbol]) -> list[Row]:
+    return [
+        row(code(symbol.name), t.names(names, 5), sentence(symbol.doc, 100), at=[atlas.at(symbol)])
+        for symbol in symbols
+        if len(names := fields(atlas, symbol)) > 1
+    ]
+
+
+def environment(atlas: Atlas, t: Phrases) -> Part:
+    reads = defaultdict(list)
+    for found in patterns.find(atlas.snapshot, "environment", atlas.code):
+        reads[found.name].append(found)
+    own = _package(atlas.snapshot.repo)
+    rows = []
+    for name in sorted(reads, key=lambda n: (not n.lower().startswith(own), -len(reads[n]), n)):
+        default = next((code(found.value) for found in reads[name] if found.value), "")
+        rows.append(row(code(name), default, at=[reads[name][0].at]))
+    return Part(t("Environment variables"), rows, (t("Variable"), t("Default")), most=15)
+
+
+def commands(atlas: Atlas, t: Phrases) -> Part:
+    paths = sorted(
+        atlas.snapshot.files, key=lambda path: (path.count("/"), "readme" not in path.lower())
+    )
+    jobs: dict[str, dict[str, Row]] = {t("Install"): {}, t("Run"): {}, t("Test"): {}}
+    install, run, test = jobs
+    for found in patterns.find(atlas.snapshot, "command", paths):
+        command = found.entry.get("prefix", "") + re.sub(r"\\\s*\n", " ", found.name).strip()
+        job = install if _INSTALLS.search(command) else test if _TESTS.search(command) else run
+        if len(jobs[job]) < _COMMANDS_PER_JOB:
+            jobs[job].setdefault(command, row(job, snippet(command, 160), at=[found.at]))
+    rows = [entry for found in jobs.values() for entry in found.values()]
+    note = t("As the repository's own files give them. None was run.")
+    return Part(t("How to run and test it"), rows, (t("To"), t("Command")), note)

@@ -1,0 +1,203 @@
+"""The whole repository, for a newcomer."""
+
+import re
+from collections import Counter
+
+from codecite.markup import code, prose
+from codecite.records import Symbol
+from codecite.report import patterns, setup_parts
+from codecite.report.architecture import Architecture
+from codecite.report.atlas import CALLABLE, Atlas
+from codecite.report.entries import Entry
+from codecite.report.flows import Flows, title_of
+from codecite.report.language import Phrases
+from codecite.report.module_page import module_columns, module_rows
+from codecite.report.page import Page, Part, Row, row
+from codecite.report.quoting import opening, paragraph, sentence
+from codecite.report.relations import definition_rows
+
+_FLOWS = 3
+_DESIGN_DOC = re.compile(
+    r"(?i)(?:^|/)(?:architecture|design|internals|impl|overview)\.(?:md|rst|txt)$"
+)
+
+
+def system_page(
+    atlas: Atlas, t: Phrases, system: Architecture, entries: list[Entry], profiles: list[Part]
+) -> Page:
+    snapshot = atlas.snapshot
+    page = Page("system", ".", code(snapshot.repo))
+    ranked = atlas.ranked(atlas.code)
+    page.add(_what_it_is(atlas, t, page))
+    page.add(_architecture(atlas, t, system))
+    modules = module_rows(atlas, t, system.ranked)
+    note = t("By importance: their size, and how many others are tied to them.")
+    page.add(Part(t("Core modules"), modules, module_columns(t), note, most=20))
+    for part in profiles:
+        page.add(part)
+    rows = [row(code(entry.name), entry.kind, at=[entry.at]) for entry in entries]
+    page.add(
+        Part(t("Entry points"), rows, (t("Name"), t("Kind")), most=8),
+        t("Entry points: no command, script or `main` was found, so it may be a library."),
+    )
+    interface = _interface(atlas, ranked)
+    columns = (t("Name"), t("Purpose"), t("Files that use it"))
+    note = t("What its tests and examples use most.")
+    rows = definition_rows(atlas, interface)
+    page.add(Part(t("Main interface"), rows, columns, note, inferred=True))
+    flows = Flows(atlas, lambda symbol: symbol.path in atlas.code)
+    roots = _flow_roots(atlas, flows, entries, interface or ranked[:8])
+    for root in roots:
+        page.add(flows.part(t, t("Main flow from {name}", name=code(title_of(root))), root))
+    if not roots:
+        page.unknown.append(t("Its main flows: too few calls could be followed."))
+    page.add(setup_parts.data_models(atlas, t, ranked))
+    page.add(setup_parts.configuration(atlas, t, ranked))
+    page.add(setup_parts.environment(atlas, t))
+    if atlas.code:
+        page.add(setup_parts.stack(atlas, t))
+    page.add(
+        setup_parts.commands(atlas, t),
+        t("How to run and test it: no README, Makefile or CI file gives a command."),
+    )
+    page.add(_directories(atlas, t))
+    page.add(_reading_order(atlas, t, system, roots))
+    page.unknown.append(
+        t("Calls that are chosen at run time, as by plug-ins, callbacks or names in strings.")
+    )
+    return page
+
+
+def _what_it_is(atlas: Atlas, t: Phrases, page: Page) -> Part:
+    snapshot = atlas.snapshot
+    said = next(patterns.find(snapshot, "description", atlas.manifests), None)
+    readme = atlas.readme()
+    opened = opening(snapshot, readme) if readme else None
+    rows = [row(paragraph(opened[0]), at=[opened[1]])] if opened else []
+    if said and not (opened and said.value[:40].lower() in opened[0].lower()):
+        rows.insert(0, row(prose(said.value), at=[said.at]))
+    if not rows:
+        page.unknown.append(t("What it is for: no README or manifest says."))
+    size = t(
+        "{lines:,} lines of code in {files:,} files, and {tests:,} test files.",
+        lines=sum(atlas.code.values()),
+        files=len(atlas.code),
+        tests=sum(atlas.roles[path] == "test" for path in atlas.programs),
+    )
+    if snapshot.commit:
+        commit = code(snapshot.commit[:12])
+        size += " " + (
+            t("Read at {commit}, with uncommitted changes.", commit=commit)
+            if snapshot.edited
+            else t("Read at {commit}.", commit=commit)
+        )
+    return Part(t("What it is"), [*rows, row(size)])
+
+
+def _architecture(atlas: Atlas, t: Phrases, system: Architecture) -> Part:
+    layers = system.layers()
+    rows = [
+        row(
+            t("Layer {number}: {names}", number=number, names=t.names((m.label for m in layer), 12))
+        )
+        for number, layer in enumerate(layers, 1)
+    ]
+    for source, target, tie in system.upward()[:3]:
+        text = t(
+            "Against the layers, {source} also uses {target}.",
+            source=code(source.label),
+            target=code(target.label),
+        )
+        rows.append(row(text, at=[atlas.at(tie)]))
+    note = t(
+        "Each layer uses those below it. An arrow points from a module to one that it uses, and "
+        "is left out where a longer route implies it."
+    )
+    return Part(t("Architecture"), rows, note=note, inferred=True, diagram=system.flowchart())
+
+
+def _interface(atlas: Atlas, ranked: list[Symbol]) -> list[Symbol]:
+    used = [(atlas.users(symbol, "test", "example"), symbol) for symbol in ranked]
+    # A product's own test kit is what its tests use most, and is not what it is for.
+    wanted = [(n, s) for n, s in used if n > 1 and atlas.is_public(s) and "test" not in s.path]
+    return [s for _, s in sorted(wanted, key=lambda pair: -pair[0] * atlas.weight(pair[1]) ** 0.5)][
+        :8
+    ]
+
+
+def _flow_roots(
+    atlas: Atlas, flows: Flows, entries: list[Entry], interface: list[Symbol]
+) -> list[Symbol]:
+    """The entry points that run the most code, then methods of the interface; none alike."""
+    starts = [e.root for e in entries[:12] if e.root and e.root.path in atlas.code]
+    methods = [
+        member
+        for symbol in interface
+        for member in ([symbol] if symbol.kind == "function" else atlas.members(symbol))
+        if member.kind in CALLABLE
+    ]
+    candidates = sorted(starts, key=lambda root: -flows.reach(root, 5))
+    candidates += sorted(methods, key=lambda root: -flows.prominence(root))[:20]
+    roots: list[Symbol] = []
+    shown: set[Symbol] = set()
+    for root in candidates:
+        called = {call.symbol for call in flows.tree(root).walk()}
+        fresh = len(called - shown)
+        if len(roots) < _FLOWS and fresh >= (5 if roots else 3) and fresh > len(called) * 0.6:
+            roots.append(root)
+            shown |= called
+    return roots
+
+
+def _directories(atlas: Atlas, t: Phrases) -> Part:
+    kinds = {
+        "source": t("code"),
+        "test": t("tests"),
+        "example": t("examples"),
+        "doc": t("documents"),
+        "vendored": t("vendored code"),
+        "translation": t("translations"),
+    }
+    programs = set(atlas.programs)
+    folders: dict[str, Counter[str]] = {}
+    for path, role in atlas.roles.items():
+        top, slash, _ = path.partition("/")
+        if slash and not top.startswith("."):
+            kind = kinds[role] if role != "source" or path in programs else t("other files")
+            folders.setdefault(top, Counter())[kind] += 1
+    rows = [
+        row(
+            code(f"{top}/"),
+            t.join((f"{kind} ({n:,})" for kind, n in held.most_common(3))),
+            about=top,
+        )
+        for top, held in sorted(folders.items(), key=lambda item: -item[1].total())
+    ]
+    return Part(t("Directory map"), rows, (t("Folder"), t("Files")), most=15)
+
+
+def _reading_order(atlas: Atlas, t: Phrases, system: Architecture, roots: list[Symbol]) -> Part:
+    snapshot = atlas.snapshot
+    rows: list[Row] = []
+
+    def document(path: str | None, why: str) -> None:
+        if path and atlas.length(path):
+            rows.append(row(code(path) + t(": ") + why, at=[snapshot.span(path, 1, 1)]))
+
+    document(atlas.readme(), t("what it is for."))
+    designs = (p for p, role in atlas.roles.items() if role == "doc" and _DESIGN_DOC.search(p))
+    document(min(designs, key=len, default=None), t("its authors' account of it."))
+    for root in roots[:1]:
+        rows.append(
+            row(
+                code(title_of(root)) + t(": ") + t("where the main flow starts."),
+                at=[atlas.at(root)],
+            )
+        )
+    layered = [module for layer in system.layers() for module in layer]
+    first = system.core[:6]
+    for module in sorted(first, key=lambda m: layered.index(m) if m in layered else len(layered)):
+        for symbol in atlas.ranked(module.files)[:1]:
+            why = sentence(symbol.doc) or t("the heart of {module}.", module=code(module.label))
+            rows.append(row(code(symbol.name) + t(": ") + why, at=[atlas.at(symbol)]))
+    return Part(t("Reading order"), rows, ordered=True, inferred=True)

@@ -1,0 +1,132 @@
+"""What a user means by a target: a path, a dotted name, a symbol or some words."""
+
+import math
+import posixpath
+import re
+from collections import Counter, defaultdict
+from pathlib import Path
+
+from codecite import words
+from codecite.errors import BadInput, NotFound
+from codecite.graph.records import Definition
+from codecite.records import Symbol
+from codecite.report.architecture import Module
+from codecite.report.atlas import CALLABLE, Atlas
+
+_LONGEST = 500
+_FILLER = words.stems("code module folder package part logic implementation system work")
+
+
+def resolve(atlas: Atlas, target: str | None) -> tuple[Symbol | Module | None, list[str]]:
+    """None is the system. The second value has the warnings."""
+    given = (target or "").strip().strip("`").removesuffix("()")
+    if len(given) > _LONGEST:
+        raise BadInput(f"A target has at most {_LONGEST} characters")
+    path = posixpath.normpath(given.replace("\\", "/"))
+    source = Path(atlas.snapshot.repository.source.location)
+    if source.is_absolute() and Path(path).is_relative_to(source):
+        path = Path(path).relative_to(source).as_posix()
+    if path == ".":
+        return None, []
+    if module := _module_at(atlas, path):
+        return module, []
+    if any(skipped.path == path for skipped in atlas.snapshot.skipped):
+        atlas.snapshot.file(path)  # says why it was skipped
+    defined = [] if " " in given and "::" not in given else _definitions(atlas, given)
+    folders = [folder for folder in _folders(atlas) if f"/{folder}".endswith(f"/{path}")]
+    # A plain word names a topic sooner than some small function or variable that is called so.
+    plain = given.isalpha() and given.islower()
+    weighty = any(isinstance(found, Symbol) and atlas.users(found, "source") for found in defined)
+    if len(folders) == 1 and (plain or not defined):
+        return _module_at(atlas, folders[0]), []
+    if defined and (not plain or weighty or isinstance(defined[0], Module)):
+        return defined[0], _others(given, defined)
+    topical = not (words.looks_like_code(given) or re.search(r"\w[./:]+\w", given))
+    if topical and (module := _topic(atlas, given, least=2 if defined else 0)):
+        return module, [
+            f"{given!r} was taken to mean {module.label}",
+            *_others(given, [module, *defined]),
+        ]
+    if defined:
+        return defined[0], _others(given, defined)
+    if given.lower() == atlas.snapshot.repo.lower():
+        return None, []
+    near = atlas.snapshot.near_names(given)
+    hint = f". Did you mean {', '.join(near)}?" if near else ""
+    raise NotFound(f"{atlas.snapshot.repo} has no symbol, file, folder or topic {given!r}{hint}")
+
+
+def _module_at(atlas: Atlas, path: str) -> Module | None:
+    files = [path] if path in atlas.snapshot.files else atlas.under(path)
+    return Module.of(atlas, path, files) if files else None
+
+
+def _folders(atlas: Atlas) -> set[str]:
+    return {path[: cut.start()] for path in atlas.code for cut in re.finditer("/", path)}
+
+
+def _definitions(atlas: Atlas, name: str) -> list[Symbol | Module]:
+    """The likeliest first: product code before tests, and then by importance."""
+
+    def meant(definition: Definition) -> Symbol | Module | None:
+        if definition.kind == "module":
+            return _module_at(atlas, definition.path.removesuffix("/__init__.py"))
+        symbol = atlas.symbol_of(definition)
+        return symbol if symbol and symbol.kind != "variable" else None
+
+    def order(found: Symbol | Module) -> tuple[bool, float]:
+        if isinstance(found, Module):
+            return found.files[0] not in atlas.code, -found.lines
+        return found.path not in atlas.code, -atlas.weight(found)
+
+    definitions = atlas.graph.find(name)
+    found = {entry for entry in map(meant, definitions) if entry}
+    if not found and not name.islower():  # a constant or an attribute is explained by its home
+        homes = (
+            atlas.snapshot.enclosing(d.path, d.line) or _module_at(atlas, d.path)
+            for d in definitions
+        )
+        found = set(filter(None, homes))
+    return sorted(sorted(found, key=_spelled), key=order)
+
+
+def _spelled(found: Symbol | Module) -> str:
+    return found.path if isinstance(found, Module) else f"{found.path}::{found.name}"
+
+
+def _others(given: str, found: list[Symbol | Module]) -> list[str]:
+    others = [_spelled(other) for other in found[1:] if other != found[0]]
+    more = f" and {len(others) - 5} more" if len(others) > 5 else ""
+    return [f"{given!r} also names {', '.join(others[:5])}{more}"] if others else []
+
+
+def _topic(atlas: Atlas, topic: str, least: float) -> Module | None:
+    """The file or folder in which the words are both frequent and dense."""
+    wanted = {words.stem(word) for word in words.words(topic) if word not in words.STOPWORDS}
+    wanted = wanted - _FILLER or wanted
+    hits: dict[str, Counter[str]] = defaultdict(Counter)
+    sizes: Counter[str] = Counter()
+    for path in atlas.code:
+        symbols = [
+            s for s in atlas.snapshot.symbols(path) if s.kind in (*CALLABLE, "class", "type")
+        ]
+        own: Counter[str] = Counter()
+        for symbol in symbols:
+            named = wanted & words.stems(symbol.name)
+            own.update(dict.fromkeys(named, 3))
+            own.update(wanted & words.stems(f"{symbol.signature} {symbol.doc[:200]}") - named)
+        for place in (path, *(path[: cut.start()] for cut in re.finditer("/", path))):
+            hits[place] += own
+            sizes[place] += len(symbols)
+
+    def score(place: str) -> float:
+        named = wanted & words.stems(place.rpartition("/")[2])
+        placed = wanted & words.stems(place)
+        covered = len(placed | hits[place].keys()) / len(wanted)
+        count = hits[place].total() / len(wanted) + sizes[place] * 3 * len(named) / len(wanted)
+        if covered <= 0.5:
+            return 0
+        return covered**3 * count / math.sqrt(sizes[place] + 10) * (2 if named else 1)
+
+    best = max(sorted(sizes), key=score, default=None) if wanted else None
+    return _module_at(atlas, best) if best and score(best) > least else None
