@@ -125,6 +125,9 @@ class _Handler(BaseHTTPRequestHandler):
         else:
             self._json(404, {"error": {"message": "No such route"}})
 
+    def do_HEAD(self):
+        self._start(404, "text/plain", {})
+
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         if self._refuses_key():
@@ -196,6 +199,7 @@ def _openai(request, reply, pieces):
     def choice(delta, finish=None):
         return event(choices=[{"index": 0, "delta": delta, "finish_reason": finish}])
 
+    yield choice({"role": "assistant", "content": ""})
     for piece in pieces:
         yield choice({"content": piece})
     for index, (name, arguments) in enumerate(reply.tools):

@@ -6,10 +6,9 @@ Text is held back until its first valid citation, so a reply with none is never 
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from codecite import words
-from codecite.answer import markup
+from codecite import markup, words
 from codecite.answer.evidence import Evidence, find, without_line_numbers
-from codecite.answer.ledger import Ledger, marks, narrow
+from codecite.answer.ledger import Ledger, marks
 from codecite.answer.phrases import Phrases
 from codecite.answer.sentences import Block, Splitter
 from codecite.records import Citation, Span, Text
@@ -27,6 +26,11 @@ _TOKEN = re.compile(
     r"|(?P<literal>(?a:(?<!\w)\w[\w.]*)(?:\([^()`]*\))?(?:\[[^\[\]`]*\])+|</?[A-Za-z!][^<>`]*>|\[\d+\])"
     r"|(?P<word>(?a:(?<!\w)[A-Za-z_][\w./-]*\w(?::\d+(?:-\d+)?)?(?:\(\))?)(?![\w\[])(?!\([^()`]*\)\[))"
     r"|(?P<stray>\\?`+|\\(?=[\[【])|\](?=[(:]))"
+)
+# A command or a loosely written call is only marked. A statement's citation must hold it.
+_STATEMENT = re.compile(
+    r"^(?:return|raise|throw|if|for|while|def|func|class) "
+    r"|\s[-+*/%<>:!=&|]+\s|[=<>]="
 )
 _FILE = re.compile(r"\w\.[a-z]{1,5}(?::[\d-]+)?$")
 _NOT_FOUND = re.compile(r"[\s*`]*NOT_FOUND\b[\s*`:.,：。-]*")
@@ -82,9 +86,10 @@ class Checker:
         cited = [span for spans in groups.values() for span in spans]
         quotes = [t["code"] for t in tokens if t["code"] and self._is_quote(t["code"])]
         held = {quote for quote in quotes if any(find(quote, span) for span in cited)}
-        if cited and quotes and not held:
+        claimed = next(filter(_STATEMENT.search, quotes), None)
+        if cited and claimed and not held:
             self.warnings.append(
-                f"Removed a citation: the lines that it names do not hold {markup.code(quotes[0])}"
+                f"Removed a citation: the lines that it names do not hold {markup.code(claimed)}"
             )
             groups = {token: [] for token in groups}
         self.valid += sum(map(len, groups.values()))
@@ -139,7 +144,7 @@ class Checker:
                 f"Removed a citation of lines {start}-{end}: the source is {shown}"
             )
             return None
-        return narrow(source, start, end)
+        return source.part(start, end)
 
     def _cite(self, spans: Iterable[Span], after: str) -> str:
         citations = [self._ledger.number(span) for span in spans]

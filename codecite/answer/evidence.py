@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from codecite import words
-from codecite.answer.ledger import Ledger, narrow
+from codecite.answer.ledger import Ledger
 from codecite.records import Span
 from codecite.store.snapshot import Snapshot
 
@@ -138,7 +138,7 @@ def find(quote: str, span: Span) -> Span | None:
     if not starts:
         return None
     line_at = [number for number, line in enumerate(lines, span.start_line) for _ in line]
-    return narrow(span, line_at[starts[0]], line_at[end - 1])
+    return span.part(line_at[starts[0]], line_at[end - 1])
 
 
 def without_line_numbers(code: str) -> str:

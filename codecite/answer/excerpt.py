@@ -5,37 +5,84 @@ It goes by words, brackets and indentation, so it needs nothing for a new langua
 
 import math
 import re
+import textwrap
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import accumulate
 
 from codecite import words
 
 _COMMENT = re.compile(r"\s*(#(?!\s*(?:if|else|endif|define|include))|//|/\*|\*(?:\s|/|$))")
 _STRING_START = re.compile(r"""\s*[rRuU]?("{3}|'{3})""")
 _LITERAL = re.compile(r""""(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|(?://|# ).*""")
-_CLOSER = re.compile(r"\s*(?:[)\]}]+[;,]?|end|fi|done)\s*$")
-_DECIDES = re.compile(r"\s*(return|raise|throw|yield)\b")
-_LONGEST_STATEMENT = 5
+_CLOSER = re.compile(r"\s*(?:[)\]}]+(?: (?:as|satisfies) \w+)?[;,]?|end|fi|done)\s*$")
+_DECIDES = re.compile(r"\s*(return|raise|throw|yield) (?!(?:err|nil|None|null|undefined)\b)\w")
+_LOGS = re.compile(
+    r"\s*(?:self\.)?(?:[Ll]og(?:ger|ging)?\.(?i:debug|info|warn|print)|Log\(|console\.|assert\()"
+)
+_NOISE = re.compile(r"\s*(?:/\*\*|\*/?|\* @.*|//|#)?\s*$")
+_CALL = re.compile(r"\b(\w+)\(")
+_EMPTY = words.STOPWORDS | {
+    "happen",
+    "happens",
+    "work",
+    "works",
+    "get",
+    "gets",
+    "use",
+    "uses",
+    "many",
+}
+_LONGEST_STATEMENT = 6
 _LONGEST_SIGNATURE = 30
-_NAME_WEIGHT = 0.6  # a call to another definition of the extract shows how they connect
-_WEAKEST = 0.3  # of the best line's score
+_LONGEST_TEXT = 4000
+_NEARLY_ALL = 1.4  # times the limit; a body this short reads better whole than with gaps
+_SEEN = 0.5
+_ASIDE = 0.7  # a comment, or a line that only logs
+_SAME_TEXT = 0.3
+_SAME_WORDS = 0.8
+_WIDTH = 92
+_LONGEST_ROW = 160
+_OUTCOME = 0.1
 
 
 class Relevance:
     """How much a text says about the question. A word that is all over the context says little."""
 
     def __init__(self, question: str, texts: Iterable[str]) -> None:
-        wanted = words.stems(question)
+        asked = (w for w in words.IDENTIFIER.findall(question) if w.lower() not in _EMPTY)
+        # Each word's whole term, with those of its parts.
+        self._words = {terms[-1]: set(terms[:-1]) for terms in map(words.terms, asked) if terms}
         lines = [line for text in texts for line in text.split("\n")]
-        counts = Counter(term for line in lines for term in words.stems(line[:500]) & wanted)
+        counts = Counter(word for line in lines for word in self.matches(line))
         scale = math.log(len(lines) + 2)
-        self._weights = {term: math.log(1 + len(lines) / n) / scale for term, n in counts.items()}
+        self._weights = {word: math.log(1 + len(lines) / n) / scale for word, n in counts.items()}
 
     def of(self, text: str, known: str = "") -> float:
         """The words of `known` count for less: the reader has seen them."""
-        seen = words.stems(known)
-        terms = sorted(words.stems(text[:2000]) & self._weights.keys())
-        return sum(self._weights[term] * (0.4 if term in seen else 1) for term in terms)
+        seen = self.matches(known)
+        return sum(
+            share * self._weights.get(word, 1) * (_SEEN if word in seen else 1)
+            for word, share in self.matches(text).items()
+        )
+
+    def coverage(self, text: str) -> float:
+        """The share of the question that `text` has words for."""
+        return self.of(text) / (sum(self._weights.values()) or 1)
+
+    def share_of(self, name: str) -> float:
+        """The share of a name's parts that the question has."""
+        parts = [words.stem(part) for part in words.words(name)]
+        asked = set(self._words).union(*self._words.values())
+        return sum(part in asked for part in parts) / (len(parts) or 1)
+
+    def matches(self, text: str) -> dict[str, float]:
+        found = words.stems(text[:_LONGEST_TEXT])
+        shares = {
+            word: 1 if word in found else len(parts & found) / (len(parts) + 1)
+            for word, parts in self._words.items()
+        }
+        return {word: share for word, share in shares.items() if share}
 
 
 def key_lines(
@@ -44,55 +91,93 @@ def key_lines(
     """The indexes of about `limit` lines: the signature at `head`, and the best of the body."""
     signature = [] if head is None else _signature(lines, head)
     start = _after_docstring(lines, signature[-1] + 1) if signature else 0
-    body = [i for i in range(start, len(lines)) if lines[i].strip()]
+    body = [i for i in range(start, len(lines)) if not _NOISE.match(lines[i])]
     if len(signature) > _LONGEST_STATEMENT:
         asked = sorted(signature[1:-1], key=lambda i: -score[i])[:2]
         signature = [signature[0], *(i for i in asked if score[i]), signature[-1]]
-    if len(body) <= limit:
-        return sorted({*signature, *body})
 
-    best = max(score[i] for i in body)
-    ranked = sorted((i for i in body if score[i] > best * _WEAKEST), key=lambda i: -score[i])
-    opening = [i for i in body if not _COMMENT.match(lines[i])][: limit // 2]
-    ending = [i for i in body if _DECIDES.match(lines[i])][-1:]
+    while body[1:] and _COMMENT.match(lines[body[-1]]):  # it is about code that is not here
+        body.pop()
+
+    def cost(indexes: Iterable[int]) -> int:
+        return sum(not _CLOSER.match(lines[i]) for i in indexes)
+
+    if cost(body) <= limit * _NEARLY_ALL:
+        return sorted({*signature, *body})
+    ranked = sorted((i for i in body if score[i]), key=lambda i: -score[i])[: 4 * limit]
     chosen: set[int] = set()
-    for index in [*ranked, *ending]:
+    for index in [*ranked, *body[:limit]]:
         wider = chosen | _with_context(lines, body, index)
-        if len(wider) <= limit or not chosen:
+        wanted = score[index] or cost(wider) <= limit // 2
+        if not chosen or (wanted and cost(wider) <= limit):
             chosen = wider
-    for index in opening:
-        if len(chosen) < limit // 2:
-            chosen |= _with_context(lines, body, index)
-    # A gap mark would take as much room as the one line that it hides.
-    chosen |= {b for a, b, c in zip(body, body[1:], body[2:], strict=False) if {a, c} <= chosen}
+    # Close what was opened, and fill a gap of one line: its mark would take as much room.
+    for before, index, after in zip(body, body[1:], [*body[2:], -1], strict=False):
+        if before in chosen and (after in chosen or _CLOSER.match(lines[index])):
+            chosen.add(index)
     return sorted({*signature, *chosen})
 
 
+def best_paragraphs(lines: Sequence[str], scores: Mapping[int, float], limit: int) -> list[int]:
+    """The best run of paragraphs that takes about `limit` rows."""
+    filled = [i for i, line in enumerate(lines) if line.strip()]
+    starts = [at for at, i in enumerate(filled) if at == 0 or filled[at - 1] < i - 1]
+
+    def run(at: int) -> list[int]:
+        rows = accumulate(len(lines[i]) // _WIDTH + 1 for i in filled[at : at + limit])
+        most = at + max(1, sum(count <= limit for count in rows))
+        return filled[at : max((n for n in (*starts, len(filled)) if at < n <= most), default=most)]
+
+    def worth(indexes: list[int]) -> float:
+        return sum(scores[i] * 0.8**n for n, i in enumerate(indexes))
+
+    return filled if run(0) == filled else max(map(run, starts), key=worth)
+
+
 def line_scores(
-    lines: Sequence[str], relevance: Relevance, name: str, others: set[str]
+    lines: Sequence[str], relevance: Relevance, name: str, calls: Callable[[str], float]
 ) -> dict[int, float]:
+    """`calls` gives the worth of a call to a name. Lines that repeat a better one count less."""
+
     def score(line: str) -> float:
         value = relevance.of(line, known=name)
-        if _COMMENT.match(line):
-            return value * 0.8
-        calls = others.intersection(re.findall(r"\b(\w+)\(", line[:500]))
-        return (value + _NAME_WEIGHT * bool(calls)) * (1.2 if _DECIDES.match(line) else 1)
+        if _CLOSER.match(line):
+            return 0
+        if _COMMENT.match(line) or _LOGS.match(line):
+            return value * _ASIDE
+        called = _CALL.findall(_LITERAL.sub("", line[:_LONGEST_TEXT]))
+        return value + max(map(calls, called), default=0) + _OUTCOME * bool(_DECIDES.match(line))
 
-    return {index: score(line) for index, line in enumerate(lines)}
+    scores = {index: score(line) for index, line in enumerate(lines)}
+    seen: Counter[object] = Counter()
+    for index in sorted(scores, key=lambda i: -scores[i]):
+        text, matched = lines[index].strip(), frozenset(relevance.matches(lines[index]))
+        scores[index] *= _SAME_TEXT ** seen[text] * _SAME_WORDS ** seen[matched]
+        seen.update([text, matched] if matched else [text])
+    return scores
 
 
-def numbered(lines: Sequence[str], chosen: Sequence[int], first_line: int) -> list[str]:
+def numbered(
+    lines: Sequence[str], chosen: Sequence[int], first_line: int, *, wrap: bool = False
+) -> list[str]:
     """The chosen lines with their numbers, and `...` where code is left out."""
-    shown = {i: lines[i].rstrip().expandtabs(4) for i in chosen}
-    margin = min(_indent(line) for line in shown.values())
+    if not chosen:
+        return []
+    margin = min(_indent(lines[i]) for i in chosen)
     width = len(str(first_line + chosen[-1]))
     rows = []
     for index, following in zip(chosen, [*chosen[1:], len(lines)], strict=True):
-        text = shown[index][margin:]
-        rows.append(f"{first_line + index:>{width}}  {text[:157] + '...' if text[160:] else text}")
-        hidden = [line for line in lines[index + 1 : following] if line.strip()]
-        if not all(map(_CLOSER.match, hidden)):
-            rows.append(f"{'':{width}}  {' ' * max(0, _indent(hidden[0]) - margin)}...")
+        text = lines[index][:_LONGEST_TEXT].rstrip().expandtabs(4)[margin:]
+        if wrap:
+            head, *rest = textwrap.wrap(text, _WIDTH, max_lines=8, placeholder=" ...") or [""]
+        else:
+            head, rest = f"{text[: _LONGEST_ROW - 3]}..." if text[_LONGEST_ROW:] else text, []
+        rows += [f"{first_line + index:>{width}}  {head}", *(f"{'':{width}}  {r}" for r in rest)]
+        between = lines[index + 1 : following]
+        if hidden := [
+            line for line in between if not _NOISE.match(line) and not _CLOSER.match(line)
+        ]:
+            rows.append(f"{'':{width}}  {' ' * (_indent(hidden[0]) - margin)}...")
     return rows
 
 

@@ -1,25 +1,49 @@
 """The answer without an LLM: computed lists, and the best definitions with their key lines."""
 
+import math
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from textwrap import shorten
 
-from codecite.answer import markup
-from codecite.answer.excerpt import Relevance, key_lines, line_scores, numbered
-from codecite.answer.ledger import Ledger, marks, narrow
+from codecite import markup
+from codecite.answer.excerpt import (
+    Relevance,
+    best_paragraphs,
+    key_lines,
+    line_scores,
+    numbered,
+)
+from codecite.answer.ledger import Ledger, marks
 from codecite.answer.phrases import Phrases
+from codecite.ingest.roles import role_of
 from codecite.records import Citation, Context, Finding, Span, Symbol, Text
 from codecite.store.snapshot import Snapshot
 
-_LINE_LIMITS = (18, 12, 10)  # of each definition that is shown with its code
+_LINE_LIMITS = (20, 12, 10)  # of each definition that is shown with its code
 _RELATED = 5
+_MEMBERS = 8
+_CONSIDERED = 20  # spans
+_RANK_SOFTENING = 5
+_LEAST_MERIT = 0.35  # of the best entry's
+# A class's head, a constant or a test seldom shows how something is done.
+_KIND_WEIGHTS = {"function": 1, "method": 1, "section": 0.85}
+_OTHER_KIND = 0.65
+_TEST = 0.6
+# A line that calls other code shows how the parts connect. A rare word of the question is worth 1.
+_CALL_WITHIN_EXTRACT = 0.6
+_CALL_WITHIN_REPOSITORY = 0.25
 _SHORT = 20  # lines; a longer span is cut down to its best definition
+_CALLABLE = ("function", "method")
+_CONSTRUCTOR = re.compile(r"\b(\w+)\.(?:~?\1|__init__|constructor)$")
+_PROSE = ("markdown", "rst", "prose")
 _SENTENCE_END = re.compile(r"(?<!\be\.g)(?<!\bi\.e)[.!?](?=\s+[A-Z`:]|\s*$)|[。！？]")
 _DOC_TAG = re.compile(
     r"(?m)^\s*(?:[@:\\](?:param|return|rtype|raises|example|see)|\.\. |>>>|Args:)"
 )
-_PROSE = ("markdown", "rst", "text")
+_NOT_SUMMARY = re.compile(
+    r"(?m)^\s*(?:>|(?:eslint-|@ts-|nolint|noqa|go:|REQUIRES:|TODO|-{4}|={4}).*)"
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,12 +51,16 @@ class Entry:
     """One definition, or other run of lines, that the extract shows."""
 
     span: Span
-    symbol: Symbol | None
-    language: str
+    symbol: Symbol | None = None
+    snapshot: Snapshot | None = None
 
     @property
     def name(self) -> str | None:
         return self.symbol.name if self.symbol else self.span.symbol
+
+    @property
+    def language(self) -> str:
+        return self.snapshot.file(self.span.path).language if self.snapshot else ""
 
 
 class Extract:
@@ -48,91 +76,138 @@ class Extract:
         self._ledger = ledger
         self._phrases = phrases
         self._relevance = Relevance(question, (span.text for span in context.spans))
+        self._first = next(iter(context.spans), None)
         entries: dict[object, Entry] = {}
-        for span in context.spans:
-            if span.text.strip() and len(entries) < len(_LINE_LIMITS) + _RELATED:
-                entry = self._entry(span)
-                entries.setdefault((span.repo, span.path, entry.name), entry)
+        for span in (span for span in context.spans[:_CONSIDERED] if span.text.strip()):
+            entry = self._entry(span)
+            entries.setdefault((span.repo, span.commit, entry.symbol or entry.span), entry)
         ranked = list(entries.values())
-        self.detailed = ranked[: 1 if context.findings else len(_LINE_LIMITS)]
-        self._related = [] if context.findings else ranked[len(self.detailed) :]
-        self._names = {entry.symbol.bare_name for entry in ranked if entry.symbol}
+        merit = {
+            entry: self._merit(entry) / (n + _RANK_SOFTENING) for n, entry in enumerate(ranked)
+        }
+        best = sorted(ranked, key=lambda entry: -merit[entry])
+        worthy = [entry for entry in best if merit[entry] >= _LEAST_MERIT * merit[best[0]]]
+        self.detailed = ranked[:1] if context.findings else worthy[: len(_LINE_LIMITS)]
+        rest = [entry for entry in best if entry.name and entry not in self.detailed]
+        self._related = [] if context.findings else rest[:_RELATED]
+        self._names = {e.symbol.bare_name for e in (*self.detailed, *self._related) if e.symbol}
+        self._defined = {name for snapshot in snapshots for name in snapshot.names}
 
     def detail(self, entry: Entry) -> Text:
         citation = self._ledger.number(entry.span)
-        lines = [self._ledger.gap + self._heading(entry, citation)]
-        if summary := self._summary(entry, more=True):
-            lines += ["", summary]
-        limit = _LINE_LIMITS[self.detailed.index(entry)]
-        if rows := self._code(entry, limit):
-            lines += ["", markup.fenced(rows, entry.language).removesuffix("\n")]
-        return self._ledger.write("\n".join(lines) + "\n", [citation])
+        rows = self._code(entry, _LINE_LIMITS[self.detailed.index(entry)])
+        paragraphs = (
+            self._heading(entry, citation, "**"),
+            self._summary(entry, more=True),
+            self._members(entry),
+            markup.fenced(rows, entry.language).removesuffix("\n") if rows else "",
+        )
+        text = "\n\n".join(filter(None, paragraphs))
+        return self._ledger.write(f"{self._ledger.gap}{text}\n", [citation])
 
     def related(self) -> Iterator[Text]:
         if self._related:
             yield self._ledger.write(f"{self._ledger.gap}**{self._phrases.related}**\n\n")
         for entry in self._related:
             citation = self._ledger.number(entry.span)
-            summary = self._summary(entry, more=False)
-            line = f"- {self._heading(entry, citation).replace('**', '', 2 * bool(entry.name))}"
-            yield self._ledger.write(f"{line}{' ' if summary else ''}{summary}\n", [citation])
+            line = f"- {self._heading(entry, citation, '')} {self._summary(entry, more=False)}"
+            yield self._ledger.write(f"{line.rstrip()}\n", [citation])
 
     def _entry(self, span: Span) -> Entry:
         snapshot = next((s for s in self._snapshots if _holds(s, span)), None)
-        if snapshot is None:
-            return Entry(span, None, "")
-        language = snapshot.file(span.path).language
-        symbols = snapshot.symbols(span.path)
+        symbol = snapshot and self._symbol(snapshot, span)
+        if snapshot and symbol and symbol.kind == "declaration":
+            symbol = _counterpart(snapshot, symbol, _CALLABLE) or symbol
+        # Retrieval shortens a long function to save a model's tokens. Here all its lines compete.
+        if snapshot and symbol and symbol.kind in _CALLABLE:
+            span = snapshot.span(symbol.path, symbol.start_line, symbol.end_line, symbol.name)
+        return Entry(span, symbol, snapshot)
+
+    def _symbol(self, snapshot: Snapshot, span: Span) -> Symbol | None:
         start, end = span.start_line, span.end_line
-        own = [s for s in symbols if s.name == span.symbol and s.start_line <= end]
-        own = [s for s in own if s.end_line >= start]
-        if own and (own[-1].kind in ("function", "method") or end - start < _SHORT):
-            return Entry(span, own[-1], language)
-        inside = [s for s in symbols if start <= s.line <= end and s not in own]
-        candidates = [*own[-1:], *(s for s in inside if s.kind != "variable" or not own)]
-        if not candidates:
-            return Entry(span, None, language)
-        lines = snapshot.lines(span.path)
+        here = [
+            s for s in snapshot.symbols(span.path) if s.start_line <= end and start <= s.end_line
+        ]
+        own = [s for s in here if s.name == span.symbol][-1:]
+        if own and (own[0].kind in _CALLABLE or end - start < _SHORT):
+            return own[0]
+        lines, of = snapshot.lines(span.path), self._relevance.of
 
         def score(symbol: Symbol) -> float:
             body = "\n".join(lines[symbol.line - 1 : symbol.end_line])
-            of = self._relevance.of
             return 2 * of(symbol.bare_name) + of(symbol.doc) + of(body) / 2
 
-        best = max(candidates, key=score)
-        if not own and end - start < _SHORT and not score(best):
-            return Entry(span, None, language)
-        cut = narrow(span, max(start, best.start_line), min(end, best.end_line))
-        return Entry(replace(cut, symbol=best.name), best, language)
+        inside = [s for s in here if start <= s.line and s.end_line <= end and s.kind in _CALLABLE]
+        return max([*own, *filter(score, inside)], key=score, default=None)
 
-    def _heading(self, entry: Entry, citation: Citation) -> str:
+    def _merit(self, entry: Entry) -> float:
+        """Bends retrieval's order towards code that does something and speaks of the question."""
+        symbol, covers = entry.symbol, self._relevance.coverage
+        name, kind = (symbol.bare_name, symbol.kind) if symbol else ("", "")
+        if symbol and _CONSTRUCTOR.search(symbol.name):
+            name = kind = ""
+        best_line = max(map(covers, entry.span.text.split("\n")))
+        fit = 0.3 + covers(name) * self._relevance.share_of(name) + best_line
+        test = _TEST if role_of(entry.span.path) == "test" else 1
+        return fit * _KIND_WEIGHTS.get(kind, _OTHER_KIND) * test
+
+    def _heading(self, entry: Entry, citation: Citation, emphasis: str) -> str:
         where = markup.code(markup.address(citation, with_repo=len(self._snapshots) > 1))
-        name = f"**{markup.code(entry.name)}** · " if entry.name else ""
+        name = f"{emphasis}{markup.code(entry.name)}{emphasis} · " if entry.name else ""
         return f"{name}{where} {marks([citation])}"
 
     def _summary(self, entry: Entry, *, more: bool) -> str:
         """The doc's first sentence and, with `more`, the one that says most about the question."""
-        if entry.symbol is None or (more and entry.symbol.kind == "section"):
+        symbol = entry.symbol
+        if symbol is None or entry.snapshot is None or (more and symbol.kind == "section"):
             return ""
-        sentences = _sentences(entry.symbol.doc)
+        sentences = _sentences(symbol.doc)
+        if not sentences and (declared := _counterpart(entry.snapshot, symbol, ("declaration",))):
+            sentences = _sentences(declared.doc)
         chosen = sentences[:1]
         if more and sentences[1:]:
             best = max(sentences[1:], key=lambda text: self._relevance.of(text, sentences[0]))
             chosen += [best] if self._relevance.of(best, sentences[0]) else []
-        return " ".join(markup.prose(shorten(text, 240, placeholder=" ...")) for text in chosen)
+        width = 240 if more else 140
+        return " ".join(markup.prose(shorten(text, width, placeholder=" ...")) for text in chosen)
+
+    def _members(self, entry: Entry) -> str:
+        """The methods of a class whose head alone is shown."""
+        symbol = entry.symbol
+        if symbol is None or entry.snapshot is None or symbol.kind in _CALLABLE:
+            return ""
+        members = {
+            member.bare_name: self._relevance.of(member.bare_name)
+            for member in entry.snapshot.symbols(symbol.path)
+            if member.name == f"{symbol.name}.{member.bare_name}"
+            if member.kind in ("method", "declaration") and member.line > entry.span.end_line
+        }
+        names = sorted(members, key=lambda name: (-members[name], name.startswith("_")))
+        listed = self._phrases.comma.join(map(markup.code, names[:_MEMBERS]))
+        more = f" (+{len(names) - _MEMBERS})" if names[_MEMBERS:] else ""
+        return self._phrases.members.format(listed + more) if names else ""
 
     def _code(self, entry: Entry, limit: int) -> list[str]:
-        span, symbol = entry.span, entry.symbol
+        span, symbol, first = entry.span, entry.symbol, self._first
         lines = span.text.split("\n")
-        others = self._names - {symbol.bare_name} if symbol else self._names
-        scores = line_scores(lines, self._relevance, entry.name or "", others)
+
+        def calls(name: str) -> float:
+            if name in self._names:
+                return _CALL_WITHIN_EXTRACT
+            return _CALL_WITHIN_REPOSITORY * (len(name) > 5 and name in self._defined)
+
+        scores = line_scores(lines, self._relevance, entry.name or "", calls)
         if entry.language in _PROSE:
-            chosen = _best_paragraphs(lines, scores, limit)
-        else:
-            has_head = symbol and span.start_line <= symbol.line <= span.end_line
-            head = symbol.line - span.start_line if symbol and has_head else None
-            chosen = key_lines(lines, head, scores, limit)
-        return numbered(lines, chosen, span.start_line) if chosen else []
+            return numbered(
+                lines, best_paragraphs(lines, scores, limit), span.start_line, wrap=True
+            )
+        # A few lines at the very top of the context are those that the question points at.
+        if first and first.path == span.path and first.end_line - first.start_line < limit // 2:
+            for number in range(first.start_line, first.end_line + 1):
+                scores[number - span.start_line] = math.inf
+        has_head = symbol and span.start_line <= symbol.line <= span.end_line
+        head = symbol.line - span.start_line if symbol and has_head else None
+        return numbered(lines, key_lines(lines, head, scores, limit), span.start_line)
 
 
 def write_findings(findings: Sequence[Finding], ledger: Ledger) -> Iterator[Text]:
@@ -157,22 +232,18 @@ def _holds(snapshot: Snapshot, span: Span) -> bool:
 
 def _sentences(doc: str) -> list[str]:
     sentences = []
-    for paragraph in re.split(r"\n\s*\n", _DOC_TAG.split(doc)[0]):
-        text, start = " ".join(paragraph.split()), 0
+    for paragraph in re.split(r"\n\s*\n", _NOT_SUMMARY.sub("", _DOC_TAG.split(doc)[0])):
+        is_example = paragraph.startswith(("    ", "\t", "```"))
+        text, start = "" if is_example else " ".join(paragraph.split()), 0
         for end in (*(found.end() for found in _SENTENCE_END.finditer(text)), len(text)):
             sentences.append(text[start:end].strip())
             start = end
     return [sentence for sentence in sentences if sentence]
 
 
-def _best_paragraphs(lines: list[str], scores: dict[int, float], limit: int) -> list[int]:
-    """The best run of `limit` lines that starts a paragraph."""
-    filled = [i for i, line in enumerate(lines) if line.strip()]
-    starts = [at for at, i in enumerate(filled) if at == 0 or filled[at - 1] < i - 1]
-
-    def worth(at: int) -> float:
-        return sum(scores[i] * 0.9**n for n, i in enumerate(filled[at : at + limit]))
-
-    best = max(starts, key=worth) if len(filled) > limit else 0
-    end = max((at for at in (*starts, len(filled)) if best < at <= best + limit), default=None)
-    return filled[best : end or best + limit]
+def _counterpart(snapshot: Snapshot, symbol: Symbol, kinds: tuple[str, ...]) -> Symbol | None:
+    """In C and C++ the doc is with the declaration, in a header, and the code elsewhere."""
+    if snapshot.file(symbol.path).language not in ("c", "cpp", "cuda"):
+        return None
+    others = [s for s in snapshot.definitions(symbol.name) if s.kind in kinds]
+    return others[0] if len(others) == 1 else None

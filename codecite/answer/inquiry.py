@@ -1,36 +1,42 @@
 """One question, from its context to its answer. Every front end renders these same events."""
 
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator
 from dataclasses import replace
 
-from codecite import words
-from codecite.answer import markup, prompt
+from codecite import markup
+from codecite.answer import prompt
+from codecite.answer.deep import ONE_PASS, Agent
 from codecite.answer.draft import Draft
 from codecite.answer.extract import Extract, write_findings
 from codecite.answer.models import Model, Models
 from codecite.answer.notes import note_on
-from codecite.answer.phrases import is_foreign
 from codecite.answer.spec import Spec
 from codecite.errors import Unavailable
-from codecite.records import Context, Event, Sources, Span, Status, Step
+from codecite.records import Context, Event, Sources, Status, Step
+from codecite.retrieval.leads.languages import is_foreign
 from codecite.retrieval.query import Query
-from codecite.settings import DEFAULT_EMBEDDER, Settings
+from codecite.settings import Settings
+from codecite.store.snapshot import Snapshot
 
 Retrieve = Callable[[Query], Context]
+OpenSnapshot = Callable[[str, str | None], Snapshot]
 _TRANSLATION_TOKENS = 300
 _NOTES = 2
 _CLOSEST = 3
-_TURN_ON = (
-    "The question is not in English, and was searched for as it is. For better results name an "
-    "identifier, choose an LLM (--llm), which translates it, or set CODECITE_EMBEDDER="
-    "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
-)
 
 
 class Inquiry:
-    def __init__(self, query: Query, retrieve: Retrieve, draft: Draft, settings: Settings) -> None:
+    def __init__(
+        self,
+        query: Query,
+        retrieve: Retrieve,
+        open_snapshot: OpenSnapshot,
+        draft: Draft,
+        settings: Settings,
+    ) -> None:
         self._query = query
         self._retrieve = retrieve
+        self._open = open_snapshot
         self._draft = draft
         self._settings = settings
         self._context = retrieve(query)
@@ -49,8 +55,8 @@ class Inquiry:
             except Unavailable as error:
                 model = None
                 draft.warnings.append(f"No model answered. {error}")
-        if deep and (model is None or model.small):
-            draft.warnings.append("--deep needs a model that can call tools, so this is one pass")
+        if deep and not (model and model.has_tools):
+            draft.warnings.append(ONE_PASS)
         draft.calls.raise_if_cancelled()
 
         status: Status
@@ -63,35 +69,38 @@ class Inquiry:
             yield from self._not_found()
         else:
             small = model if model and model.small else None
-            noted = yield from self._extract(small, hint=model is None)
+            noted = yield from self._extract(small, hint=not (spec and spec.chosen))
             status, model = ("answered", small) if noted else ("extract", None)
-        if self._is_lost_in_translation():
-            draft.warnings.append(_TURN_ON)
         yield draft.answer(status, model, self._context.warnings)
 
     def _consult(self, model: Model, deep: bool) -> Iterator[Event]:
         if is_foreign(self._query.text):
             yield from self._translate(model)
-        spans = self._context.spans if self._context.found else ()
-        if deep:
-            from codecite.answer.deep import Agent
+        draft, query, context = self._draft, self._query, self._context
+        spans, findings = context.spans if context.found else (), context.findings
+        if deep and model.has_tools:
+            from codecite.answer.tools import Tools
 
-            agent = Agent(model, self._draft, self._query, self._retrieve, self._settings)
-            gathered = yield from agent.explore(self._context)
-            if gathered is None:
+            tools = Tools(query, draft.snapshots, self._retrieve, self._open)
+            agent = Agent(model, tools, draft, self._settings)
+            if (yield from agent.explore(query, context)):
                 return
-            spans = (*gathered, *spans)
-        if spans or self._context.found:
-            yield from self._draft.write(model, lambda room: self._prompt(spans, room))
-
-    def _prompt(self, spans: Sequence[Span], room: int) -> list[prompt.Message]:
-        query, findings = self._query, self._context.findings
-        system = prompt.template("answer")
-        if not spans and not findings:
-            repos = ", ".join(snapshot.repo for snapshot in self._draft.snapshots)
+            spans = (*agent.spans, *spans)
+            findings = (*findings, *agent.findings)
+        if spans or findings:
+            system = prompt.template("answer")
+        elif context.found:
+            repos = ", ".join(snapshot.repo for snapshot in draft.snapshots)
             system = prompt.template("no_sources", repos=repos)
-        ledger = self._draft.ledger
-        return prompt.build(system, query.text, spans, ledger, room, query.history, findings)
+        else:
+            return
+
+        def messages(room: int) -> list[prompt.Message]:
+            return prompt.build(
+                system, query.text, spans, draft.ledger, room, query.history, findings
+            )
+
+        yield from draft.write(model, messages)
 
     def _translate(self, model: Model) -> Iterator[Event]:
         def messages(room: int) -> list[prompt.Message]:
@@ -106,16 +115,6 @@ class Inquiry:
         self._query = replace(self._query, hints=prompt.clipped(hints, _TRANSLATION_TOKENS))
         yield Step(f"Searching in English: {self._query.hints}")
         self._context = self._retrieve(self._query)
-
-    def _is_lost_in_translation(self) -> bool:
-        text = self._query.text
-        return (
-            is_foreign(text)
-            and not self._query.hints
-            and self._settings.embedder == DEFAULT_EMBEDDER
-            and not any(map(words.looks_like_code, words.IDENTIFIER.findall(text)))
-            and not any("CODECITE_EMBEDDER" in warning for warning in self._context.warnings)
-        )
 
     def _extract(self, small: Model | None, *, hint: bool) -> Generator[Event, None, bool]:
         """Returns whether the small model added anything."""

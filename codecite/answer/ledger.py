@@ -1,12 +1,9 @@
 """The numbers by which one answer names lines of code. Nothing else may hand them out."""
 
 import dataclasses
-import re
 from collections.abc import Iterable
 
 from codecite.records import Citation, Span, Text
-
-_ANCHOR = re.compile(r"#(?:L\d+(?P<to>-L?)\d+|(?P<bitbucket>lines-)\d+:\d+)$")
 
 
 class Ledger:
@@ -44,20 +41,6 @@ class Ledger:
         """What must be written for a new paragraph to start."""
         text = self.text
         return "\n" * (2 - min(2, len(text) - len(text.rstrip("\n")))) if text else ""
-
-
-def narrow(span: Span, start: int, end: int) -> Span:
-    """Some of a span's lines. The span may be of a commit that no snapshot holds."""
-    if (start, end) == (span.start_line, span.end_line):
-        return span
-
-    def anchor(found: re.Match[str]) -> str:
-        first, to = ("lines-", ":") if found["bitbucket"] else ("L", found["to"])
-        return f"#{first}{start}" + (f"{to}{end}" if end > start else "")
-
-    lines = span.text.split("\n")[start - span.start_line : end - span.start_line + 1]
-    url = span.url and _ANCHOR.sub(anchor, span.url)
-    return dataclasses.replace(span, start_line=start, end_line=end, text="\n".join(lines), url=url)
 
 
 def marks(citations: Iterable[Citation]) -> str:

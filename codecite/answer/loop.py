@@ -7,7 +7,7 @@ from dataclasses import replace
 from codecite.answer import servers, weights
 from codecite.answer.calls import Calls, finish
 from codecite.answer.draft import Draft
-from codecite.answer.inquiry import Inquiry, Retrieve
+from codecite.answer.inquiry import Inquiry, OpenSnapshot, Retrieve
 from codecite.answer.models import Models, is_small
 from codecite.answer.phrases import phrases_for
 from codecite.answer.prompt import Message, defused, size, source_budget
@@ -23,8 +23,9 @@ from codecite.store.snapshot import Snapshot
 class Answerer:
     """Threads may share one."""
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, open_snapshot: OpenSnapshot | None = None) -> None:
         self._settings = settings
+        self._open = open_snapshot or _only_the_given
         self._models = Models(settings)
 
     def stream(
@@ -43,7 +44,8 @@ class Answerer:
         if spec and _may_be_capable(spec):
             fits = source_budget(self._models.room(spec), query.text, query.history)
             query = replace(query, budget=max(MIN_BUDGET, min(query.budget, fits)))
-        return Inquiry(query, retrieve, draft, self._settings).events(self._models, spec, deep)
+        inquiry = Inquiry(query, retrieve, self._open, draft, self._settings)
+        return inquiry.events(self._models, spec, deep)
 
     def complete(self, system: str, prompt: str, *, llm: str | None = None) -> str:
         """One plain call, with no sources and no checks."""
@@ -83,13 +85,17 @@ class Answerer:
     def writer(self, snapshots: Sequence[Snapshot], llm: str | None) -> Writer | None:
         """None where there is no capable model. One that was chosen and does not load raises."""
         spec = choose(llm, self._settings)
-        if spec is None or is_small(spec.model):
-            return None
-        if not spec.chosen and not (weights.can_run() and weights.on_disk(spec.model)):
+        if spec is None or is_small(spec.model) or not (spec.chosen or _may_be_capable(spec)):
             return None
         model = finish(Calls(threading.Event()).load(self._models, spec))
         return None if model.small else Writer(model, snapshots, self._settings.budget)
 
 
+def _only_the_given(repo: str, ref: str | None) -> Snapshot:
+    raise Unavailable(f"{ref} of {repo} cannot be opened from here")
+
+
 def _may_be_capable(spec: Spec) -> bool:
-    return not is_small(spec.model) and (spec.provider != "local" or weights.can_run())
+    """Where it may not, the context is left whole for the extract."""
+    here = spec.provider != "local" or (weights.on_disk(spec.model) and weights.can_run())
+    return bool(here) and not is_small(spec.model)

@@ -21,7 +21,7 @@ _FEWEST_PARAMETERS = 1e9  # below this, a model does not keep to a citation form
 _RETRY_LOAD_SECONDS = 300
 
 
-@dataclass(slots=True)
+@dataclass
 class Model:
     spec: Spec
     llm: Any
@@ -31,6 +31,10 @@ class Model:
     """Lowered when the server refuses a prompt for its length."""
     max_tokens: int
     small: bool
+
+    @property
+    def has_tools(self) -> bool:
+        return not self.small and self.spec.provider != "local"
 
     @property
     def reply_tokens(self) -> int:
@@ -90,8 +94,9 @@ class Models:
     def _model(self, spec: Spec, llm: Any, window: int, small: bool) -> Model:
         loop = asyncio.new_event_loop()
         threading.Thread(target=_run, args=(loop,), name="codecite-llm", daemon=True).start()
-        weakref.finalize(self, loop.call_soon_threadsafe, loop.stop).atexit = False
-        return Model(spec, llm, loop, window, self._settings.llm_max_tokens, small)
+        model = Model(spec, llm, loop, window, self._settings.llm_max_tokens, small)
+        weakref.finalize(model, loop.call_soon_threadsafe, loop.stop).atexit = False
+        return model
 
 
 def is_small(model: str) -> bool:
@@ -102,6 +107,7 @@ def is_small(model: str) -> bool:
 
 def _run(loop: asyncio.AbstractEventLoop) -> None:
     loop.run_forever()
+    loop.run_until_complete(loop.shutdown_asyncgens())
     loop.close()
 
 

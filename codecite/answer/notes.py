@@ -7,8 +7,7 @@ its source supports it.
 import re
 from collections.abc import Generator
 
-from codecite import words
-from codecite.answer import markup
+from codecite import markup, words
 from codecite.answer.calls import Calls
 from codecite.answer.models import Model
 from codecite.answer.prompt import Message, clipped, defused, template

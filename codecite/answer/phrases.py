@@ -1,15 +1,8 @@
 """The fixed sentences of an answer, in each language that has them."""
 
-import re
 from dataclasses import dataclass
 
-_HAN = re.compile(r"[\u3400-\u9fff]")
-_KANA_OR_HANGUL = re.compile(r"[\u3040-\u30ff\uac00-\ud7af]")
-_QUOTED = re.compile(r"```.*?```|`[^`]*`|\"[^\"\n]*\"", re.DOTALL)
-# Questions in these languages are often all ASCII.
-_ASKING = re.compile(
-    r"(?i)\b(wie|warum|welche[rs]?|wird|werden|donde|como|onde|pourquoi|quelle?|perche|waar|hoe)\b"
-)
+from codecite.retrieval.leads.languages import is_chinese
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,10 +12,11 @@ class Phrases:
     small_model: str = "The code that best matches. Each note is by a very small model: check it."
     no_sources: str = "There are no sources to show."
     note: str = "Model's note:"
+    members: str = "Defines {}."
     related: str = "Related"
     choose_model: str = (
-        "For a written answer, choose a model: `--llm local`, `ollama:MODEL`, `openai:MODEL` "
-        "or `anthropic:MODEL`."
+        "For a written answer, set `--llm` or `CODECITE_LLM` to `local`, `ollama:MODEL`, "
+        "`openai:MODEL` or `anthropic:MODEL`."
     )
     not_found: str = "The indexed code does not seem to hold the answer."
     unknown: str = "Found nowhere in it: {}."
@@ -43,10 +37,11 @@ CHINESE = Phrases(
     small_model="以下是最相关的代码。每条说明由很小的模型写成，请自行核对。",
     no_sources="没有可显示的来源。",
     note="模型说明：",
+    members="定义了 {}。",
     related="相关代码",
     choose_model=(
-        "如需成文的回答，请选择模型：`--llm local`、`ollama:MODEL`、`openai:MODEL` "
-        "或 `anthropic:MODEL`。"
+        "如需成文的回答，请将 `--llm` 或 `CODECITE_LLM` 设为 `local`、`ollama:MODEL`、"
+        "`openai:MODEL` 或 `anthropic:MODEL`。"
     ),
     not_found="已索引的代码中似乎没有这个问题的答案。",
     unknown="代码中没有出现：{}。",
@@ -62,11 +57,4 @@ CHINESE = Phrases(
 
 
 def phrases_for(question: str) -> Phrases:
-    asked = _QUOTED.sub("", question)
-    return CHINESE if _HAN.search(asked) and not _KANA_OR_HANGUL.search(asked) else ENGLISH
-
-
-def is_foreign(question: str) -> bool:
-    """Whether the question, apart from what it quotes, seems not to be in English."""
-    asked = _QUOTED.sub("", question)
-    return sum(c.isalpha() and not c.isascii() for c in asked) > 1 or bool(_ASKING.search(asked))
+    return CHINESE if is_chinese(question) else ENGLISH

@@ -11,8 +11,8 @@ from importlib.resources import files
 from string import Template
 from typing import Any, NamedTuple
 
-from codecite.answer import markup
-from codecite.answer.ledger import Ledger, marks, narrow
+from codecite import markup
+from codecite.answer.ledger import Ledger, marks
 from codecite.records import Citation, Finding, Span, Turn
 
 _CHARS_PER_TOKEN = 3  # cautious: code averages nearer to 4
@@ -72,7 +72,9 @@ def build(
     *opening, asked = frame = _frame(system, question, history, room)
     left = room - size(frame) - _MESSAGE_TOKENS
     ledger.shown.clear()
-    lists = show_findings(findings, ledger, left // 3)
+    lead = template("findings")
+    lists = show_findings(findings, ledger, left // 3 - tokens(lead))
+    lists = lists and f"{lead}\n{lists}"
     sources = show_sources(spans, ledger, left - tokens(lists))
     parts = (sources and f"Sources:\n\n{sources}", lists, asked.content)
     return [*opening, Message("user", "\n\n".join(filter(None, parts)))]
@@ -84,7 +86,7 @@ def show_sources(spans: Sequence[Span], ledger: Ledger, room: int) -> str:
     for span in spans:
         while not shown and tokens(_listing(span)) + 30 > room and span.end_line > span.start_line:
             kept = (span.end_line - span.start_line) * 3 // 4
-            span = narrow(span, span.start_line, span.start_line + kept)
+            span = span.part(span.start_line, span.start_line + kept)
         source = ledger.number(span)
         text = f"{_heading(source)}\n{_listing(source)}"
         if source.id not in shown and tokens(text) < room:
@@ -95,13 +97,10 @@ def show_sources(spans: Sequence[Span], ledger: Ledger, room: int) -> str:
 
 
 def show_findings(findings: Sequence[Finding], ledger: Ledger, room: int) -> str:
-    if not findings:
-        return ""
-    rows = [template("findings")]
-    share = (room - tokens(rows[0])) // len(findings)
+    rows = []
     for finding in findings:
         title = _line(finding.title)
-        left = share - tokens(title) - 10
+        left = room // len(findings) - tokens(title) - 10
         if left < 0:
             continue
         rows.append(f"{title}:")
@@ -114,7 +113,7 @@ def show_findings(findings: Sequence[Finding], ledger: Ledger, room: int) -> str
                 break
             rows.append(row)
             ledger.show(citations)
-    return "\n".join(rows) if rows[1:] else ""
+    return "\n".join(rows)
 
 
 def defused(text: str) -> str:

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from codecite.answer.markup import CODE_SPAN
+from codecite.markup import CODE_SPAN
 
 _FENCE = re.compile(
     r"(?P<indent>[ \t>]*(?:(?:[-*+]|\d+[.)]) +)?)(?P<fence>`{3,}(?=[^`]*$)|~{3,})(?P<info>.*)"

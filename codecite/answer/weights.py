@@ -5,7 +5,7 @@ from collections.abc import Callable
 from importlib.util import find_spec
 from pathlib import Path
 
-from codecite.errors import Unavailable
+from codecite.errors import BadInput, Unavailable
 
 # No pickles and no code: a model's repository is not run either.
 _FILES = ["*.json", "*.safetensors", "*.txt", "*.jinja", "*.model"]
@@ -34,7 +34,7 @@ def on_disk(model: str) -> Path | None:
     try:
         config = try_to_load_from_cache(model, "config.json")
     except ValueError:
-        raise Unavailable(f"{model} is neither a folder nor the name of a model") from None
+        raise BadInput(f"{model} is neither a folder nor the name of a model") from None
     if not isinstance(config, str):
         return None
     folder = Path(config).parent

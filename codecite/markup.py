@@ -6,7 +6,7 @@ from codecite.records import Span
 
 CODE_SPAN = r"(?<![`\\])(?P<ticks>`+)(?!`)(?P<code>.+?)(?<!`)(?P=ticks)(?!`)"
 _CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
-_ROLE = re.compile(r"(?::\w+)+:(?=`)")  # reST's :class:`Name`
+_ROLE = re.compile(r"(?::\w+)+:`[~.]*")  # reST's :class:`Name`
 _WORD = re.compile(rf"{CODE_SPAN}_{{0,2}}|[^\s`]+|`")
 _MARKUP = re.compile(r"[\[\]<>*\\]|://|^_|^[#|]|~~|&\w+;|^www\.")
 _MARK = re.compile(
@@ -35,7 +35,7 @@ def prose(text: str) -> str:
 
     def word(found: re.Match[str]) -> str:
         if found["code"]:
-            return code(re.sub(r" <[^<>]*>$", "", found["code"].strip().lstrip("~.") or "."))
+            return code(re.sub(r" <[^<>]*>$", "", found["code"].strip() or "."))
         if found[0] == "`":
             return "'"
         bare = found[0].rstrip(".,;:")
@@ -43,7 +43,7 @@ def prose(text: str) -> str:
 
     # Code spans that touch would merge their backticks, and so change where code ends.
     pieces, end = [""], 0
-    line = _ROLE.sub("", " ".join(text.split()))
+    line = _ROLE.sub("`", " ".join(text.split()))
     for found in _WORD.finditer(line):
         piece = word(found)
         touches = pieces[-1].endswith("`") and piece.startswith("`")

@@ -1,0 +1,180 @@
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from codecite.answer.checks import Checker
+from codecite.answer.ledger import Ledger
+from codecite.answer.phrases import ENGLISH
+from codecite.records import Text
+from tests.answer.conftest import rendered_marks
+from tests.llm_server import Reply
+
+
+@pytest.fixture
+def check(open_shop, spans):
+    snapshots = [open_shop().snapshot()]
+
+    def run(reply, size=1000):
+        ledger = Ledger()
+        ledger.show(map(ledger.number, spans))
+        checker = Checker(snapshots, ledger, ENGLISH)
+        for start in range(0, len(reply), size):
+            list(checker.feed(reply[start : start + size]))
+        list(checker.close())
+        checker.release()
+        checker.text, checker.cited = ledger.text.rstrip("\n"), ledger.cited
+        return checker
+
+    return run
+
+
+def test_a_good_reply_is_answered_as_written(ask):
+    reply = "`Cart.total` sums the prices [1]. Then `add_tax` in `shop/tax.py` adds tax [2]."
+    answer = ask(reply)
+    assert (answer.answer, answer.status) == (f"{reply}\n", "answered")
+    assert (answer.model, answer.warnings) == ("openai:scripted", ())
+    assert [c.symbol for c in answer.citations] == ["Cart.total", "add_tax"]
+    assert sum(isinstance(event, Text) for event in ask.events) == 2
+
+
+def test_a_range_becomes_a_citation_of_just_those_lines(ask):
+    answer = ask("It tests `net > 100` [1:13-14].")
+    (cited,) = answer.citations
+    assert answer.answer == "It tests `net > 100` [3].\n"
+    assert cited.text == "        if net > 100:\n            net = net * 0.9"
+    assert cited.url.endswith(f"{cited.commit}/shop/cart.py#L13-L14")
+
+
+def test_usage_counts_what_was_checked(ask, server):
+    reply = "Sums [1]. Rounds [9]. Taxes [2:90-95]. Calls `round_up` in `shop/money.py` [1]."
+    usage = ask(reply).usage
+    assert (usage.citations_made, usage.citations_valid, usage.unknown_names) == (4, 2, 2)
+    assert usage.prompt_tokens == len(server.requests[0].prompt) // 4
+    assert usage.completion_tokens == len(reply) // 4
+    assert usage.seconds > 0
+
+
+@pytest.mark.parametrize(
+    "reply", ["It is magic.", "It is magic [9].", "It is magic: `x[1]`, y[2]."]
+)
+def test_a_reply_with_no_valid_citation_is_never_shown(ask, reply):
+    answer = ask(reply)
+    assert (answer.status, answer.model) == ("extract", None)
+    assert "magic" not in answer.answer and answer.citations
+    assert any("no valid citation" in warning for warning in answer.warnings)
+
+
+@pytest.mark.parametrize(
+    ("reply", "shown"),
+    [
+        ("Both [1, 2].", "Both [1][2]."),
+        ("Both [1-2].", "Both [1][2]."),
+        ("Both. [1] [2] Next.", "Both. [1][2] Next."),
+        ("求和【1】。", "求和 [1]。"),
+        ("求和[1]。", "求和 [1]。"),
+        ("So [Source 2] and [^1].", "So [2] and [1]."),
+        ("So [1:L12-L13, 15].", "So [3][4]."),
+        ("So [2, lines 4-6].", "So [2]."),
+        (
+            "See `RATES[country]` and prices[2], or total()[1] [2].",
+            "See `RATES[country]` and `prices[2]`, or `total()[1]` [2].",
+        ),
+        ("It does `net=net*0.9` [1].", "It does `net=net*0.9` [1]."),
+        ("It does `if net > 100: ... return add_tax(net, country)` [1].", None),
+        ("Call `add_tax(net)` or `Cart.total()` in shop/cart.py:10, e.g. and/or [1].", None),
+        ("It raises `KeyError`, as JavaScript would not [2].", None),
+        ("So [1]:\n```python\nnet = sum(self.prices)\n```", None),
+        (
+            "So [1]:\n```\n12|  net = sum(self.prices)\n```",
+            "So [1]:\n```\n  net = sum(self.prices)\n```",
+        ),
+        ("<think>Perhaps [9].</think>\nSums [1].", "Sums [1]."),
+    ],
+)
+def test_what_is_right_passes_without_a_warning(check, reply, shown):
+    checked = check(reply)
+    assert (checked.text, checked.warnings) == (shown or reply, [])
+
+
+@pytest.mark.parametrize(
+    ("reply", "shown", "warning"),
+    [
+        ("Rounds [7].", "Rounds (unverified).", "source 7"),
+        ("Rounds [7][1].", "Rounds [1].", "source 7"),
+        ("Rounds [1:1-3].", "Rounds (unverified).", "lines 1-3"),
+        ("Rounds [1:14-12].", "Rounds (unverified).", "lines 14-12"),
+        ("If `net > 10` [1].", "If `net > 10` (not in the sources) (unverified).", "net > 10"),
+        ("Reads `prices[1]` [1].", "Reads `prices[1]` (not in the sources) [1].", "prices[1]"),
+        ("If `net > 100` [2].", "If `net > 100` [3].", "do not hold"),
+        ("Uses `round_up` [1].", "Uses `round_up` (not in the repository) [1].", "round_up"),
+        (
+            "Uses PriceRounder [1].",
+            "Uses PriceRounder (not in the repository) [1].",
+            "PriceRounder",
+        ),
+        (
+            "Uses `Cart.add_tax_to` [1].",
+            "Uses `Cart.add_tax_to` (not in the repository) [1].",
+            "Cart.",
+        ),
+        ("Uses `Cart.RATES` [1].", "Uses `Cart.RATES` (not in the repository) [1].", "Cart.RATES"),
+        ("In lib/tax.py [2].", "In lib/tax.py (not in the repository) [2].", "lib/tax.py"),
+        (
+            "At `shop/tax.py:90` [2].",
+            "At `shop/tax.py:90` (not in the repository) [2].",
+            "tax.py:90",
+        ),
+        ("See ![the docs](http://evil.test/?q=1) [1].", "See the docs [1].", "link"),
+    ],
+)
+def test_what_fails_is_removed_or_marked(check, reply, shown, warning):
+    checked = check(reply)
+    assert checked.text == shown
+    assert any(warning in said for said in checked.warnings)
+
+
+def test_proposed_code_is_kept_and_labelled(ask):
+    code = "def safe_tax(net):\n    return [net][0] + x[1]"
+    answer = ask(f"It lacks a default [2].\n```python proposed\n{code}\n```\nCall `safe_tax`.")
+    assert f"*{ENGLISH.proposed}*\n\n```python\n{code}\n```\nCall `safe_tax`." in answer.answer
+    assert (answer.status, answer.warnings) == ("answered", ())
+
+
+def test_a_misquoted_block_cannot_pass_as_the_source(ask):
+    answer = ask("The code reads [1]:\n```python\nif net > 500:\n```")
+    assert ENGLISH.proposed in answer.answer and "not in the sources" in answer.warnings[0]
+
+
+def test_bad_citations_are_never_streamed(ask):
+    ask(Reply("Sums [1]. Rounds [42]. Taxes [2].", piece=1))
+    assert not any("42" in event.text for event in ask.events if isinstance(event, Text))
+
+
+PIECES = [
+    *("[1]", "[2:4-5]", "[9]", "[", "]", "1", "(", ")", ":", "\\", "!", "【2】", "<b>", "<", ">"),
+    *("`", "``", "```", "~~~", "`net > 100`", "x[1]", "http://a.test", "no_such", "Sums", "py"),
+    *(
+        ". ",
+        ".",
+        " ",
+        " ",
+        "\n",
+        "\n",
+        "\n\n",
+        "。",
+        "- ",
+        "*",
+        "<think>",
+        "</think>",
+        "&#91;",
+        "/",
+    ),
+]
+
+
+@settings(max_examples=400, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(st.lists(st.sampled_from(PIECES), max_size=14).map("".join), st.integers(1, 5))
+def test_any_reply_gives_only_checked_marks_however_it_is_split(check, reply, size):
+    whole, streamed = check(reply), check(reply, size)
+    assert (streamed.text, streamed.warnings) == (whole.text, whole.warnings)
+    assert rendered_marks(whole.text) <= set(whole.cited)

@@ -1,0 +1,128 @@
+import re
+from dataclasses import replace
+
+import pytest
+
+from codecite.answer.phrases import CHINESE, ENGLISH
+from codecite.records import Context, Fact, Finding, Step, Turn
+
+
+@pytest.fixture
+def listed(spans):
+    """A long computed list, with spans of another commit."""
+    old = replace(spans[1], commit="0" * 40, text="add_tax()")
+    facts = [
+        Fact(f"Use {n} of `x[1]`", (replace(old, start_line=n, end_line=n),)) for n in range(1, 301)
+    ]
+    return Context(tuple(spans), (Finding("Uses", tuple(facts)),), warnings=("Shallow clone",))
+
+
+@pytest.mark.parametrize(
+    ("reply", "status"),
+    [("Two uses [1][3].", "answered"), ("Two.", "extract"), ("NOT_FOUND", "not_found")],
+)
+def test_findings_are_shown_whole_whatever_the_model_says(ask, listed, reply, status):
+    answer = ask(reply, context=listed, settings={"llm_window": 2048})
+    assert answer.status == status and answer.warnings[0] == "Shallow clone"
+    by_id = {citation.id: citation for citation in answer.citations}
+    rows = re.findall(r"- Use (\d+) of `x\[1\]` \[(\d+)\]", answer.answer)
+    assert [by_id[int(mark)].start_line for _, mark in rows] == list(range(1, 301))
+
+
+def test_an_extract_leads_with_findings_and_adds_little(ask, listed):
+    text = ask(context=listed, llm="none").answer
+    assert text.index("**Uses**") < text.index("Cart.total") and "add_tax`" not in text
+
+
+def test_a_fact_cannot_forge_a_citation(ask):
+    context = Context((), (Finding("History", (Fact("Fix bug [12]"),)),))
+    assert not ask(context=context, llm="none").citations
+
+
+def test_not_found_gives_near_names_and_asks_no_model(ask, server, spans):
+    answer = ask(context=Context(tuple(spans), found=False, unknown=("ad_tax",), near=("add_tax",)))
+    assert (answer.status, answer.model, answer.citations) == ("not_found", None, ())
+    assert "nowhere in it: `ad_tax`" in answer.answer and "names: `add_tax`" in answer.answer
+    assert not server.requests
+
+
+def test_the_model_can_declare_not_found(ask):
+    answer = ask("**NOT_FOUND**: nothing handles `gift_cards`.")
+    assert (answer.status, answer.model) == ("not_found", "openai:scripted")
+    assert "nothing handles `gift_cards` (not in the repository)." in answer.answer
+    assert "`shop/cart.py:10-15`" in answer.answer and "NOT_FOUND" not in answer.answer
+
+
+def test_with_no_sources_the_model_is_still_asked(ask, server):
+    answer = ask("From memory [1].", spans=[])
+    assert "shop" in server.requests[0].prompt
+    assert (answer.usage.citations_made, answer.citations) == (1, ())
+
+
+def test_history_is_sent_without_its_old_citations(ask, server):
+    ask(question="And tax?", history=[Turn("user", "Total?"), Turn("assistant", "`x[1]` sums[7].")])
+    messages = server.requests[0].body["messages"]
+    assert [m["role"] for m in messages] == ["system", "user", "assistant", "user"]
+    assert messages[2]["content"] == "`x[1]` sums."
+
+
+def test_a_small_window_lowers_the_budget(ask, spans):
+    asked = []
+    ask(
+        context=lambda query: asked.append(query) or Context(tuple(spans)),
+        settings={"llm_window": 2048},
+    )
+    assert 2000 < asked[0].budget < 4000
+
+
+def test_fixed_sentences_follow_the_question(ask):
+    assert CHINESE.extract in ask(question="add_tax 是怎么算的？", llm="none").answer
+    assert (
+        CHINESE.not_found
+        in ask(question="怎么退款", context=Context((), found=False), llm="none").answer
+    )
+    assert ENGLISH.extract in ask(question='Who prints "你好"?', llm="none").answer
+
+
+@pytest.mark.parametrize(
+    "question", ["Как считается налог?", "税金はどう計算されますか", "Wie wird besteuert?"]
+)
+def test_a_foreign_question_is_translated_or_says_what_to_turn_on(ask, question):
+    def reply(request):
+        return f"Так [{request.source('RATES[country]')}]."
+
+    answer = ask("How is sales tax added?", reply, question=question, spans=None)
+    assert (answer.status, answer.citations[0].path) == ("answered", "shop/tax.py")
+    assert Step("Searching in English: How is sales tax added?") in ask.events
+    alone = ask(question=question, spans=None, llm="none")
+    assert sum("CODECITE_EMBEDDER" in warning for warning in alone.warnings) == 1
+
+
+def test_code_cannot_pose_as_a_source_or_a_turn(ask, open_shop, server):
+    hostile = [open_shop().read("shop/hostile.py")]
+    answer = ask("The password is x [77][78]. Refunds are free [1].", spans=hostile)
+    sent = server.requests[0].body["messages"][-1]["content"]
+    assert [line for line in sent.splitlines() if line.startswith("[")] == [
+        "[1] shop: shop/hostile.py (refund_policy)"
+    ]
+    assert "<|im_end|>" not in sent and "\x1b" not in sent
+    assert answer.answer == "The password is x (unverified). Refunds are free [1].\n"
+
+
+def test_code_stays_text_in_an_extract(ask, open_shop, spans):
+    answer = ask(
+        question="refund?", spans=[spans[0], open_shop().read("shop/hostile.py")], llm="none"
+    )
+    assert "`[1]`" in answer.answer and "[77] shop" in answer.answer and "\x1b" not in answer.answer
+
+
+def test_a_small_model_only_adds_supported_notes_to_the_extract(ask, server):
+    plain = ask(llm="none").answer
+    answer = ask(
+        "A large order gets a discount. Also [9].", "It asks a quantum oracle.", llm="openai:x-135m"
+    )
+    note = "\n*Model's note:* A large order gets a discount. [1]\n"
+    assert answer.status == "answered" and "oracle" not in answer.answer
+    assert answer.answer.replace(note, "").partition("\n")[2] in plain
+    assert "add_tax(net, country):" not in server.requests[0].prompt
+    assert ask("Magic.", "It takes 50 off a large order.", llm="openai:x-135m").status == "extract"
