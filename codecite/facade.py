@@ -230,7 +230,7 @@ class Codecite:
             if self._loaded_answerer is None:
                 from codecite.answer.loop import Answerer
 
-                self._loaded_answerer = Answerer(self.settings)
+                self._loaded_answerer = Answerer(self.settings, self.snapshot)
             return self._loaded_answerer
 
     def snapshot(self, repo: StrPath | None = None, ref: str | None = None) -> Snapshot:

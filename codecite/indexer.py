@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from codecite.errors import BadInput, NotFound, Unavailable
+from codecite.graph.build import ensure_graph
 from codecite.hosts import web_url
 from codecite.ingest.cards import Card, cards_of
 from codecite.ingest.embedding import Embedder
@@ -47,7 +48,7 @@ class Indexer:
         repository = self._catalog.claim(source, name)
         snapshot, parsed, _ = self._snapshot(repository, source, ref, progress)
         progress(Progress("searchable"))
-        _build_graph(snapshot, progress)
+        ensure_graph(snapshot, progress)
         self._prune(repository)
         embedded = self._embed(snapshot, progress) if embed else 0
         warnings = snapshot.warnings
@@ -73,7 +74,7 @@ class Indexer:
         has_vectors = repository.db.rows(sql, self._embedder.key)[0][0]
         snapshot, _, is_new = self._snapshot(repository, source, ref, progress)
         if is_new:
-            _build_graph(snapshot, progress)
+            ensure_graph(snapshot, progress)
             self._prune(repository)
         lacks_vectors = has_vectors and snapshot.embedder is None
         if lacks_vectors and not repository.is_locked("vectors"):
@@ -189,15 +190,6 @@ def _card_batches(cards: list[Card]) -> Iterator[list[Card]]:
     for minor, size in ((False, _EMBED_BATCH_CARDS), (True, 4 * _EMBED_BATCH_CARDS)):
         chosen = sorted((card for card in cards if card.minor == minor), key=lambda c: len(c.text))
         yield from (chosen[start : start + size] for start in range(0, len(chosen), size))
-
-
-def _build_graph(snapshot: Snapshot, progress: OnProgress) -> None:
-    try:
-        from codecite.graph.build import ensure_graph
-    except ImportError:
-        return
-
-    ensure_graph(snapshot, progress)
 
 
 def _cards_without_vectors(snapshot: Snapshot, embedder: str) -> list[Card]:

@@ -176,7 +176,9 @@ class IndexResult:
 
 @dataclass(frozen=True, slots=True)
 class Progress:
-    stage: Literal["wait", "fetch", "parse", "searchable", "graph", "embed", "store"]
+    stage: Literal[
+        "wait", "fetch", "parse", "searchable", "graph", "embed", "store", "explain", "write"
+    ]
     done: int = 0
     total: int = 0
 

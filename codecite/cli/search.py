@@ -5,7 +5,8 @@ from typing import Annotated
 from typer import Argument, Option, Typer
 
 from codecite.cli.options import AsJson, Budget, Languages, Paths, Ref, Repos
-from codecite.cli.terminal import address, open_codecite, print_json, say, warn
+from codecite.cli.terminal import open_codecite, print_json, say, warn
+from codecite.markup import address
 
 app = Typer()
 

@@ -10,7 +10,8 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, NoReturn
 
 from codecite.errors import CodeciteError
-from codecite.records import OnProgress, Progress, Span
+from codecite.markup import address as address
+from codecite.records import OnProgress, Progress
 
 if TYPE_CHECKING:
     from codecite.facade import Codecite
@@ -25,6 +26,8 @@ _STAGES = {
     "graph": "Building the graph",
     "embed": "Embedding chunks",
     "store": "Storing vectors",
+    "explain": "Reading the code",
+    "write": "Asking the LLM",
 }
 
 
@@ -51,11 +54,6 @@ def warn(warnings: Iterable[str]) -> None:
 def print_json(value: Any) -> None:
     """Print one JSON object. Dataclasses become objects, at any depth."""
     print(json.dumps(value, default=dataclasses.asdict))
-
-
-def address(span: Span, *, with_repo: bool = False) -> str:
-    lines = f"{span.start_line}" + (f"-{span.end_line}" if span.end_line > span.start_line else "")
-    return f"{f'{span.repo}:' if with_repo else ''}{span.path}:{lines}"
 
 
 def fail(error: CodeciteError, *, as_json: bool) -> NoReturn:

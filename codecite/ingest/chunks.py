@@ -11,8 +11,8 @@ from codecite.ingest.definitions import Definition
 
 MAX_CODE_CHARS = 2400
 MAX_TEXT_CHARS = 1600
-_LONG_VARIABLE = 6  # lines; a shorter variable stays in the chunk around it
-_HOLDS_DEFINITIONS = ("class", "variable")
+_SUBSTANTIAL_LINES = 6
+_CLOSURE_LINES = 120  # a function this long with functions inside is really a module
 
 
 class Chunk(NamedTuple):
@@ -60,14 +60,7 @@ def _runs(definitions: list[Definition], line_count: int) -> Iterator[tuple[int,
             yield cursor, end, owner
             cursor = max(cursor, end + 1)
         owner, end = open_owners[-1]
-        if definition.kind == "variable" and (
-            owner >= 0 or definition.end - definition.line < _LONG_VARIABLE
-        ):
-            continue
-        if owner >= 0 and (
-            definitions[owner].kind not in _HOLDS_DEFINITIONS
-            or definitions[owner].line == definition.line
-        ):
+        if not _stands_alone(definition, definitions[owner] if owner >= 0 else None):
             continue
         yield cursor, definition.start - 1, owner
         cursor = max(cursor, definition.start)
@@ -75,6 +68,18 @@ def _runs(definitions: list[Definition], line_count: int) -> Iterator[tuple[int,
     for owner, end in reversed(open_owners):
         yield cursor, end, owner
         cursor = max(cursor, end + 1)
+
+
+def _stands_alone(definition: Definition, outer: Definition | None) -> bool:
+    """Whether it gets chunks of its own, or stays in those of the code around it."""
+    substantial = definition.end - definition.line >= _SUBSTANTIAL_LINES
+    if definition.kind == "variable":
+        return outer is None and substantial
+    if outer is None:
+        return True
+    if outer.kind in ("class", "variable"):
+        return outer.line != definition.line
+    return substantial and outer.end - outer.line > _CLOSURE_LINES
 
 
 def _statement_starts(root: Node, start: int, end: int, offsets: list[int]) -> list[int]:

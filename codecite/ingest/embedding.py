@@ -21,9 +21,9 @@ class Embedder:
     """Loads its model on first use. Vectors have length 1."""
 
     def __init__(self, name: str) -> None:
-        self._is_onnx = name in (DEFAULT_EMBEDDER, DEFAULT_EMBEDDER.partition("/")[2])
+        self.is_default = name in (DEFAULT_EMBEDDER, DEFAULT_EMBEDDER.partition("/")[2])
         self._name = os.path.expanduser(name.removeprefix(THROUGH_TORCH))  # noqa: PTH111
-        self.key = f"{DEFAULT_EMBEDDER}:int8" if self._is_onnx else _key_of(self._name)
+        self.key = f"{DEFAULT_EMBEDDER}:int8" if self.is_default else _key_of(self._name)
         """Vectors may be compared only where their keys are equal."""
         self._loaded: MiniLm | _Torch | None = None
         self._loading = threading.Lock()
@@ -40,7 +40,7 @@ class Embedder:
     def load(self) -> "MiniLm | _Torch":
         with self._loading:
             if self._loaded is None:
-                self._loaded = MiniLm() if self._is_onnx else _Torch(self._name)
+                self._loaded = MiniLm() if self.is_default else _Torch(self._name)
             return self._loaded
 
 

@@ -1,13 +1,101 @@
+"""Whether a repository holds the answer at all. A search always finds something; this says no."""
+
+import math
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from codecite import words
+from codecite.retrieval.lexical import Matches
+from codecite.retrieval.question import Question
+from codecite.retrieval.ranking import Candidates, Weights, fitted
+from codecite.store.snapshot import Snapshot
 
-@dataclass
+_MOST_NEAR = 5
+
+
+@dataclass(frozen=True, slots=True)
+class Presence:
+    """The signs that one snapshot holds what a question asks about."""
+
+    signs: Weights
+    unknown_names: list[str]
+    unknown_words: list[str]
+
+    @property
+    def odds(self) -> float:
+        """Above 0 where it seems to hold the answer."""
+        weights = fitted()["presence"]["all" if "meaning" in self.signs else "words"]
+        return weights["bias"] + sum(weights[name] * value for name, value in self.signs.items())
+
+
+@dataclass(frozen=True, slots=True)
 class Verdict:
     found: bool
     standings: list[float]
-    unknown: tuple[str, ...] = ()
-    near: tuple[str, ...] = ()
+    """Each repository's share of the evidence."""
+    unknown: tuple[str, ...]
+    near: tuple[str, ...]
 
 
-def judge(question, surveys):
-    return Verdict(True, [1.0] * len(surveys))
+def presence(
+    snapshot: Snapshot,
+    question: Question,
+    matches: Matches,
+    candidates: Candidates | None,
+    *,
+    by_meaning: bool,
+) -> Presence:
+    """`by_meaning` says that the vectors are of the model whose cosines the rule was fitted on."""
+    frequency = dict(zip(matches.terms, matches.frequency.tolist(), strict=True))
+    paths = matches.corpus.path_terms
+    own = question.own_words
+    unknown = [word for term, word in own.items() if not frequency.get(term) and term not in paths]
+    names = dict(_code_names(snapshot, question, matches))
+    unknown_names = [name for name, known in names.items() if not known]
+    count = max(len(own), 1)
+    signs = {
+        "unknown_words": len(unknown) / count,
+        "unknown_names": len(unknown_names) / max(len(names), 1) / max(count / 6, 1),
+        "length": math.log(count),
+        "covered": candidates.covered if candidates else 0.0,
+        "named": float(candidates.named.max()) if candidates and not unknown_names else 0.0,
+    }
+    if by_meaning and candidates and "meaning" in candidates.signals:
+        signs["meaning"] = float(candidates.signals["meaning"].max())
+    return Presence(signs, unknown_names, unknown)
+
+
+def judge(snapshots: Sequence[Snapshot], presences: Sequence[Presence]) -> Verdict:
+    odds = [each.odds for each in presences]
+    lifts = [math.exp((min(value, 6) - min(max(odds), 6)) / 2) for value in odds]
+    names = [n for n in presences[0].unknown_names if all(n in p.unknown_names for p in presences)]
+    in_names = set(words.words(" ".join(names)))
+    plain = [
+        word
+        for word in presences[0].unknown_words
+        if word not in in_names and all(word in p.unknown_words for p in presences)
+    ]
+    found = max(odds) > 0
+    near = [] if found else [n for name in names for s in snapshots for n in s.near_names(name)]
+    return Verdict(
+        found=found,
+        standings=[lift / sum(lifts) for lift in lifts],
+        unknown=(*names, *plain),
+        near=tuple(dict.fromkeys(near))[:_MOST_NEAR],
+    )
+
+
+def _code_names(
+    snapshot: Snapshot, question: Question, matches: Matches
+) -> Iterator[tuple[str, bool]]:
+    """Each name and path that the question writes as code, and whether the snapshot has it."""
+    paths = [path for path in question.paths if "/" in path]
+    for path in paths:
+        ending = "/" + "/".join(path.split("/")[-2:])
+        yield path, any(f"/{known}".endswith(ending) for known in snapshot.files)
+    for name in question.names:
+        dotted, last = ".".join(name.parts), name.parts[-1]
+        if name.is_code and not any(dotted in path for path in paths):
+            terms = words.terms(last)
+            known = not terms or len(matches.defining[last]) > 0 or matches.has(terms[-1])
+            yield dotted, known

@@ -5,7 +5,7 @@ A class's unit holds only the lines outside its members.
 """
 
 from collections import defaultdict
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
@@ -14,11 +14,14 @@ from numpy.typing import NDArray
 from codecite import words
 from codecite.ingest.parsing import KINDS
 from codecite.ingest.roles import role_of
+from codecite.ingest.terms import DEFINES
+from codecite.store import postings
 from codecite.store.snapshot import Snapshot
 
 Ints = NDArray[np.int64]
 Floats = NDArray[np.floating[Any]]
 ROLES = ("source", "test", "example", "doc", "config", "vendored", "translation")
+_CONSTRUCTORS = ("__init__", "constructor", "initialize", "__construct")
 
 
 class Groups:
@@ -86,24 +89,35 @@ class Corpus:
         position[layout.ids[kept]] = kept
         return position
 
+    def path(self, position: int) -> str:
+        return self.layout.files[self.layout.file[position]].path
+
+    def text(self, position: int) -> str:
+        chunk = self.layout.chunks[position]
+        return "\n".join(
+            self.snapshot.lines(self.path(position))[chunk["start"] - 1 : chunk["end"]]
+        )
+
     def unit_at(self, file: Ints, line: Ints) -> Ints:
         found = np.searchsorted(self._starts, file.astype(np.int64) << 32 | line, side="right")
         return self.unit[np.maximum(found - 1, 0)]
 
     @cached_property
-    def path_terms(self) -> dict[str, tuple[list[int], list[int]]]:
-        """For each term, the files that have it in their name, and in their folder."""
-        found: dict[str, tuple[list[int], list[int]]] = defaultdict(lambda: ([], []))
-        folders: dict[str, set[str]] = {}
+    def path_terms(self) -> dict[str, list[int]]:
+        """For each term, the files that have it in their name or their folder's."""
+        found: dict[str, list[int]] = defaultdict(list)
+        stems = cache(words.stems)
         for index, file in enumerate(self.layout.files):
-            folder, _, name = file.path.rpartition("/")
-            if folder not in folders:
-                folders[folder] = words.stems(folder)
-            for term in words.stems(name.rpartition(".")[0] or name):
-                found[term][0].append(index)
-            for term in folders[folder]:
-                found[term][1].append(index)
+            *_, folder, name = f"/{file.path}".split("/")
+            for term in stems(name.rpartition(".")[0] or name) | stems(folder):
+                found[term].append(index)
         return dict(found)
+
+    @cached_property
+    def is_constructor(self) -> NDArray[np.bool_]:
+        lists = postings.read_many(self.snapshot.db, [DEFINES + name for name in _CONSTRUCTORS])
+        ids = np.concatenate([entries["chunk"] for entries in lists.values()])
+        return np.isin(self.layout.ids, ids) & (self.layout.chunks["kind"] == KINDS.index("method"))
 
 
 def _role(path: str, language: str) -> int:

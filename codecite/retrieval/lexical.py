@@ -17,7 +17,7 @@ class Matches:
     """The postings of a question's terms, within one snapshot and its filters."""
 
     def __init__(self, corpus: Corpus, question: Question, position: Ints) -> None:
-        self._corpus = corpus
+        self.corpus = corpus
         names = list(dict.fromkeys(part for name in question.names for part in name.parts))
         lists = postings.read_many(
             corpus.snapshot.db, [*question.terms, *(DEFINES + n for n in names)]
@@ -39,31 +39,41 @@ class Matches:
         self.frequency = np.bincount(self._term, minlength=len(self.terms))
         self.rarity = np.log1p(len(corpus.unit) / (self.frequency + 0.5))
         self.worth = self.rarity * np.array([question.terms[t] for t in self.terms])
+        self.worth_by_term = dict(zip(self.terms, self.worth.tolist(), strict=True))
+        self._own = np.array([term in question.own_words for term in self.terms], bool)
+        absent = len(question.own_words) - self._own.sum()
+        self._own_worth = self.rarity @ self._own + absent * np.log1p(2 * len(corpus.unit))
+
+    def has(self, term: str) -> bool:
+        return term in self.terms and bool(self.frequency[self.terms.index(term)])
 
     def of_chunks(self) -> Floats:
         """Every chunk's score."""
-        corpus = self._corpus
+        corpus = self.corpus
         length = corpus.lengths[self._place, -1] / corpus.mean_lengths[-1]
         gains = self.worth[self._term] * _saturated(self._weighted, length)
         return np.bincount(self._place, gains, len(corpus.unit)).astype(np.float64)
 
     def of_units(self, units: Ints) -> dict[str, Floats]:
         """Each unit's score, in all and by field, and how fully it matches."""
-        corpus = self._corpus
+        corpus = self.corpus
         cells, rows = self._cells(corpus.unit, units)
         counts = {
-            field: self._tally(cells, self._counts[rows, index], len(units))
-            for index, field in enumerate(FIELDS)
+            field: self._tally(cells, self._counts[rows, FIELDS.index(field)], len(units))
+            for field in ("name", "signature", "body")
         }
         lengths = corpus.lengths[units] / corpus.mean_lengths
         lengths[:, -1] = corpus.unit_length[units] / corpus.mean_lengths[-1]
         scores = {
-            field: _saturated(counts[field], lengths[:, index, None]) @ self.worth
-            for index, field in enumerate(FIELDS)
+            field: _saturated(counted, lengths[:, FIELDS.index(field), None]) @ self.worth
+            for field, counted in counts.items()
         }
         weighted = self._tally(cells, self._weighted[rows], len(units))
         scores["all"] = _saturated(weighted, lengths[:, -1, None]) @ self.worth
         scores["coverage"] = (weighted > 0) @ self.worth / max(self.worth.sum(), 1e-9)
+        scores["own_coverage"] = (
+            (weighted > 0) @ (self.rarity * self._own) / max(self._own_worth, 1)
+        )
         name_length = np.maximum(corpus.lengths[units, 0], 1)
         scores["name_coverage"] = np.minimum((counts["name"] > 0).sum(1) / name_length, 1)
         return scores
@@ -76,13 +86,12 @@ class Matches:
         scores: Floats = _saturated(counts / 2, lengths[distinct, None] / typical) @ self.worth
         return scores[inverse]
 
-    def of_paths(self) -> tuple[Floats, Floats]:
-        """Every file's score by its name, and by its folder."""
-        count = len(self._corpus.layout.files)
-        scores = np.zeros(count), np.zeros(count)
-        for term, worth in zip(self.terms, self.worth / self.rarity, strict=True):
-            for score, files in zip(scores, self._corpus.path_terms.get(term, ()), strict=False):
-                score[files] += worth * np.log(count / max(len(files), 1))
+    def of_file_names(self) -> Floats:
+        """Every file's score by its name and its folder's."""
+        scores = np.zeros(len(self.corpus.layout.files))
+        for term, weight in zip(self.terms, self.worth / self.rarity, strict=True):
+            if files := self.corpus.path_terms.get(term):
+                scores[files] += weight * np.log(len(scores) / len(files))
         return scores
 
     def _cells(self, group_of: Ints, groups: Ints) -> tuple[Ints, Ints]:

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from codecite.graph.edges import EdgeKind, edges
 from codecite.retrieval.corpus import Corpus, Floats, Groups, Ints
 from codecite.store.snapshot import Snapshot
 
@@ -20,24 +21,17 @@ class Links:
         """Of each unit: going out, and coming in."""
 
     def follow(self, units: Ints, *, back: bool, most: int) -> tuple[Ints, Ints, Floats]:
-        """For each edge from `units`, or `back` to them: the index in `units`, far end and weight."""
+        """Each edge from `units`, or `back` to them: its index in `units`, far end and weight."""
         which, edges = self._by_end[back].members(units, most)
         return which, self._ends[not back][edges], self._weight[edges]
 
 
 def links_of(snapshot: Snapshot) -> dict[str, Links] | None:
     """`uses` and `extends`; None while the graph is being built."""
-    try:
-        from codecite.graph.edges import edges
-    except ImportError:
-        return None
-
     return snapshot.derived(_links) if edges(snapshot) is not None else None
 
 
 def _links(snapshot: Snapshot) -> dict[str, Links]:
-    from codecite.graph.edges import EdgeKind, edges
-
     found, corpus = edges(snapshot), snapshot.derived(Corpus)
     assert found is not None
     source = corpus.unit_at(found.source_file, found.source_line)

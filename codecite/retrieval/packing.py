@@ -29,6 +29,8 @@ class Hit:
     unit: int
     share: float
     """Its expected share of the evidence."""
+    standing: float
+    """Its place in the context: by its share, and by how much its file holds."""
     required: bool
     """The question names it, so it goes in before any other."""
     why: Mapping[str, float] | None = None
@@ -94,7 +96,7 @@ def pack(
         if body not in bodies and (added := shown.add(spans, cut_to_fit=first)):
             bodies.add(body)
             packed.append((hit, added))
-    packed.sort(key=lambda entry: -entry[0].share - entry[0].required)
+    packed.sort(key=lambda entry: -entry[0].standing)
     return opening + [span for _, spans in packed for span in spans]
 
 
@@ -113,7 +115,7 @@ def _rough_cost(hit: Hit) -> float:
 
 def _spans(hit: Hit, worth: Mapping[str, float], budget: int) -> list[Span]:
     corpus, snapshot = hit.corpus, hit.corpus.snapshot
-    path = corpus.layout.files[corpus.layout.file[hit.unit]].path
+    path = corpus.path(hit.unit)
     start, end, index = corpus.layout.chunks[["start", "end", "symbol"]][hit.unit].tolist()
     symbol = snapshot.symbols(path)[index] if index >= 0 else None
     ranges = [(start, end)]
@@ -142,12 +144,15 @@ def _class_lines(
     end = line + _CLASS_HEAD_LINES - 1
     while not lines[end - 1].strip():
         end += 1
-    if whole:
-        return [
-            (start, max(end, own[0][1])),
-            *((max(a, end + 1), b) for a, b in own[1:] if b > end),
-        ]
-    return [(start, end)]
+    matched = [(a, b) for a, b in own if b > end and _matched(lines[max(a - 1, end) : b], worth)]
+    if not (whole and matched):
+        return [(start, end)]
+    first, last = max(matched, key=lambda run: _matched(lines[run[0] - 1 : run[1]], worth))
+    return [(start, last)] if first <= end + 2 else [(start, end), (first, last)]
+
+
+def _matched(lines: list[str], worth: Mapping[str, float]) -> float:
+    return sum(worth[term] for term in sorted(words.stems("\n".join(lines)) & worth.keys()))
 
 
 def _shortened(

@@ -10,6 +10,7 @@ from codecite import words
 
 _MAX_TERMS = 120
 _MAX_NAMES = 40
+_MAX_OWN_WORDS = 40
 _ASKING_WEIGHT = 0.3
 _SHORT_FORM_WEIGHT = 0.6
 _PHRASE_WEIGHT = 0.7
@@ -50,19 +51,18 @@ class Question:
     paths: tuple[str, ...]
     about: frozenset[str]
     """Which of `test`, `example`, `doc` and `config` it asks about."""
+    follows_up: bool
 
 
 def read_question(text: str, hints: str = "", earlier: str = "") -> Question:
     """`earlier` is the conversation so far. It counts where `text` cannot stand alone."""
-    own = {
-        words.stem(word): word
-        for word in words.words(text)
-        if word not in words.STOPWORDS and words.stem(word) not in _ASKING
-    }
+    own = _own_words(text)
     names = list(_names(text))
-    stands_alone = any(name.is_code for name in names) and not _REFERS_BACK.search(text)
-    if stands_alone or (len(own) > 1 and not _REFERS_BACK.search(text)):
+    has_subject = len(own) > 1 or any(name.is_code for name in names)
+    if has_subject and not _REFERS_BACK.search(text):
         earlier = ""
+    if hints and not text.isascii():
+        own = {term: word for term, word in own.items() if word.isascii()} | _own_words(hints)
     terms: dict[str, float] = {}
     for passage, share in ((text, 1.0), (hints, 1.0), (earlier, _EARLIER_WEIGHT)):
         for term, weight in _terms(passage):
@@ -78,6 +78,15 @@ def read_question(text: str, hints: str = "", earlier: str = "") -> Question:
         names=tuple(dict.fromkeys(names))[:_MAX_NAMES],
         paths=tuple(_PATH.findall(text))[:_MAX_NAMES],
         about=frozenset(name for name, rule in _TOPICS.items() if rule.search(f"{text} {hints}")),
+        follows_up=bool(earlier),
+    )
+
+
+def _own_words(text: str) -> dict[str, str]:
+    telling = (w for w in words.words(text) if w not in words.STOPWORDS and not w.isdigit())
+    own = {words.stem(word): word for word in telling}
+    return dict(
+        [(term, word) for term, word in own.items() if term not in _ASKING][:_MAX_OWN_WORDS]
     )
 
 

@@ -11,6 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
+from codecite import words
 from codecite.ingest.parsing import KINDS
 from codecite.retrieval.corpus import ROLES, Corpus, Floats, Ints
 from codecite.retrieval.dense import Nearness
@@ -25,6 +26,8 @@ WEIGHTS_FILE = Path(__file__).with_name("weights.json")
 _BY_WORDS = 150
 _SEEDS = 12
 _NEIGHBOURS = 25
+_SPREADING = 40
+_CROWDING = 0.25
 _SOURCE_HEAD_START = 1.4  # in gathering only, so that tests and docs do not crowd out the code
 
 
@@ -37,11 +40,13 @@ class Candidates:
     named: Floats
     """How surely the question names each, from 0 to 1."""
     signals: Signals
+    covered: float
+    """The most of the asker's own words that any one of them holds, by rarity."""
 
 
 @cache
 def fitted() -> dict[str, dict[str, Weights]]:
-    """The weights of the `first` and `second` scoring, for each choice of signals."""
+    """For each choice of signals, the `first` and `second` scoring; and the `presence` rule."""
     weights: dict[str, dict[str, Weights]] = json.loads(WEIGHTS_FILE.read_text("utf-8"))
     return weights
 
@@ -57,7 +62,7 @@ def gather(
     """The best by words and by vectors, what is named, and the neighbours of the very best."""
     layout = corpus.layout
     named, hinted = _named(corpus, question, matches)
-    by_name, by_folder = matches.of_paths()
+    by_name = matches.of_file_names()
     named_files = _named_files(corpus, question)
     head_start = np.where(corpus.role == 0, _SOURCE_HEAD_START, 1)[layout.file]
     rough = (matches.of_chunks() + (by_name / 2 + 5 * named_files)[layout.file]) * head_start
@@ -77,42 +82,56 @@ def gather(
         return None
 
     file, family = layout.file[units], corpus.family[units]
+    is_class = corpus.is_class[units]
     signals = _priors(corpus, question, links, units)
+    plain = np.zeros(len(units))  # the match alone, which tests and docs can win
+    covered = 0.0
     if matches.terms:
         scores = matches.of_units(units)
         in_class = matches.of_groups(corpus.family, corpus.family_length, family, 400)
         in_file = matches.of_groups(layout.file, corpus.file_length, file, 2000)
         best = max(scores["all"].max(), 1e-9)
+        covered = float(scores["own_coverage"].max())
+        quoting = _quoting(
+            corpus, question, units[_best(scores["coverage"] * (scores["coverage"] > 0.4), 8)]
+        )
+        named[quoting] = max(len(quoting), 1) ** -0.5
         signals |= {
-            "words": scores["all"] / best,
             "words_rank": _rank(scores["all"]),
             "words_in_name": scores["name"] / best,
-            "words_in_scope": scores["scope"] / best,
             "words_in_signature": scores["signature"] / best,
-            "words_in_doc": scores["doc"] / best,
-            "words_in_body": scores["body"] / best,
+            "words_in_body": scores["body"] / best * ~is_class,
+            "words_in_class_head": scores["body"] / best * is_class,
+            "words_in_its_class": _relative(in_class) * ~is_class,
+            "words_in_whole_class": _relative(in_class) * is_class,
+            "words_in_file": _relative(in_file),
+            "words_in_file_rank": _rank(in_file, distinct=True),
             "name_covered": scores["name_coverage"] ** 2,
             "question_covered": scores["coverage"] ** 2,
-            "words_in_class": _relative(in_class),
-            "words_in_file": _relative(in_file),
-            "words_in_file_name": by_name[file] / 10,
-            "words_in_folder": by_folder[file] / 10,
             "named": named[units],
             "named_class": np.where(family != units, named[family], 0),
             "named_in_plain_words": hinted[units],
             "named_file": named_files[file],
         }
+        plain += (6 * scores["all"] + 2 * scores["name"]) / best + 2 * named[units]
     if nearness:
-        cosine = np.asarray(nearness.of_chunks(units))
-        if len(near):
-            np.maximum.at(
-                cosine, np.searchsorted(units, near), nearness.of_chunks(nearness.nearest)
-            )
-        signals |= {"meaning": cosine, "meaning_rank": _rank(cosine)}
-        signals["meaning_of_class"] = _most(cosine, family)
-        signals["meaning_of_file"] = _most(cosine, file)
-        signals["meaning_outside_source"] = (cosine - cosine.max()) * (corpus.role[file] != 0)
-    return Candidates(corpus, links, units, named[units], signals)
+        cosine = np.asarray(nearness.of_chunks(np.concatenate([units, nearness.nearest])))
+        cosine, of_nearest = cosine[: len(units)], cosine[len(units) :]
+        np.maximum.at(cosine, np.searchsorted(units, near), of_nearest)
+        signals |= {
+            "meaning": cosine,
+            "meaning_rank": _rank(cosine) * (1 - 0.7 * named.max()),
+            "meaning_of_class": most(cosine, family),
+            "meaning_of_file": most(cosine, file),
+        }
+        plain += 6 * cosine
+    candidates = Candidates(corpus, links, units, named[units], signals, covered)
+    if links:
+        signals["a_match_uses_it"] = _flow(candidates, "uses", shares(plain)) ** 0.5
+        signals["a_named_one_uses_it"] = (
+            _flow(candidates, "uses", named[units] / max(named.sum(), 1)) ** 0.5
+        )
+    return candidates
 
 
 def spread(candidates: Candidates, share: Floats) -> Signals:
@@ -121,43 +140,56 @@ def spread(candidates: Candidates, share: Floats) -> Signals:
     family, file = corpus.family[units], corpus.layout.file[units]
     is_member = family != units
     of_class = np.where(is_member, share[np.searchsorted(units, family)], 0)
-    of_family = _sum(share, family) - share - of_class
+    of_siblings = np.maximum(_sum(share, family) - share - of_class, 0) * is_member
     beside = np.zeros(len(units))
     adjacent = (np.diff(units) <= 2) & (np.diff(file) == 0)
     beside[1:] += share[:-1] * adjacent
     beside[:-1] += share[1:] * adjacent
     gains = {
-        "its_class": of_class,
-        "its_members": of_family * ~is_member,
-        "its_siblings": of_family * is_member,
-        "its_file": _sum(share, file) - share,
-        "next_to_it": beside,
+        "its_class": of_class**0.5,
+        "its_siblings": of_siblings**0.5,
+        "next_to_it": beside**0.5,
     }
-    seeds = _best(share, 40)
-    for name, kind in candidates.links.items():
-        for back in (False, True):
-            which, ends, weight = kind.follow(units[seeds], back=back, most=200)
-            place = np.minimum(np.searchsorted(units, ends), len(units) - 1)
-            # An edge says less, the more edges there are at either end.
-            crowd = kind.degree[back][units[seeds]][which] * kind.degree[not back][ends]
-            flow = share[seeds][which] * weight / (1 + crowd) ** 0.25 * (units[place] == ends)
-            gains[f"{name}_a_hit" if back else f"a_hit_{name}_it"] = np.bincount(
-                place, flow, len(units)
-            )
-    return {name: np.sqrt(np.maximum(gain, 0)) for name, gain in gains.items()}
+    if candidates.links:
+        used = _flow(candidates, "uses", share)
+        related = _flow(candidates, "extends", share) + _flow(
+            candidates, "extends", share, back=True
+        )
+        gains |= {
+            "a_hit_uses_it": used**0.25,
+            "a_hit_uses_its_file": _sum(used, file) ** 0.5,
+            "uses_a_hit": _flow(candidates, "uses", share, back=True) ** 0.25,
+            "base_or_subclass_of_a_hit": related**0.25,
+        }
+    return gains
 
 
 def score(candidates: Candidates, weights: dict[str, Weights]) -> tuple[Floats, Signals]:
     """Each unit's expected share of the evidence, and the parts of its score."""
-    first = _weigh(candidates.signals, weights["first"])
-    signals = candidates.signals | spread(candidates, shares(sum(first.values())))
-    parts = _weigh(signals, weights["second"])
+    parts = _weigh(with_neighbours(candidates, weights["first"]), weights["second"])
     return shares(sum(parts.values())), parts
+
+
+def with_neighbours(candidates: Candidates, weights: Weights) -> Signals:
+    first = shares(sum(_weigh(candidates.signals, weights).values()))
+    return candidates.signals | spread(candidates, first)
 
 
 def shares(scores: Floats | int) -> Floats:
     raised: Floats = np.exp(scores - np.max(scores))
     return raised / raised.sum()
+
+
+def _flow(candidates: Candidates, kind: str, share: Floats, *, back: bool = False) -> Floats:
+    """How much of the best units' share reaches each candidate along one kind of edge."""
+    units, links = candidates.units, candidates.links[kind]
+    seeds = _best(share, _SPREADING)
+    which, ends, weight = links.follow(units[seeds], back=back, most=200)
+    place = np.minimum(np.searchsorted(units, ends), len(units) - 1)
+    # An edge says less, the more edges there are at either end.
+    crowd = links.degree[back][units[seeds]][which] * links.degree[not back][ends]
+    flow = share[seeds][which] * weight / (1 + crowd) ** _CROWDING * (units[place] == ends)
+    return np.bincount(place, flow, len(units)).astype(np.float64)
 
 
 def _weigh(signals: Signals, weights: Weights) -> Signals:
@@ -180,13 +212,15 @@ def _priors(corpus: Corpus, question: Question, links: dict[str, Links], units: 
         "is_text": np.isin(role, [ROLES.index(r) for r in ("doc", "config", "translation")]),
         "tests_are_asked_for": asked & is_test,
         "its_sort_is_asked_for": asked & ~is_test,
+        "is_constructor": corpus.is_constructor[units],
+        "file_size": np.log1p(corpus.file_length[corpus.layout.file[units]]) / 5,
         "size": np.log1p(corpus.unit_length[units]) / 5 * ~is_class,
         "class_size": np.log1p(corpus.family_length[units]) / 5 * is_class,
         "has_doc": corpus.lengths[units, 3] > 0,
     }
     if links:
         signals["is_much_used"] = np.log1p(links["uses"].degree[1][units]) / 3
-        signals["is_extended"] = np.log1p(links["extends"].degree[1][units]) / 3
+        signals["uses_much"] = np.log1p(links["uses"].degree[0][units]) / 3
     return {name: np.asarray(value, np.float64) for name, value in signals.items()}
 
 
@@ -204,6 +238,20 @@ def _named(corpus: Corpus, question: Question, matches: Matches) -> tuple[Floats
                 credit = named if is_sure else hinted
                 credit[chosen] = np.maximum(credit[chosen], max(len(chosen), 1) ** -0.5)
     return named, hinted
+
+
+def _quoting(corpus: Corpus, question: Question, units: Ints) -> list[int]:
+    """Those of `units` that hold most of the question word for word, as an error message does."""
+    asked = words.words(question.text)
+    size = max(min(len(asked) // 2, 8), 4)
+    runs = [" ".join(asked[start : start + size]) for start in range(len(asked) - size + 1)]
+    found = []
+    for which, piece in zip(*corpus.pieces.members(units[: 8 * bool(runs)], most=6), strict=True):
+        text = " ".join(words.words(corpus.text(piece)[:5000]))
+        if any(run in text for run in runs):
+            found.append(int(units[which]))
+    in_source = [unit for unit in found if corpus.role[corpus.layout.file[unit]] == 0]
+    return list(dict.fromkeys(in_source or found))
 
 
 def _named_files(corpus: Corpus, question: Question) -> Floats:
@@ -224,8 +272,10 @@ def _best(scores: Floats, count: int) -> Ints:
     return found[np.argsort(-scores[found], kind="stable")][:count]
 
 
-def _rank(scores: Floats) -> Floats:
-    above = len(scores) - np.searchsorted(np.sort(scores), scores, side="right")
+def _rank(scores: Floats, *, distinct: bool = False) -> Floats:
+    """0 for the best, and falling with the logarithm of the number above."""
+    ordered = np.unique(scores) if distinct else np.sort(scores)
+    above = len(ordered) - np.searchsorted(ordered, scores, side="right")
     return -np.log1p(above) / 5
 
 
@@ -238,7 +288,7 @@ def _sum(values: Floats, groups: Ints) -> Floats:
     return np.bincount(inverse, values).astype(np.float64)[inverse]
 
 
-def _most(values: Floats, groups: Ints) -> Floats:
+def most(values: Floats, groups: Ints) -> Floats:
     inverse = np.unique(groups, return_inverse=True)[1]
     most = np.full(len(values), -1.0)
     np.maximum.at(most, inverse, values)

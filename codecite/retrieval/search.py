@@ -10,7 +10,8 @@ from codecite.records import Context
 from codecite.retrieval import absence, ranking
 from codecite.retrieval.corpus import Corpus, Floats, Ints
 from codecite.retrieval.dense import Nearness
-from codecite.retrieval.leads.records import Leads, OpenSnapshot
+from codecite.retrieval.leads.follow import follow
+from codecite.retrieval.leads.records import OpenSnapshot
 from codecite.retrieval.lexical import Matches
 from codecite.retrieval.links import links_of
 from codecite.retrieval.packing import CONSIDERED, Hit, pack
@@ -21,6 +22,7 @@ from codecite.store.snapshot import Snapshot
 _SURELY_NAMED = 0.57  # up to three namesakes
 _MOST_REQUIRED = 6
 _SHOWN_PART = 0.05
+_FILE_EFFECT = 0.6
 
 
 @dataclass
@@ -29,6 +31,7 @@ class Survey:
 
     matches: Matches
     candidates: ranking.Candidates | None
+    presence: absence.Presence
     vectors: bool
     warning: str | None
 
@@ -40,30 +43,30 @@ class Retriever:
     def retrieve(
         self, query: Query, snapshots: list[Snapshot], open_snapshot: OpenSnapshot
     ) -> Context:
-        try:
-            from codecite.retrieval.leads.follow import follow
-
-            leads = follow(query, snapshots, open_snapshot)
-        except ImportError:
-            leads = Leads(query.text, snapshots)
+        leads = follow(query, snapshots, open_snapshot)
         earlier = [turn.content for turn in query.history if turn.role == "user"][-2:]
         hints = f"{query.hints} {leads.hints}".strip()
         question = read_question(leads.text, hints, " ".join(reversed(earlier)))
         surveys = [self.survey(snapshot, question, query) for snapshot in leads.snapshots]
-        verdict = absence.judge(question, [(s.matches, s.candidates) for s in surveys])
+        verdict = absence.judge(leads.snapshots, [survey.presence for survey in surveys])
+        vectors = all(survey.vectors for survey in surveys)
+        # Words cannot judge a follow-up, nor a language that only the chosen embedder reads.
+        translated = vectors and not self._embedder.is_default and not leads.text.isascii()
+        relies_on_earlier = question.follows_up and not surveys[0].presence.unknown_names
+        plausible = verdict.found or translated or relies_on_earlier
 
         hits: list[Hit] = []
         worth: dict[str, float] = {}
         for survey, standing in zip(surveys, verdict.standings, strict=True):
             hits += _hits(survey, standing, query)
-            worth |= zip(survey.matches.terms, survey.matches.worth.tolist(), strict=True)
+            worth |= survey.matches.worth_by_term
         spans = pack(leads.pinned, hits, worth, query.budget)
         return Context(
             spans=tuple(spans),
             findings=tuple(leads.findings),
             warnings=(*leads.warnings, *(s.warning for s in surveys if s.warning)),
-            vectors=all(survey.vectors for survey in surveys),
-            found=bool(leads.pinned or leads.findings or (spans and verdict.found)),
+            vectors=vectors,
+            found=bool(leads.pinned or leads.findings or (spans and plausible)),
             unknown=verdict.unknown,
             near=verdict.near,
         )
@@ -89,7 +92,9 @@ class Retriever:
                 warning = f"{snapshot.repo} was searched by words and symbols only: {error}."
         links = links_of(snapshot) or {}
         candidates = ranking.gather(corpus, question, matches, nearness, links, position)
-        return Survey(matches, candidates, nearness is not None, warning)
+        by_meaning = self._embedder.is_default
+        presence = absence.presence(snapshot, question, matches, candidates, by_meaning=by_meaning)
+        return Survey(matches, candidates, presence, nearness is not None, warning)
 
     def _nearness(self, corpus: Corpus, question: Question, position: Ints) -> Nearness:
         key, built_with = self._embedder.key, corpus.snapshot.embedder
@@ -116,11 +121,17 @@ def hits_of(
 ) -> list[Hit]:
     order = np.argsort(-shares, kind="stable")
     required = order[candidates.named[order] >= _SURELY_NAMED][:_MOST_REQUIRED].tolist()
+    file = candidates.corpus.layout.file[candidates.units]
+    standing = shares + _FILE_EFFECT * np.bincount(file, shares)[file] * np.sqrt(
+        shares / ranking.most(shares, file)
+    )
+    standing[required] += candidates.named[required] * shares.max()
     return [
         Hit(
             candidates.corpus,
             int(candidates.units[index]),
             float(shares[index]),
+            float(standing[index]),
             index in required,
             parts and _why(parts, index, shares),
         )

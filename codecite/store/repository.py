@@ -90,7 +90,7 @@ class Repository:
             return Clone(self._clone, source.given_url or source.location).commit_of(ref)
 
     def fetch_ref(self, ref: str) -> str:
-        """Fetch a ref of the remote, such as a pull request's, without touching the user's files."""
+        """Fetch a ref of the remote, such as a pull request's, into codecite's own clone."""
         origin = self.source.origin()
         if not origin:
             raise BadInput(f"{self.name} has no remote to fetch {ref} from")
