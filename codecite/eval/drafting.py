@@ -48,7 +48,7 @@ def write_draft(workspace: Workspace, repo: str, ref: str | None, count: int, ou
         raise BadInput("Name a repository: an indexed name, a path or a git URL")
     name = name_in(workspace.locate("", Pin(path=repo)) if repo == "." else repo)
     corpus = workspace.open(name, Pin(path=repo, commit=ref or ""), vectors=False)
-    drafts = _drafts(corpus.snapshot, count)
+    drafts = draft_questions(corpus.snapshot, count)
     if not drafts:
         raise BadInput(f"{name} has no functions or classes to ask about")
     # A work tree is followed as it changes; symbols are labelled by name, so the labels last.
@@ -72,7 +72,7 @@ def write_draft(workspace: Workspace, repo: str, ref: str | None, count: int, ou
     return len(drafts)
 
 
-def _drafts(snapshot: "Snapshot", count: int) -> list[Draft]:
+def draft_questions(snapshot: "Snapshot", count: int) -> list[Draft]:
     """The same files always give the same questions."""
     symbols = _candidates(snapshot)
     used: set[Symbol] = set()

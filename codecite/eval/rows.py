@@ -27,7 +27,7 @@ _OTHER_NAMES = {
 }
 _DELIMITERS = ",;\t|"
 _TITLE_LINES = 20  # how far down a sheet its header is looked for
-_SPACE = re.compile(r"[\s\ufeff\x1a]*")
+_BETWEEN_OBJECTS = re.compile(r"(?:[\s\ufeff\[\],]|(?:#|//).*)*")
 
 
 class Row(dict[str, Any]):
@@ -60,7 +60,8 @@ def read_text(path: Path, warnings: list[str]) -> str:
     text, doubt = decode(data)
     if doubt:
         warnings.append(f"{path}: {doubt}")
-    return re.sub(r"\r*\n|\r", "\n", text).lstrip("\ufeff").removesuffix("\x1a")
+    text = text.lstrip("\ufeff").removesuffix("\x1a").replace("\xa0", " ")
+    return re.sub(r"\r{0,2}\n|\r", "\n", text)
 
 
 def read_rows(path: Path, warnings: list[str]) -> list[Any]:
@@ -87,9 +88,8 @@ def _field_name(key: str) -> str:
 def _json_values(text: str, path: Path) -> Iterator[Any]:
     """Objects one after another, in a list or not, so that pretty-printed JSON reads too."""
     decoder = json.JSONDecoder(object_pairs_hook=Row)
-    between = re.compile(rf"{_SPACE.pattern}(?:[\[\],]{_SPACE.pattern})*")
     position, line = 0, 1
-    while gap := between.match(text, position):
+    while gap := _BETWEEN_OBJECTS.match(text, position):
         line += gap.group().count("\n")
         if gap.end() == len(text):
             return

@@ -51,7 +51,7 @@ def split_code(texts: Mapping[str, str]) -> list[Node]:
         for name in set(map(language_of, texts))
         if LANGUAGES[name].grammar
     }
-    nodes = []
+    nodes: list[Node] = []
     for path, text in texts.items():
         try:
             chunks = splitters.get(language_of(path), prose).split_text(text)
@@ -116,14 +116,14 @@ class DenseIndex:
 
     def __init__(self, folder: Path, embedder: StockEmbedder) -> None:
         import chromadb
+        from chromadb.config import Settings
         from llama_index.core import VectorStoreIndex
 
         with _needs_extra():
             from llama_index.vector_stores.chroma import ChromaVectorStore
 
-        self._client: Any = chromadb.PersistentClient(
-            folder, chromadb.Settings(anonymized_telemetry=False, _env_file=None)
-        )
+        settings = Settings(anonymized_telemetry=False, _env_file=None)  # type: ignore[call-arg]
+        self._client: Any = chromadb.PersistentClient(folder, settings)
         self._collection = self._client.get_or_create_collection(
             "chunks", configuration={"hnsw": {"space": "cosine"}}, embedding_function=None
         )
@@ -134,7 +134,7 @@ class DenseIndex:
         self, nodes: Sequence[Node], progress: OnProgress, paths: Sequence[str] = ()
     ) -> None:
         """Make the index, or its part for `paths`, hold these chunks. It resumes if stopped."""
-        where = {"file_path": {"$in": list(paths)}} if paths else None
+        where: Any = {"file_path": {"$in": list(paths)}} if paths else None
         stored = set(self._collection.get(where=where, include=[])["ids"])
         wanted = {node.node_id: node for node in nodes}
         for ids in _batches(sorted(stored - wanted.keys())):

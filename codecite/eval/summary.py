@@ -131,7 +131,7 @@ def _values(results: Iterable[Result]) -> dict[str, list[float]]:
 def _table(results: Iterable[Result]) -> Table:
     table = {}
     for system, own in _grouped(results, lambda result: result.system).items():
-        scores = {}
+        scores: Scores = {}
         for measure, values in _values(own).items():
             if measure in _LATENCIES:
                 scores |= {f"{measure}_p{p}": float(np.percentile(values, p)) for p in (50, 95)}

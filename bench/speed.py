@@ -1,0 +1,225 @@
+"""Times codecite beside stock LlamaIndex, on the same files in one run: `python -m bench.speed`.
+
+Every step has a process of its own, and index times count from its start. Run it on a quiet
+machine, and quote the ratios: the seconds belong to the machine.
+"""
+
+import argparse
+import json
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import suppress
+from dataclasses import asdict, dataclass
+from itertools import pairwise
+from pathlib import Path
+from statistics import median
+
+import psutil
+
+from bench.speed_steps import QUESTIONS, REPO, Figures, git
+from codecite.errors import CodeciteError
+from codecite.eval.suite import Pin, parse
+from codecite.eval.workspace import Workspace
+from codecite.ingest.workers import cores
+from codecite.settings import Settings
+
+_RELEASES = {
+    "pytest": "pytest==8.4.1",
+    "django": "django==5.2.4",
+    "flask": "flask==3.1.1",
+    "requests": "requests==2.32.4",
+}
+_ONE_SHOTS = 3
+_SAMPLE_SECONDS = 0.1
+_BUSY_PERCENT = 20
+# The figure, its title and unit, and how many times better than stock it should be.
+_AGAINST_STOCK = (
+    ("index", "Full index", "s", 8),
+    ("searchable", "First searchable", "s", 40),
+    ("refresh_one", "Refresh after one edit", "s", None),
+    ("refresh_ten", "Refresh after a commit to ten files", "s", None),
+    ("one_shot", "One-shot search, process start included", "s", 5),
+    ("search_p50", "Warm search, p50", "ms", None),
+    ("search_p95", "Warm search, p95", "ms", 1),
+    ("memory", "Peak memory while indexing", "MB", 2),
+)
+_UNITS = {"s": (1, ",.2f"), "ms": (1000, ",.1f"), "MB": (1e-6, ",.0f")}
+_REFRESH_SHARE = 0.02
+_BRANCH_SHARE = 0.05
+
+
+@dataclass(frozen=True)
+class Measured:
+    repo: str
+    codecite: Figures
+    stock: Figures
+
+
+class Bench:
+    """A scratch folder with a copy of one repository, and a home of its own."""
+
+    def __init__(self, folder: Path, source: Path) -> None:
+        self._folder = folder
+        self._home = folder / "home"
+        env = {key: value for key, value in os.environ.items() if not key.startswith("CODECITE_")}
+        root = str(Path(__file__).resolve().parents[1])
+        self._env = env | {"CODECITE_HOME": str(self._home), "PYTHONPATH": root}
+        shutil.copytree(source, folder / REPO, symlinks=True, ignore=shutil.ignore_patterns(".git"))
+        for command in (("init", "-q"), ("add", "-Af"), ("commit", "-qm", "Release")):
+            git(*command, repo=folder / REPO)
+
+    def measure(self, *, with_stock: bool) -> tuple[Figures, Figures]:
+        self._step("our_warm_up")
+        ours = self._index("our_index")
+        ours |= self._step("model_floor") | self._step("describe")
+        ours["disk"] = self._disk()
+        question = json.loads((self._folder / QUESTIONS).read_bytes())[0]
+        search = [str(Path(sys.executable).with_name("codecite")), "search", "--repo", str(REPO)]
+        ours["one_shot"] = self._one_shot([*search, "--", question])
+        self._step("our_branch")
+        ours["branch_disk"] = self._disk() - ours["disk"]
+        stock: Figures = {}
+        if with_stock:  # before our edits reach the disk
+            self._step("stock_warm_up")
+            stock = self._index("stock_index")
+            stock["one_shot"] = self._one_shot(_command("stock_search"))
+            stock |= self._step("stock_server")
+        return ours | self._step("our_server"), stock
+
+    def _index(self, step: str) -> Figures:
+        print(f"  {step}", file=sys.stderr)
+        start = time.time()
+        output, memory = self._run(_command(step))
+        figures: Figures = json.loads(output.splitlines()[-1])
+        total = figures.pop("ended") - start
+        began = {stage: at - start for stage, at in figures.pop("stages", {}).items()}
+        searchable = began.pop("searchable", total)
+        marks = pairwise([("start and list files", 0.0), *began.items(), ("", total)])
+        stages = {stage: end - at for (stage, at), (_, end) in marks} if began else {}
+        return figures | {
+            "index": total,
+            "searchable": searchable,
+            "memory": memory,
+            "stages": stages,
+        }
+
+    def _step(self, step: str) -> Figures:
+        print(f"  {step}", file=sys.stderr)
+        figures: Figures = json.loads(self._output(_command(step)).splitlines()[-1])
+        return figures
+
+    def _one_shot(self, command: list[str]) -> float:
+        times = []
+        for _ in range(_ONE_SHOTS):
+            start = time.perf_counter()
+            self._output(command)
+            times.append(time.perf_counter() - start)
+        return median(times)
+
+    def _output(self, command: list[str]) -> bytes:
+        done = subprocess.run(command, cwd=self._folder, env=self._env, capture_output=True)
+        if done.returncode:
+            raise SystemExit(f"{' '.join(command)} failed:\n{done.stderr.decode(errors='replace')}")
+        return done.stdout
+
+    def _run(self, command: list[str]) -> tuple[bytes, int]:
+        """The output, and the most memory that the process and its children held at once."""
+        peak = 0
+        with ThreadPoolExecutor(1) as pool:
+            output = pool.submit(self._output, command)
+            while not wait([output], _SAMPLE_SECONDS).done:
+                peak = max(peak, _memory_of_children())
+            return output.result(), peak
+
+    def _disk(self) -> int:
+        return sum(file.stat().st_size for file in self._home.rglob("*") if file.is_file())
+
+
+def _command(step: str) -> list[str]:
+    return [sys.executable, "-P", "-m", "bench.speed_steps", step]
+
+
+def _memory_of_children() -> int:
+    """Resident sets are summed, so pages that our workers share count against us each time."""
+    total = 0
+    for process in psutil.Process().children(recursive=True):
+        with suppress(psutil.Error):
+            total += process.memory_info().rss
+    return total
+
+
+def _verdict(met: bool) -> str:
+    return "met" if met else "MISSED"
+
+
+def report(measured: Measured) -> str:
+    ours, stock = measured.codecite, measured.stock
+    rows = [
+        f"## {measured.repo}: {ours['files']:,} files, {ours['lines']:,} lines, {cores()} cores\n",
+        "| | codecite | Stock LlamaIndex | Times better | Target |",
+        "|---|--:|--:|--:|---|",
+    ]
+    for key, title, unit, target in _AGAINST_STOCK:
+        scale, form = _UNITS[unit]
+        cells = [f"{side[key] * scale:{form}} {unit}" if side else "-" for side in (ours, stock)]
+        ratio = stock[key] / ours[key] if stock else None
+        goal = f"{target}: {_verdict(ratio >= target)}" if target and ratio else ""
+        rows.append(
+            f"| {title} | {' | '.join(cells)} | {f'{ratio:.1f}' if ratio else '-'} | {goal} |"
+        )
+    refresh, branch = ours["refresh_ten"] / ours["index"], ours["branch_disk"] / ours["disk"]
+    # The target for a refresh is set for a repository of django's size.
+    goal = f"under 2%: {_verdict(refresh < _REFRESH_SHARE)}" if measured.repo == "django" else ""
+    rows += [
+        f"| That refresh, as a share of a full index | {refresh:.1%} | | | {goal} |",
+        f"| First search after that refresh | {1000 * ours['next_search']:,.0f} ms | | | |",
+        f"| Disk | {ours['disk'] / 1e6:,.1f} MB | | | |",
+        f"| More disk for a branch that changes 1% of the files | {branch:.1%} | | "
+        f"| under 5%: {_verdict(branch < _BRANCH_SHARE)} |",
+        "\n| Where codecite's full index goes | Seconds | Share |",
+        "|---|--:|--:|",
+    ]
+    parts = {**ours["stages"], "The embedding model alone: the floor": ours["floor"]}
+    rows += [f"| {name} | {s:,.1f} | {s / ours['index']:.0%} |" for name, s in parts.items()]
+    return "\n".join(rows) + "\n"
+
+
+def _locate(given: str) -> tuple[str, Path]:
+    if given not in _RELEASES and Path(given).is_dir():
+        return Path(given).resolve().name, Path(given)
+    name = given.partition("==")[0]
+    pin = parse(Pin, {"pypi": _RELEASES.get(given, given)}, f"--repos {given}")
+    return name, Path(Workspace(Settings.load()).locate(name, pin))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m bench.speed", description=__doc__)
+    choices = f"{', '.join(_RELEASES)}, NAME==VERSION of a source release, or a folder"
+    parser.add_argument("--repos", nargs="+", default=["pytest", "django"], help=choices)
+    parser.add_argument("--no-stock", action="store_true", help="time codecite alone")
+    parser.add_argument("--json", action="store_true", help="print one JSON object")
+    args = parser.parse_args()
+    try:
+        sources = dict(_locate(given) for listed in args.repos for given in listed.split(","))
+    except CodeciteError as error:
+        parser.exit(error.exit_code, f"error: {error}\n")
+    if psutil.cpu_percent(1) > _BUSY_PERCENT:
+        print("warning: the machine is busy, which slows torch most of all", file=sys.stderr)
+    results = []
+    for name, source in sources.items():
+        print(name, file=sys.stderr)
+        with tempfile.TemporaryDirectory(prefix="codecite-speed-") as scratch:
+            figures = Bench(Path(scratch), source).measure(with_stock=not args.no_stock)
+        results.append(Measured(name, *figures))
+        print(report(results[-1]), file=sys.stderr if args.json else sys.stdout, flush=True)
+    if args.json:
+        print(json.dumps({"cores": cores(), "repos": [asdict(result) for result in results]}))
+
+
+if __name__ == "__main__":
+    main()
