@@ -73,15 +73,15 @@ def as_name(token: str) -> Name:
 @cache
 def _patterns(kind: str, language: str) -> tuple[re.Pattern[str], ...]:
     frame = "<OPENING>(?:{})(?= )" if language == "en" else "{}"
-    return tuple(_compiled(frame.format(rule)) for rule in _RULES["kinds"][kind][language])
+    return tuple(_compiled(frame.format(rule.strip())) for rule in _RULES["kinds"][kind][language])
 
 
 @cache
 def _compiled(pattern: str) -> re.Pattern[str]:
     count = 1
     while count:
-        pattern, count = re.subn("<([A-Z_]+)>", lambda part: _PARTS[part[1]], pattern)
-    return re.compile(re.sub(r"(?m)^ {4}|\n", "", pattern), re.IGNORECASE)
+        pattern, count = re.subn("<([A-Z_]+)>", lambda part: _PARTS[part[1]].strip(), pattern)
+    return re.compile(re.sub(r"\n *", "", pattern), re.IGNORECASE)
 
 
 def _request(kind: str, match: re.Match[str]) -> Request | None:
