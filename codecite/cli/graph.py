@@ -8,7 +8,7 @@ from typing import Annotated, cast
 from typer import Argument, Option, Typer
 
 from codecite.cli.options import AsJson, Ref, Repo
-from codecite.cli.terminal import open_codecite, print_json, say
+from codecite.cli.terminal import open_codecite, print_json, say, warn
 from codecite.errors import BadInput
 from codecite.graph.records import (
     Chain,
@@ -115,6 +115,7 @@ def cycles(repo: Repo = None, ref: Ref = None, as_json: AsJson = False) -> None:
     if as_json:
         print_json(result)
         return
+    warn(result.warnings)
     for cycle in result.cycles:
         _show_cycle(cycle)
     running = sum(cycle.when == "import" for cycle in result.cycles)
@@ -198,6 +199,7 @@ def _some(names: Sequence[str]) -> str:
 
 
 def _show_candidates(result: References | ReachingTests) -> None:
+    warn(result.warnings)
     found = result.candidates
     if not found:
         hint = f" Did you mean {', '.join(result.near)}?" if result.near else ""
@@ -278,7 +280,10 @@ def _heading(title: str, count: int, style: str = "bold") -> None:
 
 
 def _show_impact(result: Impact) -> None:
-    ends = f"{(result.base or 'the index')[:12]} to {(result.head or 'the edited files')[:16]}"
+    warn(result.warnings)
+    ends = " to ".join(
+        side[:12] if side else "uncommitted code" for side in (result.base, result.head)
+    )
     say(f"{_counted(len(result.files), 'file')} changed, from {ends}.")
     _heading("Changed", len(result.changed))
     _show_changes(result.changed)

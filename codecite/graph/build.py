@@ -19,7 +19,6 @@ from codecite.graph.linker import folder_input, folders_above, layout_input
 from codecite.graph.links import Links, input_hash
 from codecite.graph.python.modules import is_package
 from codecite.graph.workers import LinkJob, ReadJob, link_files, read_contents
-from codecite.ingest.languages import language_of
 from codecite.ingest.workers import in_processes
 from codecite.records import OnProgress, Progress
 from codecite.store.database import Database
@@ -35,8 +34,7 @@ class _Linked(NamedTuple):
     """A file of an earlier graph."""
 
     link: int
-    file: int
-    blob: int
+    file: File
     inputs: bytes
 
 
@@ -127,22 +125,24 @@ def _nearest_graph(snapshot: Snapshot) -> dict[str, _Linked]:
     _, packed = min(graphs, key=lambda row: len(np.setxor1d(np.frombuffer(row[0], "<i8"), ours)))
     ids = np.frombuffer(packed, "<i8").tolist()
     rows = snapshot.db.rows_in(
-        "SELECT path, links.id, file, blob, inputs FROM links JOIN files ON files.id = file "
-        "WHERE links.id IN (...)",
+        "SELECT links.id, inputs, file, path, blob, oid, language FROM links "
+        "JOIN files ON files.id = file JOIN blobs ON blobs.id = blob WHERE links.id IN (...)",
         ids,
     )
-    # Rows are missing only if that graph is being pruned just now.
-    return {row[0]: _Linked(*row[1:]) for row in rows} if len(rows) == len(ids) else {}
+    if len(rows) < len(ids):  # that graph is being pruned just now
+        return {}
+    return {row[3]: _Linked(row[0], File(*row[2:]), row[1]) for row in rows}
 
 
 def _still_true(db: Database, before: dict[str, _Linked], files: dict[str, File]) -> dict[str, int]:
     """By path, the links that can be kept."""
-    same = {p: old for p, old in before.items() if p in files and files[p].id == old.file}
+    same = {p: old for p, old in before.items() if p in files and files[p].id == old.file.id}
     if not same:
         return {}
-    moved, layout = _layout_changes(set(before), set(files))
+    earlier = {path: linked.file for path, linked in before.items()}
+    moved, layout = _layout_changes(earlier.values(), files.values())
     differing = sorted({*before, *files} - same.keys() | moved)
-    blobs = [side[path].blob for path in differing for side in (before, files) if path in side]
+    blobs = [side[path].blob for path in differing for side in (earlier, files) if path in side]
     stored = dict(db.rows_in("SELECT blob, bindings FROM facts WHERE blob IN (...)", blobs))
     if len(stored) < len(set(blobs)):
         return {}
@@ -150,7 +150,7 @@ def _still_true(db: Database, before: dict[str, _Linked], files: dict[str, File]
     for path in differing:
         old, new = (
             json.loads(zlib.decompress(stored[side[path].blob])) if path in side else {}
-            for side in (before, files)
+            for side in (earlier, files)
         )
         if names := _changed_names(old, new):
             changes[input_hash(path)] = set(map(input_hash, names))
@@ -171,25 +171,31 @@ def _changed_names(old: Bindings, new: Bindings) -> set[str]:
     return {bare(name) for name in old.keys() | new.keys() if old.get(name) != new.get(name)}
 
 
-def _layout_changes(before: set[str], after: set[str]) -> tuple[set[str], set[str]]:
+def _layout_changes(before: Iterable[File], after: Iterable[File]) -> tuple[set[str], set[str]]:
     """The files whose package came or went, and the inputs that files coming and going change."""
-    differing = before ^ after
+    old, new = ({(file.path, file.language) for file in side} for side in (before, after))
+    differing = {path for path, _ in old ^ new}
     if not differing:
         return set(), set()
     packages = tuple(f"{dirname(path)}/".lstrip("/") for path in differing if is_package(path))
-    moved = {path for path in before | after if path.startswith(packages)}
-    folders = _folders(before) ^ _folders(after)
-    folders.update(f for f in _folders(moved) if f"{f}/".startswith(packages))
+    moved = {path for path, _ in old | new if path.startswith(packages)}
+    folders = {folder for folder, *_ in _folders(old) ^ _folders(new)}
+    folders.update(f for path in moved for f in folders_above(path) if f"{f}/".startswith(packages))
+    # A linker may know a file or folder by any part of its name.
     names = {basename(path) for path in (*differing, *moved, *folders)}
-    names.update([name.rpartition(".")[0] for name in names], [n.partition(".")[0] for n in names])
+    names.update([part for name in names for part in name.split(".")])
     inputs = {layout_input(name) for name in names if name}
     return moved, inputs | {folder_input(dirname(path)) for path in differing}
 
 
-def _folders(paths: set[str]) -> set[str]:
-    """The folders that hold Python files, at any depth: each may be a namespace package."""
-    holding = {f"{dirname(path)}/" for path in paths if language_of(path) in ("python", "text")}
-    return {folder for inner in holding for folder in folders_above(inner)}
+def _folders(files: set[tuple[str, str]]) -> set[tuple[str, str, int]]:
+    """Each folder, with a language that it holds and how far down."""
+    holding = {(path.rpartition("/")[0], language) for path, language in files}
+    return {
+        (folder, language, min(depth, 1))
+        for inner, language in holding
+        for depth, folder in enumerate(folders_above(f"{inner}/"))
+    }
 
 
 def _parts(items: Sequence[T], size: int) -> Iterator[Sequence[T]]:

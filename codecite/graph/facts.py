@@ -31,6 +31,7 @@ FIELD = "="  # before a keyword argument
 
 STAR = "*"  # the binding that lists star imports
 EXPORTS = "*all"
+UNREAD = "unread"
 _LONGEST_VALUE = 300
 
 
@@ -53,7 +54,10 @@ class Defined(NamedTuple):
     line: int
     end_line: int
     duty: str = ""
-    """`test`, `setup` (runs before the tests around it) or `fixture`, going by the code alone."""
+    """`test`, `setup` (runs before the tests around it) or `fixture`, going by the code alone.
+
+    For the module, `UNREAD` if the file could not be read or linked.
+    """
 
 
 class Imported(NamedTuple):
@@ -94,6 +98,12 @@ class Facts:
 
     def use(self, line: int, owner: int, value: str, use: Use) -> None:
         self.uses += (line, owner, self.values.setdefault(value, len(self.values)), use)
+
+    @classmethod
+    def unread(cls, data: bytes) -> "Facts":
+        facts = cls(data)
+        facts.definitions[0] = facts.definitions[0]._replace(duty=UNREAD)
+        return facts
 
     def packed(self) -> tuple[bytes, bytes]:
         """The part that other files depend on, and the rest."""

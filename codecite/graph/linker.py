@@ -3,7 +3,6 @@
 That record is how a refresh knows which files to link again.
 """
 
-import posixpath
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from functools import wraps
@@ -72,7 +71,7 @@ def remembered(method: Callable[Concatenate[L, P], T]) -> Callable[Concatenate[L
                 outer |= self.inputs
                 self.circling.append(self.inputs)
                 raise
-            except RecursionError:
+            except Exception:
                 del self.memory[key]
                 raise
             finally:
@@ -136,5 +135,5 @@ def folder_input(folder: str) -> str:
 def folders_above(path: str) -> Iterator[str]:
     """From the nearest to the root, which is the empty string."""
     while path:
-        path = posixpath.dirname(path)
+        path = path.rpartition("/")[0]
         yield path

@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from codecite.graph import linker as kinds
-from codecite.graph.facts import Body, Use, bare, pack
+from codecite.graph.facts import UNREAD, Body, Use, bare, pack
 from codecite.graph.linker import Linker, Target
 from codecite.graph.python.modules import stem_of
 from codecite.ingest.roles import role_of
@@ -23,7 +23,7 @@ KINDS = (
     *("module", "class", "function", "method", "variable", "attribute"),
     *("type", "macro", "declaration", "test"),
 )
-DUTIES = ("", "test", "setup", "fixture")
+DUTIES = ("", "test", "setup", "fixture", UNREAD)
 TARGET_KINDS = (
     *(kinds.DEFINITION, kinds.EXTERNAL, kinds.FOREIGN),
     *(kinds.MEMBER, kinds.GLOBAL, kinds.ANY_FIXTURE),
@@ -113,7 +113,7 @@ def _definitions(family: str, path: str, body: Body) -> bytes:
             end_line,
             0 if kind == "test" else indexes.get(name.rpartition(".")[0], 0),
             KINDS.index(kind),
-            DUTIES.index(duty if collected or duty == "fixture" else ""),
+            DUTIES.index("" if duty in ("test", "setup") and not collected else duty),
         )
         for name, kind, line, end_line, duty in body.definitions
     ]

@@ -105,24 +105,30 @@ class CodeGraph:
             routes = reach.towards(goals, used, sure=sure)
             if len(reached := starts[routes.distance[starts] > 0]):
                 start = int(reached[np.argmin(routes.distance[reached])])
-                return Chain(*ends, reach.hops(routes, start, spelled(target)))
+                return Chain(*ends, reach.hops(routes, start))
         return Chain(*ends, ())
 
     def tests(self, symbol: Named, *, offset: int = 0, limit: int | None = None) -> ReachingTests:
         """The tests that reach a symbol, or for a class or a file, anything in it."""
         found, used = self._usages(symbol)
         reach, page = self.snapshot.derived(Reach), _page(offset, limit)
-        tests, every = reach.tests(self._with_members(found), used, spelled(symbol), page)
+        tests, every = reach.tests(self._with_members(found), used, page)
         following = _following(offset, len(tests), len(every))
         near = self._near(symbol, found, used)
         return ReachingTests(
-            spelled(symbol), self._definitions(found), tests, len(every), following, near
+            spelled(symbol),
+            self._definitions(found),
+            tests,
+            len(every),
+            following,
+            near,
+            self._tables.warnings,
         )
 
     def cycles(self) -> Cycles:
         from codecite.graph.cycles import find_cycles
 
-        return Cycles(self.snapshot.derived(find_cycles))
+        return Cycles(self.snapshot.derived(find_cycles), self._tables.warnings)
 
     def impact(
         self, change: str | None = None, *, patch: str | None = None, limit: int | None = None
@@ -132,9 +138,11 @@ class CodeGraph:
         With neither, the change is what the work tree holds beyond its commit. `limit` bounds
         the tests that are listed with their routes.
         """
-        from codecite.graph.impact import impact_of
+        from codecite.graph.impact.effects import impact_of
+        from codecite.graph.impact.sides import sides_of
 
-        return impact_of(self.snapshot, self._at, change, patch, _page(0, limit))
+        page = _page(0, limit)
+        return impact_of(sides_of(self.snapshot, self._at, change, patch), page)
 
     def drift(self, path: str | None = None) -> "DriftReport":
         from codecite.graph.drift import find_drift
@@ -192,7 +200,15 @@ class CodeGraph:
         shown = usages.references(self._tables, used.only(_page(offset, limit)))
         following = _following(offset, len(shown), len(used.uses))
         candidates, near = self._definitions(found), self._near(symbol, found, used)
-        return References(spelled(symbol), candidates, shown, len(used.uses), following, near)
+        return References(
+            spelled(symbol),
+            candidates,
+            shown,
+            len(used.uses),
+            following,
+            near,
+            self._tables.warnings,
+        )
 
     def _near(self, symbol: Named, found: Indexes, used: Usages) -> tuple[str, ...]:
         if len(found) or used.certain.any():

@@ -5,8 +5,9 @@ on an instance reaches them and `super()` does not. The twin of a class or a fil
 a test runner runs around the tests in it.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
+from itertools import count
 from posixpath import join
 from typing import NamedTuple
 
@@ -25,8 +26,8 @@ _RUNNING = (Use.CALL, Use.READ, Use.WRITE, Use.INHERITS)
 _PROTOCOL = """new post_init init_subclass enter exit aenter aexit iter next aiter anext len
     getitem setitem delitem contains getattr setattr get set eq ne lt le gt ge hash bool str repr
     add sub mul matmul truediv and or xor invert neg radd rmul iadd call"""
-_UNREACHED = -2
-_GOAL = -1
+_UNREACHED = -1
+_FIRST_END = -2  # a route that ends in a use of target t has the next node _FIRST_END - t
 
 
 class _Edges(NamedTuple):
@@ -34,6 +35,13 @@ class _Edges(NamedTuple):
     target: Indexes
     line: Indexes
     certain: Mask
+
+    def only(self, kept: Mask | Indexes) -> "_Edges":
+        return _Edges(self.source[kept], self.target[kept], self.line[kept], self.certain[kept])
+
+    @classmethod
+    def joined(cls, parts: Iterable["_Edges"]) -> "_Edges":
+        return cls(*map(np.concatenate, zip(*parts, strict=True)))
 
 
 class Routes(NamedTuple):
@@ -49,79 +57,61 @@ class Reach:
     def __init__(self, snapshot: Snapshot) -> None:
         self.tables = tables_of(snapshot)
         self.count = len(self.tables.definitions)
-        edges = _Edges(*map(np.concatenate, zip(*self._all_edges(), strict=True)))
-        order = np.argsort(edges.target, kind="stable")
-        self.edges = _Edges(*(column[order] for column in edges))
+        edges = _Edges.joined(self._all_edges())
+        self.edges = edges.only(np.argsort(edges.target, kind="stable"))
         self.first = np.searchsorted(self.edges.target, np.arange(2 * self.count + 1))
 
     def towards(self, goals: Indexes, usages: Usages, *, sure: bool) -> Routes:
         """Routes to the goals and their usages; with `sure`, by resolved references alone."""
-        size, tables, edges = 2 * self.count, self.tables, self.edges
-        routes = Routes(
-            np.full(size, _UNREACHED), np.zeros(size, int), np.ones(size, bool), np.zeros(size, int)
-        )
+        size, tables = 2 * self.count, self.tables
+        zeros = np.zeros(size, np.int64)
+        routes = Routes(zeros + _UNREACHED, zeros.copy(), np.ones(size, bool), zeros)
         routes.next[goals] = goals
         running = np.isin(tables.uses["use"][usages.uses], _RUNNING)
         uses, certain = usages.only(running & (usages.certain | (not sure)))
-        step = _Edges(
-            tables.owner[uses], np.full(len(uses), _GOAL), tables.uses["line"][uses], certain
-        )
-        frontier, distance = goals, 1
-        while True:
-            _, into = spread(self.first[frontier], self.first[frontier + 1] - self.first[frontier])
-            into = into[edges.certain[into]] if sure else into
-            found = _Edges(*(column[into] for column in edges))
-            step = (
-                _Edges(*map(np.concatenate, zip(found, step, strict=True)))
-                if distance == 1
-                else found
-            )
+        ends = _FIRST_END - tables.target_of[uses]
+        direct = _Edges(tables.owner[uses], ends, tables.uses["line"][uses], certain)
+        step = _Edges.joined([self._into(goals, sure), direct])
+        for distance in count(1):
             new = np.flatnonzero(routes.next[step.source] == _UNREACHED)
             frontier, first = np.unique(step.source[new], return_index=True)
             if not len(frontier):
-                return routes
-            for column, values in zip(routes, step[1:], strict=False):
-                column[frontier] = values[new[first]]
+                break
+            _, *columns = step.only(new[first])
+            routes.next[frontier], routes.line[frontier], routes.certain[frontier] = columns
             routes.distance[frontier] = distance
-            distance += 1
+            step = self._into(frontier, sure)
+        return routes
 
-    def hops(self, routes: Routes, node: int, goal_name: str) -> tuple[Hop, ...]:
+    def hops(self, routes: Routes, node: int) -> tuple[Hop, ...]:
         """The way from `node`. The twins of classes and files are passed over."""
         hops = []
-        while node != _GOAL and routes.next[node] not in (node, _UNREACHED):
-            source, line, certain = (
-                node % self.count,
-                int(routes.line[node]),
-                bool(routes.certain[node]),
-            )
+        while node >= 0 and routes.next[node] not in (node, _UNREACHED):
+            source, line = node % self.count, int(routes.line[node])
+            sure = certainty(bool(routes.certain[node]))
             node = int(routes.next[node])
             while node >= self.count and not self._is_method[node - self.count]:
                 node = int(routes.next[node])
-            path = self.tables.path(source)
-            target = goal_name if node == _GOAL else self._shown(node % self.count)
-            hops.append(Hop(path, line, self._shown(source), target, certainty(certain)))
+            names = self._shown(source), self._shown(node)
+            hops.append(Hop(self.tables.path(source), line, *names, sure))
         return tuple(hops)
 
     def tests(
-        self, goals: Indexes, usages: Usages, goal_name: str, page: slice
+        self, goals: Indexes, usages: Usages, page: slice
     ) -> tuple[tuple[ReachingTest, ...], Indexes]:
         """A page of the tests that reach the goals, and all of them as definitions."""
+        tables = self.tables
         sure, any_way = (self.towards(goals, usages, sure=flag) for flag in (True, False))
-        tests = np.flatnonzero(
-            self.tables.has_duty("test") & (any_way.next != _UNREACHED)[: self.count]
-        )
+        tests = np.flatnonzero(tables.has_duty("test") & (any_way.next[: self.count] != _UNREACHED))
         doubtful = sure.next[tests] == _UNREACHED
         distance = np.where(doubtful, any_way.distance[tests], sure.distance[tests])
-        order = np.lexsort((distance, doubtful))
         found = []
-        for test, doubt in zip(
-            tests[order][page].tolist(), doubtful[order][page].tolist(), strict=True
-        ):
-            route = self.hops(any_way if doubt else sure, test, goal_name)
+        for index in np.lexsort((distance, doubtful))[page].tolist():
+            test, doubt = int(tests[index]), bool(doubtful[index])
+            route = self.hops(any_way if doubt else sure, test)
             via = tuple(hop.source for hop in route[1:])
-            names = self.tables.path(test), self.tables.name(test)
-            line = int(self.tables.definitions["line"][test])
-            found.append(ReachingTest(*names, via, line, certainty(not doubt), route))
+            names, line = (tables.path(test), tables.name(test)), tables.definitions["line"][test]
+            found.append(ReachingTest(*names, via, int(line), certainty(not doubt), route))
         return tuple(found), tests
 
     @cached_property
@@ -140,7 +130,14 @@ class Reach:
     def _is_method(self) -> Mask:
         return self.tables.is_kind("method", "attribute", "declaration")
 
-    def _shown(self, definition: int) -> str:
+    def _into(self, nodes: Indexes, sure: bool) -> _Edges:
+        _, into = spread(self.first[nodes], self.first[nodes + 1] - self.first[nodes])
+        return self.edges.only(into[self.edges.certain[into]] if sure else into)
+
+    def _shown(self, node: int) -> str:
+        definition = node % self.count if node >= 0 else int(self.tables.meant[_FIRST_END - node])
+        if definition < 0:
+            return self.tables.label(_FIRST_END - node).removeprefix(".")
         return self.tables.name(definition) or self.tables.full_name(definition)
 
     def _all_edges(self) -> Iterator[_Edges]:
@@ -156,14 +153,11 @@ class Reach:
         used = _Edges(
             tables.owner[uses], meant, tables.uses["line"][uses].astype(np.int64), certain
         )
-        kept = ~tables.is_kind("module")[meant]
-        yield _Edges(*(column[kept] for column in used))
+        yield used.only(~tables.is_kind("module")[meant])
 
         overrides, overridden = tables.overriding
         virtual = tables.flagged(Flag.VIRTUAL)[tables.target_of[uses]] & np.isin(meant, overridden)
-        yield _Edges(
-            used.source[virtual], meant[virtual] + twin, used.line[virtual], certain[virtual]
-        )
+        yield used.only(virtual)._replace(target=meant[virtual] + twin)
         for offset in (0, twin):
             yield plain(overridden + twin, overrides + offset, certain=False)
 

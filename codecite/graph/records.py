@@ -50,6 +50,7 @@ class References:
     next_offset: int | None
     near: tuple[str, ...] = ()
     """Similar names, when nothing has this one."""
+    warnings: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -93,6 +94,7 @@ class ReachingTests:
     total: int
     next_offset: int | None
     near: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
     note: str = STATIC_REACH
 
 
@@ -132,6 +134,7 @@ class Cycle:
 class Cycles:
     cycles: tuple[Cycle, ...]
     """Those that run at import time first, and then the smaller first."""
+    warnings: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -153,7 +156,7 @@ class Change:
 class Impact:
     base: str | None
     head: str | None
-    """None for a work tree or a patch."""
+    """Either is None where that side is no commit, but a work tree or one side of a patch."""
     files: tuple[str, ...]
     changed: tuple[Change, ...]
     affected: tuple[Reference, ...]
@@ -168,6 +171,7 @@ class Impact:
     dangling: tuple[Reference, ...]
     """Uses that remain of removed or renamed definitions."""
     new_cycles: tuple[Cycle, ...]
+    warnings: tuple[str, ...] = ()
     note: str = STATIC_REACH
 
 

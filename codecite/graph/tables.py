@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from codecite.errors import NotFound
 from codecite.graph import linker
 from codecite.graph.build import ensure_graph, link_ids
-from codecite.graph.facts import Use, qualify
+from codecite.graph.facts import UNREAD, Use, qualify
 from codecite.graph.families import family_of
 from codecite.graph.links import DEFINITION, DUTIES, KINDS, TARGET, TARGET_KINDS, USE, Flag
 from codecite.graph.python.modules import Modules
@@ -85,6 +85,11 @@ class Tables:
     def is_global(self) -> Mask:
         at_top: Mask = self.is_kind("module")[self.parent]
         return at_top & ~self.is_member & ~self.is_kind("test")
+
+    @cached_property
+    def warnings(self) -> tuple[str, ...]:
+        unread = np.flatnonzero(self.has_duty(UNREAD)).tolist()
+        return tuple(f"The graph lacks the references in {self.path(index)}" for index in unread)
 
     def is_kind(self, *kinds: str) -> Mask:
         return one_of(self.definitions["kind"], *map(KINDS.index, kinds))

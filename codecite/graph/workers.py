@@ -11,9 +11,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from codecite.errors import NotFound
-from codecite.graph.facts import Bindings, Body, Facts
+from codecite.graph.facts import UNREAD, Bindings, Body, Facts
 from codecite.graph.families import FAMILIES, GO_MODULE
-from codecite.graph.linker import Linker
+from codecite.graph.linker import Circular, Linker
 from codecite.graph.links import Links, link_file
 from codecite.graph.polyglot.names import PolyglotLinker
 from codecite.graph.polyglot.reader import read_go_module, read_other
@@ -22,6 +22,16 @@ from codecite.graph.python.statements import read_python
 from codecite.ingest.parsing import unpack_outline
 from codecite.ingest.syntax import parse
 from codecite.store.database import Database
+
+_FAULTS = (
+    ArithmeticError,
+    AttributeError,
+    LookupError,
+    RuntimeError,
+    TypeError,
+    ValueError,
+    Circular,
+)
 
 
 class ReadJob(NamedTuple):
@@ -58,19 +68,33 @@ def link_files(job: LinkJob) -> list[Links]:
 
     linker = _linker(job, cache(lambda path: json.loads(zlib.decompress(stored("bindings", path)))))
     return [
-        link_file(linker, job.family, path, Body.unpack(stored("body", path))) for path in job.paths
+        _link(linker, job.family, path, Body.unpack(stored("body", path))) for path in job.paths
     ]
 
 
 def _read(language: str, data: bytes, outline: bytes) -> Facts:
+    """A file that cannot be read costs only itself, and each query then warns of it."""
     if language == GO_MODULE:
         return read_go_module(data)
     tree = parse(language, data)
-    if tree is None:  # the index has already warned of this file
-        return Facts(data)
-    if language == "python":
-        return read_python(tree.root_node, data)
-    return read_other(language, tree.root_node, data, unpack_outline(outline, ""))
+    if tree is None:
+        return Facts.unread(data)
+    try:
+        if language == "python":
+            return read_python(tree.root_node, data)
+        return read_other(language, tree.root_node, data, unpack_outline(outline, ""))
+    except _FAULTS:
+        return Facts.unread(data)
+
+
+def _link(linker: Linker, family: str, path: str, body: Body) -> Links:
+    try:
+        return link_file(linker, family, path, body)
+    except _FAULTS:
+        # Other files may refer to its definitions, so those stay.
+        module, *definitions = body.definitions
+        kept = Body([module._replace(duty=UNREAD), *definitions], [], [], [])
+        return link_file(linker, family, path, kept)
 
 
 def _linker(job: LinkJob, bindings_of: Callable[[str], Bindings]) -> Linker:

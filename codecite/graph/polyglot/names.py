@@ -42,9 +42,9 @@ class PolyglotLinker(Files):
             return [Target(one) for one in found if one.kind == DEFINITION]
         if not 0 < len(found) <= _MOST_CANDIDATES:
             return self.unproven(value, use)
-        if found[0].kind == _IMPORTED:
-            files = self.imported(found[0].path, found[0].name)
-            return [Target(Value(DEFINITION, files[0]))] if len(files) == 1 else []
+        found = tuple(filter(None, map(self._shown, found)))
+        if not found:
+            return []
         virtual = use == Use.CALL and found[0].kind == DEFINITION
         certain = len(found) == 1 and found[0].kind == DEFINITION
         targets = [Target(one, certain, virtual) for one in found]
@@ -52,6 +52,12 @@ class PolyglotLinker(Files):
             for name in (bare(found[0].name), "constructor", "__construct"):
                 targets += (Target(one, implied=True) for one in self._member(path, found[0], name))
         return targets
+
+    def _shown(self, value: Value) -> Value | None:
+        if value.kind != _IMPORTED:
+            return value
+        files = self.imported(value.path, value.name)
+        return Value(DEFINITION, files[0]) if len(files) == 1 else None
 
     def unproven(self, value: str, use: Use) -> list[Target]:
         if " " in value or value.startswith(MODULE):

@@ -53,6 +53,10 @@ class Modules:
         if not parts:
             return None
         roots = [root for root in self._roots(importer, parts[0]) if self._holds(root, parts)]
+        # A script's own folder is on the path even where it has an `__init__`.
+        tried = [*roots, dirname(importer)] if len(parts) > 1 else roots
+        if stems := [join(root, *parts) for root in tried if self.exists(join(root, *parts))]:
+            return stems[0]
         if roots:
             return join(roots[0], *parts)
         # The repository may itself be the package, under whatever name it is checked out.

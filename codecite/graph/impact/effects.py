@@ -1,0 +1,159 @@
+"""What depends on the changed definitions: callers, tests, uses left behind and new cycles."""
+
+from typing import get_args
+
+import numpy as np
+
+from codecite.graph import linker, usages
+from codecite.graph.cycles import find_cycles
+from codecite.graph.facts import Use
+from codecite.graph.impact.changes import changed_paths, changes_between
+from codecite.graph.impact.sides import Sides
+from codecite.graph.links import Flag, key
+from codecite.graph.reach import Reach
+from codecite.graph.records import Change, Cycle, Impact, When
+from codecite.graph.tables import Indexes, Mask, Tables, tables_of
+from codecite.graph.usages import Usages
+from codecite.ingest.roles import role_of
+from codecite.store.snapshot import Snapshot
+
+_NO_USAGES = Usages(np.zeros(0, np.int64), np.zeros(0, bool))
+
+
+def impact_of(sides: Sides, page: slice) -> Impact:
+    base, head = tables_of(sides.base) if sides.base else None, tables_of(sides.head)
+    paths = changed_paths(base, head)
+    changed = changes_between(base, head, paths)
+    present = [change for change in changed if change.change != "removed"]
+    definitions = _indexes(head, present)
+    named = definitions[~head.is_kind("module")[definitions]]
+    used = usages.with_roles(head, usages.usages_of(head, named), ("call", "read", "write"))
+    dangling = _dangling(base, head, paths) if base else _NO_USAGES
+
+    reach = sides.head.derived(Reach)
+    # A class's own lines are its bases and attributes; its methods are compared by themselves.
+    is_class = head.is_kind("class")[definitions]
+    attributes = np.flatnonzero(
+        head.is_kind("attribute") & np.isin(head.parent, definitions[is_class])
+    )
+    # An import that fails takes its whole file with it.
+    broken = head.owner[dangling.uses[dangling.certain]]
+    whole = head.with_inner(np.union1d(definitions[~is_class], broken))
+    goals = np.unique(np.concatenate([definitions, attributes, whole]))
+    leads = Usages(*map(np.concatenate, zip(used, dangling, strict=True)))
+    tests, every = reach.tests(goals, leads, page)
+    tested = _tested(head, reach)[definitions]
+    return Impact(
+        base=_commit(sides.base),
+        head=_commit(sides.head),
+        files=tuple(paths),
+        changed=tuple(changed),
+        affected=usages.references(head, usages.in_order(head, used)),
+        tests=tests,
+        total_tests=len(every),
+        test_files=tuple(head.files[file].path for file in np.unique(head.file_of[every])),
+        untested=tuple(
+            change
+            for change, reached in zip(present, tested, strict=True)
+            if not reached and role_of(change.path) != "test" and change.name != "__all__"
+        ),
+        dangling=usages.references(head, usages.in_order(head, dangling)),
+        new_cycles=_new_cycles(sides) if paths else (),
+        warnings=head.warnings,
+    )
+
+
+def _commit(snapshot: Snapshot | None) -> str | None:
+    return snapshot.commit if snapshot and not snapshot.edited else None
+
+
+def _indexes(tables: Tables, changes: list[Change]) -> Indexes:
+    keys = np.array([key(change.path, change.name) for change in changes], np.int64)
+    found = np.flatnonzero(np.isin(tables.definitions["key"], keys))
+    index_of = dict(zip(tables.definitions["key"][found].tolist(), found.tolist(), strict=True))
+    return tables.stands_for[np.array([index_of[one] for one in keys.tolist()], np.int64)]
+
+
+def _tested(tables: Tables, reach: Reach) -> Mask:
+    """As `tests` would say: by a route, by its bare name in reached code, or by what it holds."""
+    targets = np.unique(tables.target_of[reach.tested[tables.owner]])
+    open_names = targets[tables.target_is(linker.MEMBER, linker.GLOBAL, linker.FOREIGN)[targets]]
+    tested = reach.tested | np.isin(tables.definitions["word"], tables.targets["key"][open_names])
+    tested[tables.parent[reach.tested]] = True
+    tested[tables.first_definition[tables.file_of[reach.tested]]] = True
+    return tested
+
+
+def _dangling(base: Tables, head: Tables, paths: list[str]) -> Usages:
+    """Uses that now lead nowhere, of names that the changed files defined or passed on.
+
+    One is resolved if the same code was proven to mean the lost definition before.
+    """
+    touched = np.zeros(len(base.files), bool)
+    touched[[base.index_of[path] for path in paths if path in base.index_of]] = True
+    gone = touched[base.file_of] & ~np.isin(base.definitions["key"], head.definitions["key"])
+    imports = base.uses_of_kind(Use.IMPORT)
+    passed_on = base.meant[base.target_of[imports[touched[base.use_file[imports]]]]]
+    lost = np.union1d(np.flatnonzero(gone), passed_on[passed_on >= 0])
+    words = base.definitions["word"]
+
+    before = usages.usages_of(base, lost)
+    proven = before.uses[before.certain & ~base.flagged(Flag.IMPLIED)[base.target_of[before.uses]]]
+    meant = set(_by_owner(base, proven, words[base.meant[base.target_of[proven]]]))
+    were_open = set(_by_text(base, _open_uses(base, words[lost], meant)))
+
+    uses = np.flatnonzero(_is_open(head, words[lost]))
+    targets = head.target_of[uses]
+    keys = head.targets["key"][targets]
+    suspects = _open_uses(head, words[lost], meant)
+    newly = [text not in were_open for text in _by_text(head, suspects)]
+    certain = np.isin(uses, suspects[np.array(newly, bool)])
+    # An edited file may have gone over to a library's name on purpose.
+    outside = head.target_is(linker.EXTERNAL, linker.FOREIGN)[targets]
+    edited = np.isin(head.use_file[uses], [head.index_of[p] for p in paths if p in head.index_of])
+    certain &= ~(outside & edited)
+    # An open use says little if some other definition still has the name.
+    nameless = np.isin(keys, words[gone & (base.is_member | base.is_global)]) & ~np.isin(
+        keys, head.definitions["word"]
+    )
+    return Usages(uses, certain).only(certain | (nameless & ~outside))
+
+
+def _is_open(tables: Tables, words: Indexes) -> Mask:
+    """The uses of these bare names that lead to no definition."""
+    targets: Mask = (tables.meant < 0) & np.isin(tables.targets["key"], words)
+    return targets[tables.target_of]
+
+
+def _open_uses(tables: Tables, words: Indexes, wanted: set[tuple[int, int]]) -> Indexes:
+    uses = np.flatnonzero(_is_open(tables, words))
+    pairs = _by_owner(tables, uses, tables.targets["key"][tables.target_of[uses]])
+    return uses[np.array([pair in wanted for pair in pairs], bool)]
+
+
+def _by_owner(tables: Tables, uses: Indexes, words: Indexes) -> list[tuple[int, int]]:
+    owners = tables.definitions["key"][tables.owner[uses]]
+    return list(zip(owners.tolist(), words.tolist(), strict=True))
+
+
+def _by_text(tables: Tables, uses: Indexes) -> list[tuple[str, str, str]]:
+    """Uses, in a form that stays the same when lines move."""
+    found = usages.references(tables, Usages(uses, np.zeros(len(uses), bool)))
+    return [(one.path, one.text, one.target) for one in found]
+
+
+def _new_cycles(sides: Sides) -> tuple[Cycle, ...]:
+    """Those that no earlier cycle held, unless it was of a milder kind."""
+    order = get_args(When).index
+    before = [
+        (order(cycle.when), {edge.path for edge in cycle.edges})
+        for cycle in (sides.base.derived(find_cycles) if sides.base else ())
+    ]
+    return tuple(
+        cycle
+        for cycle in sides.head.derived(find_cycles)
+        if not any(
+            when <= order(cycle.when) and paths.issuperset(edge.path for edge in cycle.edges)
+            for when, paths in before
+        )
+    )
