@@ -169,7 +169,7 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=3, help="re-indexes while they ask")
     parser.add_argument("--workers", type=int, default=1)
     options = parser.parse_args()
-    source = Workspace(Settings.load()).locate("flask", Pin(release="flask==3.1.1"))
+    source = Workspace(Settings.load()).locate("flask", Pin(pypi="flask==3.1.1"))
     for name in [name for name in os.environ if name.startswith(("CODECITE_", "SLACK_"))]:
         del os.environ[name]
     reply = _llms.Reply(_REPLY, pause=_REPLY_SECONDS * 4 / len(_REPLY), piece=4)

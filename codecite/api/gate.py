@@ -117,8 +117,8 @@ class Gate:
         self._metrics.seconds.labels(route).observe(seconds)
         if status >= 400 or not _WITHOUT_DATA.fullmatch(scope["path"]):
             token = scope[GRANT].name if GRANT in scope else None
-            fields = {"route": route, "status": status, "ms": round(seconds * 1000), "token": token}
-            log("request", method=scope["method"], **fields)
+            ms = round(seconds * 1000)
+            log("request", method=scope["method"], route=route, status=status, ms=ms, token=token)
 
 
 def named(error: Exception) -> CodeciteError:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from codecite.api.refusals import Problem, TooMany, to_json
-from codecite.errors import CodeciteError, NotFound
+from codecite.errors import CodeciteError, NotFound, Unavailable
 from codecite.facade import Database
 from codecite.records import Progress
 
@@ -15,7 +15,7 @@ Cause = Literal["request", "push", "poll"]
 State = Literal["queued", "running", "done", "failed", "cancelled"]
 MOST_QUEUED = 1000
 _MOST_STARTS = 3
-_COLUMNS = "id, kind, cause, repo, state, created_at, task, progress, result, error"
+_COLUMNS = "id, kind, cause, repo, state, created_at, task, progress, error"
 _UNFINISHED = "state IN ('queued', 'running')"
 
 
@@ -54,18 +54,20 @@ class Jobs:
                 job_id = secrets.token_hex(8)
                 sql = "INSERT INTO jobs (id, kind, cause, repo, task) VALUES (?, ?, ?, ?, ?)"
                 db.execute(sql, (job_id, kind, cause, repo, text))
+            elif cause != "poll":
+                db.execute("UPDATE jobs SET cause = ? WHERE id = ?", (cause, job_id))
             return self.get(job_id)
 
     def get(self, job_id: str) -> Job:
-        rows = self._db.rows(f"SELECT {_COLUMNS} FROM jobs WHERE id = ?", job_id)
+        rows = self._db.rows(f"SELECT {_COLUMNS}, result FROM jobs WHERE id = ?", job_id)
         if not rows:
             raise NotFound("Unknown job")
         return _job(rows[0])
 
     def latest(self, repos: frozenset[str] | None, count: int = 50) -> list[Job]:
-        """Unfinished jobs first, then the newest."""
+        """Unfinished jobs first, then the newest. Results, which can be large, are left out."""
         sql = (
-            f"SELECT {_COLUMNS} FROM jobs "
+            f"SELECT {_COLUMNS}, NULL FROM jobs "
             "WHERE ? OR repo IN (SELECT value FROM json_each(?)) "
             f"ORDER BY state = 'running' DESC, {_UNFINISHED} DESC, rowid DESC LIMIT ?"
         )
@@ -82,10 +84,12 @@ class Jobs:
 
     def start_next(self, kind: Kind) -> Job | None:
         """Only the holder of this kind's lock calls it, so a `running` job has lost its process."""
-        sql = f"SELECT id, starts FROM jobs WHERE kind = ? AND {_UNFINISHED} ORDER BY rowid"
-        for job_id, starts in self._db.rows(sql, kind):
+        sql = f"SELECT id, starts FROM jobs WHERE kind = ? AND {_UNFINISHED}"
+        for job_id, starts in self._db.rows(f"{sql} ORDER BY cause = 'poll', rowid", kind):
             if starts >= _MOST_STARTS:
-                self.fail(job_id, CodeciteError(f"The server died {starts} times during this job"))
+                self.fail(
+                    job_id, Unavailable(f"The job was killed {starts} times. Is memory short?")
+                )
             elif self._write(
                 "UPDATE jobs SET state = 'running', starts = starts + 1 "
                 f"WHERE id = ? AND {_UNFINISHED}",
@@ -126,7 +130,7 @@ class Jobs:
 
 def _job(row: Any) -> Job:
     job_id, kind, cause, repo, state, created_at, *packed = row
-    task, progress, result, error = (text and json.loads(text) for text in packed)
+    task, progress, error, result = (text and json.loads(text) for text in packed)
     progress = progress and Progress(**progress)
     error = error and Problem(**error)
     return Job(job_id, kind, cause, repo, state, created_at, task, progress, result, error)

@@ -17,7 +17,7 @@ from filelock import FileLock, Timeout
 from codecite.api.jobs import Job, Kind
 from codecite.api.logs import log
 from codecite.api.service import Service
-from codecite.errors import Unavailable
+from codecite.errors import CodeciteError
 
 _TICK = 0.2
 _COMMIT = re.compile(r"[0-9a-f]{7,64}")
@@ -83,9 +83,8 @@ class Runner:
                 pass
         if self._stop.is_set():
             jobs.put_back(job.id)
-        else:
-            status = process.returncode
-            jobs.fail(job.id, Unavailable(f"The job's process ended with status {status}"))
+        elif process.returncode > 0:  # One that a signal ended stays running, and so starts again.
+            jobs.fail(job.id, CodeciteError(f"Unexpected failure. The log has it as {job.id}"))
 
     def _poll(self) -> None:
         for repo in self._service.cc.repos():

@@ -1,10 +1,8 @@
 """What the routes share, and the ways in which a route asks for it."""
 
-import asyncio
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextvars import copy_context
-from typing import Annotated, TypeVar
+from typing import Annotated
 
 from fastapi import Depends, Request
 from fastapi.security import HTTPBearer
@@ -18,8 +16,6 @@ from codecite.api.settings import ServeSettings
 from codecite.facade import Codecite
 from codecite.settings import Settings
 
-T = TypeVar("T")
-
 
 class Service:
     def __init__(self, core: Settings, settings: ServeSettings) -> None:
@@ -30,10 +26,7 @@ class Service:
         self.archive = Archive(self.db, settings.keep_days)
         self.metrics = Metrics()
         self.answering = ThreadPoolExecutor(settings.max_answers, "answer")
-
-    def in_answer_thread(self, work: Callable[[], T]) -> "asyncio.Future[T]":
-        """These threads are apart from those of other routes, so a slow LLM blocks nothing else."""
-        return asyncio.wrap_future(self.answering.submit(copy_context().run, work))
+        """Threads apart from those of the other routes, so that a slow LLM blocks nothing else."""
 
     def repos(self, grant: Grant, named: Sequence[str]) -> list[str]:
         return grant.choose(named, self.cc.names())

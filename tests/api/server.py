@@ -46,12 +46,12 @@ class Client(httpx.Client):
         super().__init__(base_url=url, headers=headers, timeout=120, trust_env=False)
         self.url = url
 
-    def call(self, path, status=200, **body):
+    def call(self, path, status=200, /, **body):
         response = self.post(path, json=body)
         assert response.status_code == status, response.text
         return response.json()
 
-    def refused(self, path, status, **body):
+    def refused(self, path, status, /, **body):
         return self.call(path, status, **body)["error"]["message"]
 
     def job(self, job_id, *states):
@@ -70,7 +70,7 @@ class Client(httpx.Client):
 
 @contextmanager
 def in_thread(home, core=None, token=None, **settings):
-    """A client of a server in this process. No git host is allowed unless the test names its own."""
+    """A client of a server in this process. It allows no git host but those that a test names."""
     serve = ServeSettings.load(**{"git_hosts": (), "requests_per_minute": 10**6, **settings})
     app = create_app(Settings.load(home=home, **core or {}), serve)
     config = uvicorn.Config(app, log_config=None, ws="none", timeout_graceful_shutdown=1)

@@ -34,6 +34,8 @@ def test_a_url_is_indexed_as_a_job_and_removed_with_its_saved_answers(home, forg
 def test_a_failed_job_names_its_cause(home, forge):
     with in_thread(home, **forge.settings) as client:
         job = client.index(f"http://{forge.host}/missing.git")
+        for bad in ({"name": "../up"}, {"ref": "--flag"}):
+            client.refused("/v1/repos", 422, source=f"http://{forge.host}/a.git", **bad)
     assert job["state"] == "failed" and "Cannot fetch" in job["error"]["message"]
 
 
@@ -69,11 +71,19 @@ def test_a_job_survives_a_killed_server_and_a_stopped_one(home, forge, shop):
         assert client.job(job["id"])["result"]["files"] == 4
 
 
-def test_a_job_that_keeps_killing_the_server_is_given_up(home):
+def test_a_job_that_keeps_being_killed_is_given_up(home):
     jobs = Jobs(open_database(home), keep_days=1)
     job = jobs.add("index", "shop", {}, "request")
     assert [bool(jobs.start_next("index")) for _ in range(4)] == [True, True, True, False]
-    assert "died 3 times" in jobs.get(job.id).error.message
+    assert "killed 3 times" in jobs.get(job.id).error.message
+
+
+def test_a_request_goes_before_polls(home):
+    jobs = Jobs(open_database(home), keep_days=1)
+    for name in ("one", "two"):
+        jobs.add("index", name, {"source": name}, "poll")
+    asked = jobs.add("index", "two", {"source": "two"}, "request")
+    assert jobs.start_next("index").id == asked.id
 
 
 def test_only_the_last_poll_of_a_ref_is_kept(home):

@@ -132,7 +132,8 @@ def test_markdown_is_drawn_and_markup_stays_text(team, visit):
     cases = {
         "**`a*b`** *c* __init__ snake_case_name": "<p><strong><code>a*b</code></strong> <em>c</em> "
         "__init__ snake_case_name</p>",
-        "x [1][7] `y[1]` \\[1] 2 * 3 * 4": "<p>x <cite></cite>[7] <code>y[1]</code> [1] 2 * 3 * 4</p>",
+        "x [1][7] `y[1]` \\[1] 2 * 3 * 4": "<p>x <cite></cite>[7] <code>y[1]</code> [1] "
+        "2 * 3 * 4</p>",
         "3. a\n   - b\n4. c": '<ol start="3"><li><p>a</p><ul><li><p>b</p></li></ul></li>'
         "<li><p>c</p></li></ol>",
         "> ## `` ` ``": "<blockquote><h2><code>`</code></h2></blockquote>",
@@ -210,6 +211,8 @@ def test_add_a_repository_watch_it_and_ask_at_a_ref(home, forge, shop, visit):
 def test_the_report_is_written_and_its_links_open_the_lines(team, visit):
     page = visit(team.ops, "/#/report?repo=shop", "manager-secret")
     page.get_by_role("button", name=re.compile("^Write")).click()
+    expect(page.locator(".job")).to_be_visible()
+    expect(page.locator(".job")).to_be_hidden()
     page.locator("article .lines").first.click()
     assert marked(page).strip()
     page.locator(".report nav a").last.click()

@@ -1,7 +1,7 @@
 // The conversation: questions, answers as they stream, and their citations.
 
 import { events, get } from "./api.js";
-import { busy, button, copy, count, form, h, notes, problem, put } from "./dom.js";
+import { busy, button, copy, count, focusUnlessTouch, form, h, notes, problem, put } from "./dom.js";
 import { markdown } from "./markdown.js";
 import { choose, scope } from "./scope.js";
 import { address, closeViewer, opens } from "./viewer.js";
@@ -71,7 +71,7 @@ async function ask(question) {
   const turn = addTurn(asked);
   const { signal } = (running = new AbortController());
   [input.value, submit.textContent] = ["", "Stop"];
-  input.focus();
+  focusUnlessTouch(input);
   try {
     for await (const [name, data] of events("v1/ask", body, signal)) {
       if (name === "error") throw new Error(data.error.message);

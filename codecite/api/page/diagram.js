@@ -3,12 +3,12 @@
 import { h, svg } from "./dom.js";
 
 const NODE = /^\s*(\w+)\["([^"]*)"\]$/;
-const EDGE = /^\s*(\w+) -->(?:\|"([^"]*)"\|)? (\w+)$/;
+const EDGE = /^\s*(\w+) --> (\w+)$/;
 const MOST_ROWS = 400;
-const [HEIGHT, PADDING, MARGIN] = [30, 12, 4];
+const [HEIGHT, PADDING, MARGIN, BETWEEN] = [30, 12, 4, 46];
 const SMALLEST_SCALE = 0.72; // A diagram that would have to shrink more than this scrolls.
 
-const unescape = (label = "") => label.replace(/#(\d{1,6});/g, (_, code) => String.fromCodePoint(code));
+const unescape = (label) => label.replace(/#(\d{1,6});/g, (_, code) => String.fromCodePoint(code));
 const mean = (values) => values.reduce((sum, value) => sum + value, 0) / values.length;
 
 /** A figure, or null for Mermaid that is outside the report's subset. */
@@ -16,8 +16,8 @@ export function diagram([head = "", ...rows]) {
   const direction = /^flowchart (TD|LR)$/.exec(head.trim())?.[1];
   const nodes = new Map(), edges = [];
   for (const [, id, label] of rows.map((row) => NODE.exec(row)).filter(Boolean)) nodes.set(id, { label: unescape(label) });
-  for (const [, from, label, to] of rows.map((row) => EDGE.exec(row)).filter(Boolean)) {
-    if (nodes.has(from) && nodes.has(to)) edges.push({ from: nodes.get(from), to: nodes.get(to), label: unescape(label) });
+  for (const [, from, to] of rows.map((row) => EDGE.exec(row)).filter(Boolean)) {
+    if (nodes.has(from) && nodes.has(to)) edges.push({ from: nodes.get(from), to: nodes.get(to) });
   }
   const understood = nodes.size + edges.length === rows.filter((row) => row.trim()).length;
   if (!direction || !nodes.size || !understood || rows.length > MOST_ROWS) return null;
@@ -96,12 +96,11 @@ function draw(nodes, edges, sideways) {
   const all = layers.flat();
   const first = Math.min(...all.map((node) => node.across - node.breadth / 2)) - MARGIN;
   const breadth = Math.max(...all.map((node) => node.across + node.breadth / 2)) + MARGIN - first;
-  const between = 48 + (sideways ? Math.max(0, ...edges.map((edge) => ruler.measureText(edge.label).width)) : 0);
-  let along = MARGIN - between;
+  let along = MARGIN - BETWEEN;
   for (const layer of layers.filter(Boolean)) {
     const depth = Math.max(...layer.map((node) => node.depth ?? 0));
-    for (const node of layer) Object.assign(node, { along: along + between + depth / 2, band: depth / 2, across: node.across - first });
-    along += between + depth;
+    for (const node of layer) Object.assign(node, { along: along + BETWEEN + depth / 2, band: depth / 2, across: node.across - first });
+    along += BETWEEN + depth;
   }
   const at = (across, down) => (sideways ? [down, across] : [across, down]);
 
@@ -117,18 +116,16 @@ function draw(nodes, edges, sideways) {
   for (const edge of edges) {
     const { upper, lower, stops } = edge;
     const places = stops.map((stop, index) => port(stop, edge, index ? "lower" : "upper"));
-    const [top, bottom] = [upper.along + upper.depth / 2, lower.along - lower.depth / 2];
+    const [top, bottom] = [upper.along - upper.band + upper.depth, lower.along - lower.band];
     const curves = stops.slice(1).map((stop, index) => {
       const [from, to] = [stops[index].along + stops[index].band + 5, stop.along - stop.band - 5];
       const middle = (from + to) / 2;
       return `L${at(places[index], from)}C${at(places[index], middle)} ${at(places[index + 1], middle)} ${at(places[index + 1], to)}`;
     });
     const [tip, side, tail] = edge.back ? [top, places[0], top + 7] : [bottom, places.at(-1), bottom - 7];
-    const [x, y] = at((places[0] + places[1]) / 2, upper.along + upper.band + between / 2);
     edge.shape = svg("g", { class: "edge" },
       svg("path", { d: `M${at(places[0], top)}${curves.join("")}L${at(places.at(-1), bottom)}` }),
-      svg("polygon", { points: [at(side, tip), at(side - 3.5, tail), at(side + 3.5, tail)].join(" ") }),
-      edge.label && svg("text", { x, y }, edge.label));
+      svg("polygon", { points: [at(side, tip), at(side - 3.5, tail), at(side + 3.5, tail)].join(" ") }));
   }
 
   const stress = (node) => {
@@ -137,7 +134,7 @@ function draw(nodes, edges, sideways) {
     for (const part of [...nodes, ...edges]) part.shape.classList.toggle("dimmed", Boolean(node) && !lit.has(part));
   };
   for (const node of nodes) {
-    const [x, y] = at(node.across, node.along);
+    const [x, y] = at(node.across, node.along - node.band + node.depth / 2);
     node.shape = svg("g", { class: "node", onpointerenter: () => stress(node), onpointerleave: () => stress(null) },
       svg("rect", { x: x - node.width / 2, y: y - HEIGHT / 2, width: node.width, height: HEIGHT, rx: 7 }),
       svg("text", { x, y }, node.label));

@@ -28,8 +28,9 @@ export function svg(tag, attributes, ...children) {
 }
 
 export const button = (label, onclick, style = "quiet") => h(`button.${style}`, { type: "button", onclick }, label);
-export const problem = (error) => h("p.problem", { role: "alert" }, error.message);
-export const notes = (warnings) => warnings.map((text) => h("p.note", null, text));
+const withCode = (text) => text.split(/`([^`]+)`/).map((piece, index) => (index % 2 ? h("code", null, piece) : piece));
+export const problem = (error) => h("p.problem", { role: "alert" }, withCode(error.message));
+export const notes = (warnings) => warnings.map((text) => h("p.note", null, withCode(text)));
 export const busy = (text) => h("p.busy", { role: "status" }, text);
 export const count = (n, noun) => `${n.toLocaleString("en")} ${noun}${n === 1 ? "" : "s"}`;
 
@@ -52,6 +53,9 @@ export async function loading(node, text, load) {
   put(node, busy(text));
   put(node, await load().catch(problem));
 }
+
+/** On a phone, the focus would raise the keyboard over what there is to read. */
+export const focusUnlessTouch = (node) => (matchMedia("(hover: hover)").matches ? node?.focus() : node?.blur());
 
 export function toast(text) {
   const line = h("p", null, text);

@@ -2,22 +2,25 @@
 
 import { h } from "./dom.js";
 
-const KEYWORDS = new Set(`abstract and as assert async await break case catch chan class const constexpr
-  continue def default defer del do done elif else elsif end enum esac except export extends extern false
-  False fi final finally fn for foreach from fun func function go goto if impl implements import in inline
-  instanceof interface is lambda let loop match mod module mut namespace new nil None nonlocal not null
-  nullptr or override package pass private protected pub public raise readonly return self static struct
-  super switch template then this throw throws trait true True try type typedef typeof union unless use
-  using val var virtual void when where while with yield`.split(/\s+/));
+const SHARED = `as assert async await break case class continue else false finally for if import in return
+  self super true try while yield`;
+const SCRIPT_WORDS = `and def del do done elif elsif end esac except False fi from global is lambda nil None
+  nonlocal not or pass raise rescue then True unless when with`;
+const BRACED_WORDS = `abstract catch chan const constexpr default defer do enum export extends extern final fn
+  foreach from fun func function go goto impl implements inline instanceof interface let loop match mod mut
+  namespace new nil null nullptr override package private protected pub public range readonly static struct
+  switch template this throw throws trait type typedef typeof union use using var virtual void where`;
 const DEFINERS = /^(class|def|enum|fn|fun|func|function|interface|struct|trait|type)$/;
 
 const QUOTED = String.raw`"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'`;
-const syntax = (comment, string) =>
-  new RegExp(String.raw`(${comment})|(${string})|(\b\d[\w.]*)|(@?[\p{L}_$][\p{L}\p{N}_$]*)`, "gu");
+const syntax = (words, comment, string) => ({
+  keywords: new Set(`${SHARED} ${words}`.split(/\s+/)),
+  pattern: new RegExp(String.raw`(${comment})|(${string})|(\b\d[\w.]*)|(@?[\p{L}_$][\p{L}\p{N}_$]*)`, "gu"),
+});
 const SLASHES = String.raw`//.*|/\*[^]*?(?:\*/|$)`;
-const HASHED = syntax(String.raw`(?<![\w$\{])#.*`, String.raw`"""[^]*?"""|'''[^]*?'''|${QUOTED}`);
-const BRACED = syntax(SLASHES, `${QUOTED}|\`(?:\\\\.|[^\`\\\\])*\``);
-const RUST = syntax(SLASHES, String.raw`"(?:\\[^]|[^"\\])*"|'(?:\\.|[^'\\\n])'`);
+const HASHED = syntax(SCRIPT_WORDS, String.raw`(?<![\w$\{])#.*`, String.raw`"""[^]*?"""|'''[^]*?'''|${QUOTED}`);
+const BRACED = syntax(BRACED_WORDS, SLASHES, `${QUOTED}|\`(?:\\\\.|[^\`\\\\])*\``);
+const RUST = syntax(BRACED_WORDS, SLASHES, String.raw`"(?:\\[^]|[^"\\])*"|'(?:\\.|[^'\\\n])'`);
 const SYNTAXES = [
   [/^(py[iwx]?|python|ipynb|rb|ruby|sh|bash|zsh|ya?ml|toml|cfg|makefile|dockerfile)$/, HASHED],
   [/^(rs|rust)$/, RUST],
@@ -27,12 +30,12 @@ const SYNTAXES = [
 const INVISIBLE = /[\0-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]/g;
 const LONGEST = 2000;
 
-function* tokens(text, pattern) {
+function* tokens(text, { keywords, pattern } = {}) {
   let end = 0, previous = "";
   for (const found of pattern ? text.matchAll(pattern) : []) {
     const [token, comment, string, number] = found;
     let kind = comment ? "comment" : string ? "string" : number ? "number" : "name";
-    if (KEYWORDS.has(token) && text[found.index - 1] !== ".") kind = "keyword";
+    if (keywords.has(token) && text[found.index - 1] !== ".") kind = "keyword";
     else if (kind === "name" && (token[0] === "@" || DEFINERS.test(previous))) kind = "name.defined";
     yield ["", text.slice(end, found.index)];
     yield [kind, token];
@@ -44,12 +47,12 @@ function* tokens(text, pattern) {
 /** Each line as [kind, text] pairs. `language` is a name or a path. */
 export function tokenLines(text, language) {
   const suffix = language.toLowerCase().split(/[./]/).pop();
-  const pattern = SYNTAXES.find(([names]) => names.test(suffix))?.[1];
+  const known = SYNTAXES.find(([names]) => names.test(suffix))?.[1];
   const shown = text.split("\n").map((line) =>
     (line.length > LONGEST ? `${line.slice(0, LONGEST)}…` : line.replace(/\r$/, ""))
       .replace(INVISIBLE, (char) => `\\u${char.charCodeAt().toString(16).padStart(4, "0")}`));
   const lines = [[]];
-  for (const [kind, token] of tokens(shown.join("\n"), pattern)) {
+  for (const [kind, token] of tokens(shown.join("\n"), known)) {
     token.split("\n").forEach((piece, index) => {
       if (index) lines.push([]);
       if (piece) lines.at(-1).push([kind, piece]);

@@ -12,23 +12,26 @@ const STAGES = {
   graph: "Building the graph",
   embed: "Embedding. Questions already work",
   store: "Storing vectors",
+  explain: "Reading the modules",
+  write: "The model is writing",
 };
 
 export const unfinished = (job) => job.state === "queued" || job.state === "running";
 
-/** Call `step` every second for as long as `node` is on the page. */
+/** Call `step` for as long as `node` is on the page: every second while it shows progress. */
 export async function whileShown(node, step) {
-  for (;;) {
+  for (let second = 1; ; second++) {
     await new Promise((resolve) => setTimeout(resolve, 1000));
     if (!node.isConnected) return;
-    if (!document.hidden) await step().catch((error) => toast(error.message));
+    const due = second % 10 === 0 || node.querySelector("progress");
+    if (due && !document.hidden) await step().catch((error) => toast(error.message));
   }
 }
 
-export function jobCard(job) {
+function jobCard(job) {
   const { stage, done, total } = job.progress ?? {};
   const cancel = () => remove(`v1/jobs/${job.id}`).catch((error) => toast(error.message));
-  const doing = job.state === "queued" ? "Queued" : STAGES[stage] ?? (job.kind === "report" ? "Writing" : "Starting");
+  const doing = job.state === "queued" ? "Queued" : STAGES[stage] ?? "Starting";
   const indexed = job.kind === "index" && job.result;
   return h("section.card.padded.job", null,
     h("div.actions", null,

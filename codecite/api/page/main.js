@@ -2,7 +2,7 @@
 
 import { signOut } from "./api.js";
 import { askView } from "./ask.js";
-import { h, problem, put } from "./dom.js";
+import { focusUnlessTouch, h, problem, put } from "./dom.js";
 import { referenceView } from "./reference.js";
 import { reportView } from "./report.js";
 import { reposView } from "./repos.js";
@@ -48,9 +48,7 @@ async function route() {
     tab.ariaCurrent = tab.hash === `#/${name === "answers" ? "ask" : name}` ? "page" : null;
     if (tab.ariaCurrent) document.title = `${tab.textContent} · codecite`;
   }
-  // On a phone, the focus would raise the keyboard over what there is to read.
-  const choosing = document.activeElement.closest(".scope");
-  if (!choosing && matchMedia("(hover: hover)").matches) firstField()?.focus();
+  if (!document.activeElement.closest(".scope")) focusUnlessTouch(firstField());
 }
 
 scope.addEventListener("change", () => {

@@ -20,11 +20,12 @@ export async function referenceView() {
       const { properties, required = [] } = resolve(one);
       if (!properties || shown.has(nameOf(one))) return null;
       shown.add(nameOf(one));
+      const requiredFirst = ([a], [b]) => required.includes(b) - required.includes(a);
       const row = ([name, about]) => h("tr", null,
         h("td", null, h("code", null, name), required.includes(name) && " *"), h("td", null, typeOf(about)),
         h("td", null, inline(about.description ?? ""), "default" in about && h("span.faint", null, ` Default: ${JSON.stringify(about.default)}`)));
       return [
-        h("div.table", null, h("table", null, h("caption", null, nameOf(one)), Object.entries(properties).map(row))),
+        h("div.table", null, h("table", null, h("caption", null, nameOf(one)), Object.entries(properties).sort(requiredFirst).map(row))),
         Object.values(properties).map((about) => fields(about, shown)),
       ];
     });

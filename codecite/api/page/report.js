@@ -14,12 +14,10 @@ export async function reportView(query) {
   const lang = query.get("lang") === "zh" ? "zh" : "en";
   const jobList = h("div"), failure = h("div"), content = h("div");
   const node = h("div.scroll", { tabindex: -1 }, h("div.column", null, failure, jobList), content);
-  let watching = true;
 
   async function write() {
     try {
       drawJobs(jobList, [await post("v1/reports", { repo, ref: scope.ref, lang })]);
-      watching = true;
       put(failure);
     } catch (error) {
       put(failure, problem(error));
@@ -42,11 +40,9 @@ export async function reportView(query) {
   }
 
   async function update() {
-    if (!watching) return;
     const job = (await get("v1/jobs")).jobs.find((one) => one.kind === "report" && one.repo === repo && one.task.lang === lang);
-    watching = Boolean(job) && unfinished(job);
     if (job?.state === "done" && jobList.children.length) await load();
-    drawJobs(jobList, watching || job?.state === "failed" ? [job] : []);
+    drawJobs(jobList, job && (unfinished(job) || job.state === "failed") ? [job] : []);
   }
 
   await update();
@@ -60,7 +56,9 @@ function pages(report, wanted, controls) {
   const address = (page) => link("report", { lang: report.lang, page }, [report.repo]);
   const follow = (target, label) => {
     const place = placeOf(target, report);
-    if (place) return opens("button.lines", place, report.ref, label);
+    // Whole paths would crowd out the text. The button's title has the path.
+    const short = h("span", null, label).textContent.replace(/^\S*\/(?=[^/]*:\d)/, "");
+    if (place) return opens("button.lines", place, report.ref, short);
     const page = report.pages.find(({ path }) => target === encodeURI(path) || target === path);
     return page ? h("a", { href: address(page.path) }, label) : h("span", null, label);
   };

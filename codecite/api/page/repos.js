@@ -10,11 +10,14 @@ const FINISHED_SHOWN = 3;
 export async function reposView() {
   const list = h("div"), jobList = h("div"), failure = h("div");
   const { admin, repos: limited } = scope.rights;
+  const withResult = new Map();
   let seen = null, drawn = null;
 
   async function update(always) {
     const jobs = (await get("v1/jobs")).jobs.filter((job) => job.cause !== "poll" || job.state === "failed");
-    drawJobs(jobList, [...jobs.filter(unfinished), ...jobs.filter((job) => !unfinished(job)).slice(0, FINISHED_SHOWN)]);
+    const ended = jobs.filter((job) => !unfinished(job)).slice(0, FINISHED_SHOWN);
+    for (const { id } of ended) if (!withResult.has(id)) withResult.set(id, await get(`v1/jobs/${id}`));
+    drawJobs(jobList, [...jobs.filter(unfinished), ...ended.map(({ id }) => withResult.get(id))]);
     const stages = JSON.stringify(jobs.map((job) => [job.id, job.state, job.progress?.stage]));
     if (stages === seen && !always) return;
     seen = stages;

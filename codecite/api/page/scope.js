@@ -52,13 +52,14 @@ function row({ name }) {
 }
 
 function draw() {
-  const [first = "No repository", ...others] = scope.repos;
+  const [first, ...others] = scope.repos;
   put(picker.querySelector("summary"), others.length ? `${first} +${others.length}` : first);
-  put(picker.querySelector(".menu"), scope.indexed.map(row), h("a", { href: "#/repos" }, "All repositories"));
+  put(picker.querySelector(".menu"), scope.indexed.map(row), h("a", { href: "#/repos" }, "Manage repositories"));
   const refs = scope.indexed.filter((repo) => scope.repos.includes(repo.name)).flatMap((repo) => repo.refs);
   const names = new Set(refs.map((state) => state.ref).filter(Boolean));
   put(document.getElementById("refs"), [...names].map((value) => h("option", { value })));
   refField.value = scope.ref ?? "";
+  picker.hidden = refField.hidden = !first;
 }
 
 refField.addEventListener("change", () => chosenByUser(scope.repos, refField.value.trim()));

@@ -8,6 +8,7 @@ import { link, scope } from "./scope.js";
 import { address, opens } from "./viewer.js";
 
 const PREVIEW = 8;
+const ASKING = /^(does|from|that|this|what|when|where|which|with)$/;
 
 export function searchView(query) {
   const [q, path] = [query.get("q"), query.get("path")];
@@ -38,16 +39,18 @@ async function search(query, path) {
   ];
 }
 
-/** The run of lines that holds most of the query's words. */
+/** The run of lines that holds most of the query's words, with those words marked. */
 function preview(span, query) {
   const words = query.toLowerCase().match(/[\p{L}\p{N}_]{4,}/gu) ?? [];
-  const lines = span.text.toLowerCase().split("\n");
+  const stems = words.filter((word) => !ASKING.test(word)).map((word) => word.replace(/(?<=.{4})(ing|ed|es|s)$/, ""));
+  const lines = tokenLines(span.text, "").map((pairs) => pairs[0]?.[1] ?? "");
   const worth = (start) => {
-    const text = lines.slice(start, start + PREVIEW).join("\n");
-    return words.filter((word) => text.includes(word)).length;
+    const text = lines.slice(start, start + PREVIEW).join("\n").toLowerCase();
+    return stems.filter((stem) => text.includes(stem)).length;
   };
   let best = 0;
   for (let start = 1; start <= lines.length - PREVIEW; start++) if (worth(start) > worth(best)) best = start;
-  const rows = tokenLines(span.text, span.path).slice(best, best + PREVIEW);
-  return codeBlock(rows.map((pairs, index) => codeLine(pairs, span.start_line + best + index)));
+  const pattern = new RegExp(`(${stems.join("|") || "(?!)"})`, "iu");
+  const marked = (line) => line.split(pattern).map((piece, index) => [index % 2 ? "hit" : "", piece]);
+  return codeBlock(lines.slice(best, best + PREVIEW).map((line, index) => codeLine(marked(line), span.start_line + best + index)));
 }

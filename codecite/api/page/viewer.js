@@ -55,18 +55,18 @@ async function show(place, ref, from) {
   opener?.removeAttribute("aria-current");
   from.setAttribute("aria-current", "true");
   [opener, showing] = [from, place];
-  const usages = h("a.quiet"), facts = h("p.faint", null, place.repo), body = h("div.source", null, busy("Reading"));
+  const usages = h("a.quiet"), facts = h("span.faint", null, place.repo), body = h("div.source", null, busy("Reading"));
   const offerUsages = (symbol) => {
     usages.hidden = !symbol;
     usages.href = link("usages", { symbol }, [place.repo], ref);
-    put(usages, "Usages of ", h("code", null, symbol));
+    put(usages, "Usages of ", h("code", null, symbol?.split(".").pop()));
   };
   offerUsages(/^[\p{L}\p{N}_$.]+$/u.test(place.symbol ?? "") ? place.symbol : null);
   const question = `${address(place)} `;
   const actions = h("div.actions", null,
-    usages, h("a.quiet", { href: link("ask", { draft: question }, [place.repo], ref) }, "Ask about this"));
+    facts, usages, h("a.quiet", { href: link("ask", { draft: question }, [place.repo], ref) }, "Ask about this"));
   const close = h("button.quiet.close", { "aria-label": "Close the source", title: "Close (Esc)", onclick: closeViewer }, "✕");
-  put(pane, h("header", null, h("h2", null, address(place)), close, facts, actions), body);
+  put(pane, h("header", null, h("h2", null, address(place)), close, actions), body);
   pane.hidden = false;
   main.inert = narrow.matches;
   close.focus();

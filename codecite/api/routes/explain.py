@@ -1,9 +1,12 @@
 """Explanations, from a function to the system, and the report."""
 
+import threading
+from collections.abc import Iterator
 from typing import Literal
 
 from fastapi import APIRouter, Response
 
+from codecite.api.answering import Answering
 from codecite.api.archive import SavedReport
 from codecite.api.bodies import InRepo, Name
 from codecite.api.jobs import Job
@@ -31,11 +34,11 @@ class Explain(Write):
 async def explain(body: Explain, service: Serving, grant: Caller) -> Response:
     """Explain a function, class, module or the whole system."""
 
-    def write() -> Response:
+    def write(cancel: threading.Event) -> Iterator[Explanation]:
         guide = service.cc.guide(service.repo(grant, body.repo), body.ref, llm=body.llm)
-        return Json(guide.explain(body.target, lang=body.lang))
+        yield guide.explain(body.target, lang=body.lang)
 
-    return await service.in_answer_thread(write)
+    return Answering(service, write)
 
 
 @router.post("/reports", status_code=202, response_model=Job)

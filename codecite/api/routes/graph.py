@@ -9,6 +9,7 @@ from codecite.api.access import Grant
 from codecite.api.bodies import InRepo, Name, Number
 from codecite.api.refusals import Json
 from codecite.api.service import Caller, Service, Serving
+from codecite.graph.drift.records import DriftReport
 from codecite.graph.records import Chain, Cycles, Impact, ReachingTests, References, Role
 
 if TYPE_CHECKING:
@@ -82,7 +83,7 @@ def impact(body: Change, service: Serving, grant: Caller) -> Response:
     return Json(_graph(body, service, grant).impact(body.change, patch=body.diff, limit=body.limit))
 
 
-@router.post("/drift")
+@router.post("/drift", response_model=DriftReport)
 def drift(body: Below, service: Serving, grant: Caller) -> Response:
     """Where an annotation or a docstring disagrees with its code."""
     return Json(_graph(body, service, grant).drift(body.path))

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from fastapi import APIRouter, Response
+from pydantic import Field
 
 from codecite.api.access import Grant
 from codecite.api.bodies import Body, Name
@@ -19,8 +20,8 @@ router = APIRouter(prefix="/v1", tags=["Repositories"])
 class Index(Body):
     source: Name
     """A git URL, an absolute path on the server, or an indexed name to refresh."""
-    name: Name | None = None
-    ref: Name | None = None
+    name: str | None = Field(default=None, pattern=r"^\w[\w.-]{0,99}$")
+    ref: str | None = Field(default=None, pattern=r"^[^-+\s\x00][^\s\x00]*$", max_length=255)
     """A branch, tag or commit."""
     vectors: bool = True
 
@@ -77,7 +78,7 @@ def remove(name: str, service: Serving, grant: Admin) -> Response:
 
 @router.get("/jobs", response_model=JobList)
 def jobs(service: Serving, grant: Caller) -> Response:
-    """Unfinished jobs, then the latest finished ones."""
+    """Unfinished jobs, then the latest finished ones, without their results."""
     return Json(JobList(service.jobs.latest(grant.repos)))
 
 
