@@ -16,14 +16,15 @@ from codecite.store.snapshot import Snapshot
 
 _RANGE = r"L?\d{1,9}(?: ?[-–] ?L?\d{1,9})?"
 _REFERENCE = rf"(?:[Ss]ources? |\^)?{_RANGE}(?:(?::|, lines?) ?{_RANGE})?"
-_MARK = rf"[\[【]{_REFERENCE}(?: ?[,;，] ?{_REFERENCE})*[\]】]"
+_MARK = rf"\\?[\[【]{_REFERENCE}(?: ?[,;，] ?{_REFERENCE})*\\?[\]】]"
 _TARGET = r"\((?:[^()\s]|\([^()\s]*\))*(?: \"[^\"]*\")?\)"
 _TOKEN = re.compile(
     rf"{markup.CODE_SPAN}"
     rf"|(?P<marks>(?: *{_MARK})+)(?P<target>\((?:\w+:|[/#])[^()\s]*\))?"
     rf"|!?\[(?P<label>[^\[\]]*)\]{_TARGET}"
     r"|(?P<url>(?:\b[a-z][a-z0-9+]{1,15}://|\bwww\.)[!-&*-;=?-Z^_a-~]*[\w/])"
-    r"|(?P<literal>(?a:(?<!\w)\w[\w.]*)(?:\([^()`]*\))?(?:\[[^\[\]`]*\])+|</?[A-Za-z!][^<>`]*>|\[\d+\])"
+    r"|(?P<literal>(?a:(?<!\w)\w[\w.]*)(?:\([^()`]*\))?(?:\[[^\[\]`]*\])+"
+    r"|<[/A-Za-z!?](?:[^<>`]*>|\w*)|&#?\w+;|\[\d+\]|~{3,})"
     r"|(?P<word>(?a:(?<!\w)[A-Za-z_][\w./-]*\w(?::\d+(?:-\d+)?)?(?:\(\))?)(?![\w\[])(?!\([^()`]*\)\[))"
     r"|(?P<stray>\\?`+|\\(?=[\[【])|\](?=[(:]))"
 )
@@ -33,6 +34,7 @@ _STATEMENT = re.compile(
     r"|\s[-+*/%<>:!=&|]+\s|[=<>]="
 )
 _FILE = re.compile(r"\w\.[a-z]{1,5}(?::[\d-]+)?$")
+_WHOLE_NAME = re.compile(r"(?<![\w*>}])\w++(?![*<{])")  # not the stem in `MAX_*` or `get_<name>`
 _NOT_FOUND = re.compile(r"[\s*`]*NOT_FOUND\b[\s*`:.,：。-]*")
 _PROPOSES = re.compile(
     r"(?i)\b(propos|fix|test|example|could|should|add|replace|change|try|use )|修|测试|例|建议"
@@ -103,15 +105,13 @@ class Checker:
                 unsupported = len(self._cited) == before and not any(groups.values())
                 if unsupported and token is next(reversed(groups)):
                     piece = self._phrases.unverified
-                # `[1](` would open a link, and `[1]:` at the start of a line define one.
-                piece += " " * (
-                    sentence[end : end + 1] == "("
-                    or (not text.strip() and sentence[end : end + 1] == ":")
-                )
             elif token["code"] in quotes:
                 piece = token[0] + ("" if token["code"] in held else self._misquote(token["code"]))
             else:
                 piece = self._plain(token)
+            # `[1](` would open a link, and `[1]:` at the start of a line define one.
+            opens = ("(",) if text.strip() else ("(", ":")
+            piece += " " * (piece.endswith("]") and sentence.startswith(opens, end))
             text += " " * (text.endswith(("`", "\\")) and piece.startswith("`")) + piece
         return text + sentence[end:]
 
@@ -188,7 +188,7 @@ class Checker:
             return self._phrases.no_such_name
         exists = self._evidence.exists(name)
         if exists is None:
-            parts = filter(words.looks_like_code, words.IDENTIFIER.findall(name))
+            parts = filter(words.looks_like_code, _WHOLE_NAME.findall(name))
             exists = all(map(self._evidence.exists, parts))
         if exists:
             return ""

@@ -24,7 +24,9 @@ class Draft:
         self.warnings: list[str] = []
         self._started = time.monotonic()
 
-    def write(self, model: Model, messages: Prompt) -> Iterator[Event]:
+    def write(
+        self, model: Model, messages: Prompt, *, from_memory: bool = False
+    ) -> Iterator[Event]:
         """Stream the model's reply through the checks. Raises if it failed before any was shown."""
         broken = None
         try:
@@ -35,6 +37,10 @@ class Draft:
             if not self.checker.released:
                 raise
             broken = str(failure)
+        if from_memory:
+            # The caller chose to give no sources, so as to see what the model knows by itself.
+            yield self.paragraph(f"*{self.phrases.from_memory}*\n")
+            yield self.checker.release()
         yield from self.end_reply(model, broken)
 
     def end_reply(self, model: Model, broken: str | None = None) -> Iterator[Event]:

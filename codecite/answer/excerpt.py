@@ -18,7 +18,7 @@ _LITERAL = re.compile(r""""(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|(?://|# ).*""")
 _CLOSER = re.compile(r"\s*(?:[)\]}]+(?: (?:as|satisfies) \w+)?[;,]?|end|fi|done)\s*$")
 _DECIDES = re.compile(r"\s*(return|raise|throw|yield) (?!(?:err|nil|None|null|undefined)\b)\w")
 _LOGS = re.compile(
-    r"\s*(?:self\.)?(?:[Ll]og(?:ger|ging)?\.(?i:debug|info|warn|print)|Log\(|console\.|assert\()"
+    r"\s*(?:self\.)?(?:log_\w+\(|[Ll]og(?:ger|ging)?\.(?i:debug|info|warn|print)|Log\(|console\.|assert\()"
 )
 _NOISE = re.compile(r"\s*(?:/\*\*|\*/?|\* @.*|//|#)?\s*$")
 _CALL = re.compile(r"\b(\w+)\(")
@@ -92,7 +92,7 @@ def key_lines(
     signature = [] if head is None else _signature(lines, head)
     start = _after_docstring(lines, signature[-1] + 1) if signature else 0
     body = [i for i in range(start, len(lines)) if not _NOISE.match(lines[i])]
-    if len(signature) > _LONGEST_STATEMENT:
+    if len(signature) > limit // 2:
         asked = sorted(signature[1:-1], key=lambda i: -score[i])[:2]
         signature = [signature[0], *(i for i in asked if score[i]), signature[-1]]
 

@@ -115,7 +115,7 @@ class Extract:
 
     def _entry(self, span: Span) -> Entry:
         snapshot = next((s for s in self._snapshots if _holds(s, span)), None)
-        symbol = snapshot and self._symbol(snapshot, span)
+        symbol = self._symbol(snapshot, span) if snapshot else None
         if snapshot and symbol and symbol.kind == "declaration":
             symbol = _counterpart(snapshot, symbol, _CALLABLE) or symbol
         # Retrieval shortens a long function to save a model's tokens. Here all its lines compete.

@@ -1,6 +1,6 @@
 """One question, from its context to its answer. Every front end renders these same events."""
 
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Generator, Iterator, Sequence
 from dataclasses import replace
 
 from codecite import markup
@@ -13,6 +13,7 @@ from codecite.answer.notes import note_on
 from codecite.answer.spec import Spec
 from codecite.errors import Unavailable
 from codecite.records import Context, Event, Sources, Status, Step
+from codecite.retrieval.leads.glossary import translate
 from codecite.retrieval.leads.languages import is_foreign
 from codecite.retrieval.query import Query
 from codecite.settings import Settings
@@ -100,7 +101,7 @@ class Inquiry:
                 system, query.text, spans, draft.ledger, room, query.history, findings
             )
 
-        yield from draft.write(model, messages)
+        yield from draft.write(model, messages, from_memory=not spans and not findings)
 
     def _translate(self, model: Model) -> Iterator[Event]:
         def messages(room: int) -> list[prompt.Message]:
@@ -119,12 +120,9 @@ class Inquiry:
     def _extract(self, small: Model | None, *, hint: bool) -> Generator[Event, None, bool]:
         """Returns whether the small model added anything."""
         draft, query, context = self._draft, self._query, self._context
-        asked = [
-            query.text,
-            query.hints,
-            *[t.content for t in query.history if t.role == "user"][-1:],
-        ]
-        extract = Extract(" ".join(asked), context, draft.snapshots, draft.ledger, draft.phrases)
+        earlier = [turn.content for turn in query.history if turn.role == "user"][-1:]
+        asked = " ".join([query.text, query.hints or translate(query.text), *earlier])
+        extract = Extract(asked, context, draft.snapshots, draft.ledger, draft.phrases)
         notes = {}
         for entry in extract.detailed[: _NOTES if small else 0]:
             assert small is not None
@@ -142,6 +140,8 @@ class Inquiry:
         if not context.spans and not context.findings:
             label = draft.phrases.no_sources
         yield draft.paragraph(f"*{draft.phrases.small_model if notes else label}*")
+        if not context.findings:
+            yield from self._name(draft.phrases.unknown, context.unknown)
         yield from write_findings(context.findings, draft.ledger)
         for entry in extract.detailed:
             yield extract.detail(entry)
@@ -155,18 +155,18 @@ class Inquiry:
 
     def _not_found(self) -> Iterator[Event]:
         draft, context = self._draft, self._context
-        phrases = draft.phrases
-        closest = [markup.address(span) for span in context.spans[:_CLOSEST] if context.found]
-        lists = {
-            phrases.unknown: context.unknown,
-            phrases.near: context.near,
-            phrases.closest: closest,
-        }
-        yield draft.paragraph(phrases.not_found)
+        yield draft.paragraph(draft.phrases.not_found)
         if draft.checker.not_found and draft.checker.held.strip():
             yield draft.ledger.write(draft.ledger.gap)
             yield draft.checker.release()
-        for sentence, names in lists.items():
-            if names:
-                yield draft.paragraph(sentence.format(phrases.comma.join(map(markup.code, names))))
+        yield from self._name(draft.phrases.unknown, context.unknown)
+        yield from self._name(draft.phrases.near, context.near)
+        if context.found:
+            closest = [markup.address(span) for span in context.spans[:_CLOSEST]]
+            yield from self._name(draft.phrases.closest, closest)
         yield from write_findings(context.findings, draft.ledger)
+
+    def _name(self, sentence: str, names: Sequence[str]) -> Iterator[Event]:
+        if names:
+            listed = self._draft.phrases.comma.join(map(markup.code, names))
+            yield self._draft.paragraph(sentence.format(listed))

@@ -23,9 +23,9 @@ from codecite.store.snapshot import Snapshot
 class Answerer:
     """Threads may share one."""
 
-    def __init__(self, settings: Settings, open_snapshot: OpenSnapshot | None = None) -> None:
+    def __init__(self, settings: Settings, open_snapshot: OpenSnapshot) -> None:
         self._settings = settings
-        self._open = open_snapshot or _only_the_given
+        self._open = open_snapshot
         self._models = Models(settings)
 
     def stream(
@@ -82,17 +82,16 @@ class Answerer:
         except Unavailable as error:
             raise Unavailable(f"{error}. Answers are extracts until --llm names a model") from None
 
-    def writer(self, snapshots: Sequence[Snapshot], llm: str | None) -> Writer | None:
+    def writer(
+        self, snapshots: Sequence[Snapshot], llm: str | None, cancel: threading.Event | None = None
+    ) -> Writer | None:
         """None where there is no capable model. One that was chosen and does not load raises."""
         spec = choose(llm, self._settings)
         if spec is None or is_small(spec.model) or not (spec.chosen or _may_be_capable(spec)):
             return None
-        model = finish(Calls(threading.Event()).load(self._models, spec))
-        return None if model.small else Writer(model, snapshots, self._settings.budget)
-
-
-def _only_the_given(repo: str, ref: str | None) -> Snapshot:
-    raise Unavailable(f"{ref} of {repo} cannot be opened from here")
+        cancel = cancel or threading.Event()
+        model = finish(Calls(cancel).load(self._models, spec))
+        return None if model.small else Writer(model, snapshots, self._settings.budget, cancel)
 
 
 def _may_be_capable(spec: Spec) -> bool:

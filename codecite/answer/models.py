@@ -123,9 +123,8 @@ def _client(spec: Spec, window: int, reply_tokens: int, timeout: float) -> Any:
                 return LLMMetadata(context_window=window, is_chat_model=True, model_name=self.model)
 
         key = spec.key or "none"
-        return AnyAnthropic(
-            spec.model, 0, base_url=spec.url, api_key=key, timeout=timeout, max_retries=0
-        )
+        build: Callable[..., Any] = AnyAnthropic
+        return build(spec.model, 0, base_url=spec.url, api_key=key, timeout=timeout, max_retries=0)
     if spec.provider == "ollama":
         from llama_index.llms.ollama import Ollama
 

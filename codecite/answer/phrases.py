@@ -11,6 +11,7 @@ class Phrases:
     computed: str = "Extract: computed from the repository. No language model wrote it."
     small_model: str = "The code that best matches. Each note is by a very small model: check it."
     no_sources: str = "There are no sources to show."
+    from_memory: str = "No sources were given: this is from the model's memory, and cites nothing."
     note: str = "Model's note:"
     members: str = "Defines {}."
     related: str = "Related"
@@ -19,7 +20,7 @@ class Phrases:
         "`openai:MODEL` or `anthropic:MODEL`."
     )
     not_found: str = "The indexed code does not seem to hold the answer."
-    unknown: str = "Found nowhere in it: {}."
+    unknown: str = "Nowhere in the code: {}."
     near: str = "Close names: {}."
     closest: str = "The closest code: {}."
     proposed: str = "Proposed code, not in the repository and not run:"
@@ -36,6 +37,7 @@ CHINESE = Phrases(
     computed="摘录：根据仓库计算得出，未经语言模型撰写。",
     small_model="以下是最相关的代码。每条说明由很小的模型写成，请自行核对。",
     no_sources="没有可显示的来源。",
+    from_memory="未提供来源：以下内容出自模型的记忆，没有引用。",
     note="模型说明：",
     members="定义了 {}。",
     related="相关代码",

@@ -139,7 +139,8 @@ class Tools:
         impact = self._graph(snapshot).impact(change or None, limit=_MOST_FACTS + 1)
         head = self._open(snapshot.repo, impact.head) if impact.head else snapshot
         base = self._open(snapshot.repo, impact.base) if impact.base else snapshot
-        spans, changes = [], []
+        spans: list[Span] = []
+        changes = []
         for changed in impact.changed[: _MOST_FACTS + 1]:
             lines = _lines(
                 base if changed.change == "removed" else head,

@@ -16,9 +16,12 @@ _LANGUAGES = {"en": "English", "zh": "Chinese"}
 
 
 class Writer:
-    def __init__(self, model: Model, snapshots: Sequence[Snapshot], budget: int) -> None:
+    def __init__(
+        self, model: Model, snapshots: Sequence[Snapshot], budget: int, cancel: threading.Event
+    ) -> None:
         self._model = model
         self._snapshots = snapshots
+        self._cancel = cancel
         self.name = model.spec.name
         self.budget = min(budget, prompt.source_budget(model.room))
         """The characters of sources that fit."""
@@ -26,7 +29,7 @@ class Writer:
     def write(self, instruction: str, sources: Sequence[Span], lang: str) -> Answer:
         """Where no valid text comes, the status is `extract` and a warning says why."""
         phrases = CHINESE if lang == "zh" else ENGLISH
-        draft = Draft(self._snapshots, phrases, Calls(threading.Event()))
+        draft = Draft(self._snapshots, phrases, Calls(self._cancel))
         system = prompt.template("write", language=_LANGUAGES.get(lang, lang))
 
         def messages(room: int) -> list[prompt.Message]:

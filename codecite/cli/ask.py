@@ -8,8 +8,9 @@ from typing import Annotated
 import typer
 
 from codecite.cli.options import AsJson, Budget, Languages, Llm, Paths, Ref, Repos
-from codecite.cli.terminal import address, open_codecite, print_json, say, warn
+from codecite.cli.terminal import open_codecite, print_json, say, warn
 from codecite.errors import BadInput
+from codecite.markup import address
 from codecite.records import Answer, Citation, Event, Sources, Step, Text, Turn
 
 app = typer.Typer()

@@ -211,6 +211,13 @@ def test_the_writer_checks_its_text(open_shop, server, spans):
         assert (failed.status, failed.answer) == ("extract", "") and failed.warnings
 
 
+def test_the_writer_can_be_cancelled(open_shop, server, spans):
+    codecite, cancel = open_shop(), threading.Event()
+    server.queue(lambda _: cancel.set() or Reply(delay=100))
+    with pytest.raises(Cancelled):
+        codecite.answerer.writer([codecite.snapshot()], None, cancel).write("Explain.", spans, "en")
+
+
 def test_small_models_are_known_by_name():
     assert all(map(is_small, ["HuggingFaceTB/SmolLM2-135M-Instruct", "qwen2.5-coder:0.5b"]))
     assert not any(

@@ -74,6 +74,7 @@ def test_a_reply_with_no_valid_citation_is_never_shown(ask, reply):
         ("求和[1]。", "求和 [1]。"),
         ("So [Source 2] and [^1].", "So [2] and [1]."),
         ("So [1:L12-L13, 15].", "So [3][4]."),
+        (r"So \[2\], not &#91;1] or <img src=x", "So [2], not `&#91;`1] or `<img` src=x"),
         ("So [2, lines 4-6].", "So [2]."),
         (
             "See `RATES[country]` and prices[2], or total()[1] [2].",
@@ -82,6 +83,7 @@ def test_a_reply_with_no_valid_citation_is_never_shown(ask, reply):
         ("It does `net=net*0.9` [1].", "It does `net=net*0.9` [1]."),
         ("It does `if net > 100: ... return add_tax(net, country)` [1].", None),
         ("Call `add_tax(net)` or `Cart.total()` in shop/cart.py:10, e.g. and/or [1].", None),
+        ("There is no `RATES_*` table [2].", None),
         ("It raises `KeyError`, as JavaScript would not [2].", None),
         ("So [1]:\n```python\nnet = sum(self.prices)\n```", None),
         (

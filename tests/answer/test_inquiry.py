@@ -42,8 +42,13 @@ def test_a_fact_cannot_forge_a_citation(ask):
 def test_not_found_gives_near_names_and_asks_no_model(ask, server, spans):
     answer = ask(context=Context(tuple(spans), found=False, unknown=("ad_tax",), near=("add_tax",)))
     assert (answer.status, answer.model, answer.citations) == ("not_found", None, ())
-    assert "nowhere in it: `ad_tax`" in answer.answer and "names: `add_tax`" in answer.answer
+    assert "Nowhere in the code: `ad_tax`" in answer.answer and "names: `add_tax`" in answer.answer
     assert not server.requests
+
+
+def test_an_extract_says_which_words_the_code_lacks(ask, spans):
+    answer = ask(context=Context(tuple(spans), unknown=("lora",)), llm="none")
+    assert answer.answer.index("Nowhere in the code: `lora`.") < answer.answer.index("Cart.total")
 
 
 def test_the_model_can_declare_not_found(ask):
@@ -56,6 +61,7 @@ def test_the_model_can_declare_not_found(ask):
 def test_with_no_sources_the_model_is_still_asked(ask, server):
     answer = ask("From memory [1].", spans=[])
     assert "shop" in server.requests[0].prompt
+    assert answer.answer == f"*{ENGLISH.from_memory}*\n\nFrom memory (unverified).\n"
     assert (answer.usage.citations_made, answer.citations) == (1, ())
 
 
