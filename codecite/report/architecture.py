@@ -16,6 +16,8 @@ _LARGEST_SHARE = 0.25
 _MOST_CHILDREN = 40
 _SMALLEST_WORTH_CUTTING = 3000  # lines
 _ARROWS_PER_MODULE = 3
+_LAYERS = 4
+_SMALLEST_SHARE = 0.003
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,12 +88,14 @@ class Architecture:
 
     @cached_property
     def ranked(self) -> list[Module]:
-        """By importance: size, and how many other modules are tied to it."""
+        """By importance: size, and how many other modules are tied to it. Stubs are left out."""
         tied: dict[str, float] = defaultdict(float)
         for source, target in self.ties:
             tied[target] += 1
             tied[source] += 0.5
-        return sorted(self.modules, key=lambda m: -(m.lines**0.6) * (1 + tied[m.path]) ** 0.5)
+        least = sum(module.lines for module in self.modules) * _SMALLEST_SHARE
+        notable = (module for module in self.modules if module.lines > min(least, 200))
+        return sorted(notable, key=lambda m: -(m.lines**0.6) * (1 + tied[m.path]) ** 0.5)
 
     @property
     def core(self) -> list[Module]:
@@ -112,8 +116,12 @@ class Architecture:
         """From the modules that drive the others down to those that all rest on."""
         graph = self._downward
         levels = rustworkx.topological_generations(graph)
-        tied = ([n for n in sorted(level) if graph.incident_edges(n, True)] for level in levels)
-        return [[graph[node] for node in level] for level in tied if level]
+        bands = defaultdict(list)
+        for number, level in enumerate(levels):
+            for node in sorted(level):
+                if graph.incident_edges(node, True):
+                    bands[number * min(_LAYERS, len(levels)) // len(levels)].append(graph[node])
+        return list(bands.values())
 
     def upward(self) -> list[tuple[Module, Module, Tie]]:
         """The ties that run against the layers, strongest first."""

@@ -8,6 +8,7 @@ from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
+from codecite import words
 from codecite.graph.edges import EdgeKind, edges
 from codecite.graph.queries import CodeGraph
 from codecite.graph.records import Definition, Link
@@ -18,7 +19,10 @@ from codecite.store.snapshot import Snapshot
 
 CALLABLE = ("function", "method")
 _CACHED_FILES = 1024
-_TOOLING = re.compile(r"^\.|(?:^|/)(?:setup\.py|noxfile\.py|[^/]*\.config\.\w+)$|\.min\.js$|\.pyi$")
+_NEARLY_ALL = 0.95
+_TOOLING = re.compile(
+    r"(?:^|/)\.|(?:^|/)(?:setup\.py|noxfile\.py|[^/]*\.config\.\w+)$|\.min\.js$|\.pyi$"
+)
 _SERVED = re.compile(r"(?:^|/)(?:static|dist|locale)/")
 _ANY_PACKAGE = re.compile(r"(?!node:|std\b|crate\b|super\b|self\b|javax?\.)(?:@[^/]+/)?\w[\w-]*")
 _PACKAGE = {
@@ -76,7 +80,11 @@ class Atlas:
             and self.snapshot.files[path].language != "bash"
             and not (_TOOLING.search(path) or _SERVED.search(path))
         ]
-        return {path: self.length(path) for path in own or self.programs}
+        lengths = {path: self.length(path) for path in own or self.programs}
+        # Where nearly all is under `src`, the other folders hold build scripts and the like.
+        main = {p: n for p, n in lengths.items() if p.startswith("src/") or "/" not in p}
+        under_src = sum(n for p, n in main.items() if "/" in p)
+        return main if under_src > _NEARLY_ALL * sum(lengths.values()) else lengths
 
     @cached_property
     def manifests(self) -> list[str]:
@@ -149,7 +157,10 @@ class Atlas:
         used = self.users(symbol, "source") + self.users(symbol, "test", "example") / 2
         lines = sum(own.end_line - own.line + 1 for own in (symbol, *self._methods_apart(symbol)))
         weight: float = (1 + used) ** 0.5 * min(lines, 1500) ** 0.6
-        return weight if self.is_public(symbol) else weight / 2
+        only_declares = symbol.kind == "type" or re.match(
+            r"(?:export )?interface ", symbol.signature
+        )
+        return weight * (1 if self.is_public(symbol) else 0.5) * (0.3 if only_declares else 1)
 
     def ranked(self, paths: Iterable[str]) -> list[Symbol]:
         """The classes, types and functions at the top of these files, by importance."""
@@ -157,11 +168,14 @@ class Atlas:
         return [symbol for _, symbol in sorted(weighed, key=lambda entry: -entry[0])]
 
     def _key_symbols(self, path: str) -> list[tuple[float, Symbol]]:
-        # Of overloads, the last is the one with the body.
+        """With the methods whose class is in another file. Of overloads, the last has the body."""
+        symbols = self.snapshot.symbols(path)
+        here = {symbol.name for symbol in symbols}
         top = {
             symbol.name: symbol
-            for symbol in self.snapshot.symbols(path)
-            if symbol.kind in ("class", "function", "type") and "." not in symbol.name
+            for symbol in symbols
+            if symbol.kind in ("class", "type", *CALLABLE)
+            and symbol.name.rpartition(".")[0] not in here
         }
         return [(self.weight(symbol), symbol) for symbol in top.values()]
 
@@ -172,8 +186,13 @@ class Atlas:
             paths = self._siblings[posixpath.dirname(owner.path)]
         return [member for path in paths for member in self._owned(path).get(owner.name, ())]
 
+    def bases(self, owner: Symbol) -> list[Symbol]:
+        """Those that the repository defines."""
+        targets = (link.target for link in self.graph.hierarchy(owner).bases if link.target)
+        return [base for base in map(self.symbol_of, targets) if base]
+
     def _methods_apart(self, symbol: Symbol) -> list[Symbol]:
-        if symbol.kind == "function" or symbol.path.endswith(".py"):
+        if symbol.kind in CALLABLE or symbol.path.endswith(".py"):
             return []
         inside = range(symbol.line, symbol.end_line + 1)
         return [m for m in self.members(symbol) if m.path != symbol.path or m.line not in inside]
@@ -238,6 +257,13 @@ class Atlas:
             if target in wanted
         ]
         return max(found)._replace(uses=sum(tie.uses for tie in found)) if found else None
+
+
+def is_likely(link: Link) -> bool:
+    """A doubtful target counts only where its name is too particular to match by chance."""
+    if link.certainty == "resolved" or not link.target:
+        return True
+    return len(words.split(link.target.name.rpartition(".")[2])) > 1
 
 
 def _shelf(_: Snapshot) -> dict[type[Atlas], Atlas]:

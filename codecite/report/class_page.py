@@ -50,16 +50,18 @@ def fields(atlas: Atlas, owner: Symbol) -> dict[str, int]:
         return found
     # The outline of the other languages has no fields: they are the body's least indented lines.
     taken = {n for m in members if m.path == owner.path for n in range(m.line, m.end_line + 1)}
-    body = atlas.snapshot.lines(owner.path)[owner.line : owner.end_line - 1]
+    lines = atlas.snapshot.lines(owner.path)
+    opened = next((n for n in range(owner.line, owner.end_line) if "{" in lines[n - 1]), owner.line)
+    body = lines[opened : owner.end_line - 1]
     declared = [
-        (field.start() + len(line) - len(line.lstrip()), field[1], number)
-        for number, line in enumerate(body, owner.line + 1)
+        (len(line) - len(line.lstrip()), field[1], number)
+        for number, line in enumerate(body, opened + 1)
         if number not in taken and (field := _FIELD.match(line))
     ]
     indent = min((entry[0] for entry in declared), default=0)
     java_like = atlas.snapshot.file(owner.path).language in ("java", "csharp", "c", "cpp", "cuda")
     for depth, name, number in declared:
-        after_type = re.search(r"(\w+)\s*(?:[=;\[]|\{ ?get)", body[number - owner.line - 1])
+        after_type = re.search(r"(\w+)\s*(?:[=;\[]|\{ ?get)", lines[number - 1])
         if depth == indent and (after_type or not java_like):
             found[after_type[1] if java_like and after_type else name] = number
     return found

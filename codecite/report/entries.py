@@ -6,10 +6,11 @@ from codecite.markup import code
 from codecite.records import Span, Symbol
 from codecite.report import patterns
 from codecite.report.atlas import CALLABLE, Atlas
-from codecite.report.flows import script
+from codecite.report.flows import Flows, script
 from codecite.report.language import Phrases
 
 _CALLS_OF_A_SCRIPT = 3
+_MOST_RANKED = 100
 
 
 class Entry(NamedTuple):
@@ -31,25 +32,30 @@ def entry_points(atlas: Atlas, t: Phrases) -> list[Entry]:
         kind = t("command that runs {target}", target=code(found.value))
         entries.append(Entry(found.name, kind, found.at, root))
     paths = [p for p in atlas.programs if p in atlas.code or atlas.roles[p] == "example"]
-    started = []
+    commanded = {entry.root for entry in entries if entry.root}
+    started: list[Entry] = []
     for found in patterns.find(snapshot, "start", paths):
         path, line = found.at.path, found.at.start_line
         root = (
             snapshot.enclosing(path, line) if found.name else script(path, line, atlas.length(path))
         )
         name = root.name if root and "." in root.name else path
-        started.append(Entry(name, t.pick(found.entry["label"]), found.at, root))
+        if not (started and started[-1].name == name) and root not in commanded:
+            started.append(Entry(name, t.pick(found.entry["label"]), found.at, root))
     known = {entry.at.path for entry in started}
     for path in paths:
-        if path not in known and (line := _unguarded_start(atlas, path)):
+        if path not in known and (first := _unguarded_start(atlas, path)):
             root = script(path, 1, atlas.length(path))
-            started.append(Entry(path, t("script"), snapshot.span(path, line, line), root))
+            started.append(Entry(path, t("script"), snapshot.span(path, first, first), root))
 
-    def order(entry: Entry) -> tuple[bool, bool, int]:
+    flows = Flows(atlas)
+
+    def order(entry: Entry) -> tuple[bool, bool, int, float]:
         path = entry.at.path
         # A guard at the foot of a module that others import is mostly a self-test.
         library = entry.name == path and path in atlas.file_users
-        return atlas.roles[path] == "example", library, path.count("/")
+        runs = flows.reach(entry.root) if entry.root and len(started) < _MOST_RANKED else 0
+        return atlas.roles[path] == "example", library, path.count("/"), -runs
 
     return entries + sorted(started, key=order)
 

@@ -5,19 +5,23 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache
 
+from codecite import words
 from codecite.graph.records import Link
 from codecite.records import Symbol
 from codecite.report.atlas import CALLABLE, Atlas
 from codecite.report.flowchart import Flowchart
 from codecite.report.language import Phrases
 from codecite.report.page import Part, row
-from codecite.report.quoting import call_form, sentence, snippet
+from codecite.report.quoting import in_and_out, sentence, snippet
 
 _NODES = 16
 _BRANCHES = 5
 _DEPTH = 6
 _LOOK_AHEAD = 3
 _WIDELY_USED = 8  # files; past this a function is a tool, and says little about one flow
+_SIDE_WORK = frozenset(
+    ("log", "logs", "logger", "print", "debug", "warn", "sanity", "assert", "repr")
+)
 _CONSTRUCTORS = ("__init__", "constructor", "initialize")
 
 
@@ -42,6 +46,12 @@ def script(path: str, line: int, end_line: int) -> Symbol:
 
 def title_of(symbol: Symbol) -> str:
     return symbol.name or symbol.path
+
+
+def _is_side_work(symbol: Symbol) -> bool:
+    return symbol.bare_name in _CONSTRUCTORS or not _SIDE_WORK.isdisjoint(
+        words.split(symbol.bare_name)
+    )
 
 
 class Flows:
@@ -81,7 +91,7 @@ class Flows:
     def prominence(self, symbol: Symbol) -> float:
         """How well a function stands for its module: it runs much, and others call it."""
         called = self._atlas.users(symbol, "source", "test", "example")
-        minor = symbol.bare_name in _CONSTRUCTORS or not self._atlas.is_public(symbol)
+        minor = _is_side_work(symbol) or not self._atlas.is_public(symbol)
         prominence: float = self.reach(symbol) * (1 + min(called, 30)) ** 0.4
         return prominence / 3 if minor else prominence
 
@@ -97,6 +107,7 @@ class Flows:
                 if latest.depth < _DEPTH:
                     offered += 1
                     worth = self.reach(callee) * 0.7**latest.depth
+                    worth /= 3 if _is_side_work(callee) else 1
                     call = Call(callee, link, latest.depth + 1)
                     heapq.heappush(waiting, (-worth, offered, call, latest))
             latest = None
@@ -117,7 +128,7 @@ class Flows:
             doc = sentence(call.symbol.doc, 110)
             name = title_of(call.symbol)
             if typed and call.symbol.name:
-                name = name.removesuffix(call.symbol.bare_name) + call_form(call.symbol)
+                name = name.removesuffix(call.symbol.bare_name) + in_and_out(call.symbol)
             text = snippet(name, 110) + (doc and t(": ") + doc)
             rows.append(row(text, at=[self._atlas.at(call.symbol)], depth=call.depth))
         arrows = ((title_of(a.symbol), title_of(b.symbol)) for a in calls for b in a.calls)

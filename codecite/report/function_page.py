@@ -10,7 +10,7 @@ from codecite.markup import code
 from codecite.records import Span, Symbol
 from codecite.report import anatomy, patterns
 from codecite.report.anatomy import Anatomy, header, kind_of, lines_of, text_of
-from codecite.report.atlas import Atlas
+from codecite.report.atlas import Atlas, is_likely
 from codecite.report.flows import Flows
 from codecite.report.language import Phrases
 from codecite.report.page import Page, Part, Row, row
@@ -23,7 +23,11 @@ _STEP_DEPTH = 2
 
 def function_page(atlas: Atlas, t: Phrases, symbol: Symbol) -> Page:
     page = definition_page(atlas, t, symbol, "function")
-    links = [link for link in atlas.links_in(symbol) if link.role in ("call", "write")]
+    links = [
+        link
+        for link in atlas.links_in(symbol)
+        if link.role in ("call", "write") and is_likely(link)
+    ]
     if parsed := Anatomy.of(atlas.snapshot, symbol):
         body = _Body(atlas, t, symbol, parsed, links)
         page.add(Part(t("Inputs"), body.inputs(), (t("Parameter"), t("Meaning")), most=20))
@@ -56,8 +60,9 @@ class _Body:
         self._symbol = symbol
         self._parsed = parsed
         self._calls = [link for link in links if link.role == "call" and link.target]
-        lines = atlas.snapshot.lines(symbol.path)
-        self._comment_above = {end + 1: text for _, end, text in comments(lines)}
+        self._comment_above = {
+            end + 1: text for _, end, text in comments(atlas.snapshot, symbol.path)
+        }
 
     def _at(self, node: Node, last: Node | None = None) -> list[Span]:
         first, end = lines_of(node)[0], lines_of(last or node)[1]
@@ -74,14 +79,18 @@ class _Body:
             named = node.child_by_field_name("name") or node.child_by_field_name("declarator")
             word = re.search(r"\w+", text_of(named or node))
             name = word[0] if word else "$^"
-            label = rf"(?:[:@]param (?:\S+ )?\**{name}\b:?|{name}(?: \(.*?\))?:|{name} : .*$)"
+            tagged = rf"[:@]param (?:\{{.*?\}} |\S+ )?[*\[]*{name}\b\]?:?"
+            label = rf"(?:{tagged}|{name}(?: \(.*?\))?:|{name} : .*$)"
             rows.append(row(snippet(text_of(node)), self._documented(label), at=self._at(node)))
         return rows
 
     def outputs(self) -> list[Row]:
         t, line = self._t, self._symbol.line
         rows = []
-        result, doc = self._parsed.result(), self._documented(r"(?:[:@]returns?\b:?|Returns:)")
+        result, doc = (
+            self._parsed.result(),
+            self._documented(r"(?:[:@]returns?\b:?(?: \{.*\})?|Returns:)"),
+        )
         if result or doc:
             declared = t("Declared as {type}.", type=snippet(result)) if result else ""
             at = [self._snapshot.span(self._symbol.path, line, line)]
@@ -96,12 +105,19 @@ class _Body:
         run: list[Node] = []
         for node in anatomy.statements(block):
             kind = kind_of(node)
-            alone = kind in (*anatomy.COMPOUND, "return", "raise") or self._called(node, node)
+            inner = None if kind in anatomy.COMPOUND else _long_closure(node)
+            alone = inner or kind in (*anatomy.COMPOUND, "return", "raise") or self._called(node)
             if run and (alone or kind == "comment"):
                 yield self._plain(run, depth)
                 run = []
             if kind in anatomy.COMPOUND:
                 yield from self._compound(node, depth)
+            elif inner and depth < _STEP_DEPTH:
+                text = self._commented(
+                    node, snippet(text_of(node).partition("\n")[0].rstrip("{: "))
+                )
+                yield row(text, at=self._at(node), depth=depth)
+                yield from self.steps(inner, depth + 1)
             elif alone:
                 yield self._plain([node], depth)
             elif kind != "comment":
@@ -133,7 +149,7 @@ class _Body:
             if not opened:
                 if len(inside) == 1 and kind_of(inside[0]) not in (*anatomy.COMPOUND, "block"):
                     text += f" → {snippet(text_of(inside[0]))}"
-                elif called := self._called(block or part, block or part):
+                elif called := self._called(block or part):
                     text += " → " + self._t("calls {names}", names=self._t.names(called, 4))
                 elif inside:
                     text += f" → … {snippet(text_of(inside[-1]).splitlines()[0])}"
@@ -141,9 +157,11 @@ class _Body:
             if opened:
                 yield from self.steps(block, depth + 1)
 
-    def _called(self, first: Node, last: Node) -> list[str]:
-        lines = range(lines_of(first)[0], lines_of(last)[1] + 1)
-        return [link.target.name for link in self._calls if link.target and link.line in lines]
+    def _called(self, node: Node) -> list[str]:
+        first, last = lines_of(node)
+        return [
+            link.target.name for link in self._calls if link.target and first <= link.line <= last
+        ]
 
     def _commented(self, node: Node, text: str) -> str:
         comment = sentence(self._comment_above.get(lines_of(node)[0], ""))
@@ -171,6 +189,13 @@ class _Body:
         early = [node for node, guard in guards if guard and kind_of(guard) == "branch"]
         found = sorted(early + self._parsed.find("assert"), key=lines_of)
         return [self._guarded(node) for node in found]
+
+
+def _long_closure(statement: Node) -> Node | None:
+    """The body of a function inside a statement, where that is where the work is done."""
+    nested = (node for node in anatomy.descend(statement) if kind_of(node) == "function")
+    bodies = filter(None, map(anatomy.block_of, nested))
+    return next((n for n in bodies if lines_of(n)[1] - lines_of(n)[0] >= _OPENED_FROM), None)
 
 
 def _effects(atlas: Atlas, t: Phrases, links: list[Link]) -> list[Row]:

@@ -113,7 +113,7 @@ class Guide:
         names = {target: folder.claim(stem) for target, stem in stems.items()}
         root = self._root_from(folder)
         files = [folder.write(names[p.target], render.markdown(p, t, root, names)) for p in pages]
-        folder.sweep(set(names.values()), _SAVED)
+        folder.sweep(_SAVED)
         warnings = (*(narrator.warnings if narrator else ()), *folder.warnings)
         return Report(tuple(files), training, next(filter(None, models), None), warnings)
 
@@ -136,7 +136,7 @@ class Guide:
         return Path(source.location) if there else None
 
     def _root_from(self, folder: Folder) -> str:
-        """What a link starts with. Away from the work tree, paths stay as the repository has them."""
+        """What a link starts with. Outside the work tree, paths are the repository's."""
         tree, here = self._work_tree, folder.path.resolve()
         inside = tree and here.is_relative_to(tree.resolve())
         return f"{Path(relpath(tree.resolve(), here)).as_posix()}/" if tree and inside else ""

@@ -13,13 +13,21 @@ from codecite.report.flowchart import Flowchart
 from codecite.report.flows import Flows
 from codecite.report.language import Phrases
 from codecite.report.page import Page, Part, Row, row
-from codecite.report.quoting import clip, comments, file_doc, opening, paragraph, sentence
+from codecite.report.quoting import (
+    clip,
+    comment_mark,
+    comments,
+    file_doc,
+    opening,
+    paragraph,
+    sentence,
+)
 from codecite.report.relations import definition_rows
 
 _FRONT_FILES = ("__init__.py", "doc.go", "mod.rs", "lib.rs", "index.ts", "index.js")
 _DECISION = re.compile(r"(?m)^\s*(?:\} )?(?:if|elif|else if|for|while|case|except|catch)\b")
 _REASON = re.compile(
-    r"(?i)\b(?:because|so that|to (?:avoid|prevent)|in order to|rather than|instead of|the reason"
+    r"(?i)\b(?:because|so that|to (?:avoid|prevent)|rather than|instead of|the reason"
     r"|on purpose|intentionally|deliberately|trade-?off|for (?:performance|speed|efficiency))\b"
 )
 _UNSETTLED = re.compile(r"(?i)\b(?:todo|fixme|xxx|licen[sc]e|@param)\b|\?(?:\s|$)")
@@ -60,18 +68,18 @@ def module_page(
 ) -> Page:
     page = Page("module", module.path, code(module.label))
     ranked = atlas.ranked(module.files)
-    size = t("{lines:,} lines in {count} files.", lines=module.lines, count=len(module.files))
+    size = t("Lines: {lines:,}. Files: {count}.", lines=module.lines, count=len(module.files))
     said = self_description(atlas, module)
     rows = [row(paragraph(said[0]), at=[said[1]])] if said else []
     if not said:
         page.unknown.append(t("Its responsibility: no docstring or README states it."))
-    if ranked:
+    if ranked and not said:
         names = t.names(symbol.name for symbol in ranked[:3])
         rows.append(row(t("It centres on {names}.", names=names), at=map(atlas.at, ranked[:3])))
-    rows.append(row(t("{lines:,} lines.", lines=module.lines) if module.is_file else size))
+    rows.append(row(size))
     page.add(Part(t("Responsibility"), rows))
     columns = (t("Name"), t("Purpose"), t("Files that use it"))
-    core = definition_rows(atlas, ranked)
+    core = definition_rows(atlas, _with_methods(atlas, ranked) if module.is_file else ranked)
     page.add(Part(t("Core classes and functions"), core, columns, most=12))
     if len(module.files) > 1:
         inside = Architecture(atlas, module.files, deep=False)
@@ -99,6 +107,13 @@ def module_page(
         page.add(part)
     page.add(_tests(atlas, t, module), t("Its tests: no test file uses it directly."))
     return page
+
+
+def _with_methods(atlas: Atlas, ranked: list[Symbol]) -> list[Symbol]:
+    """A file is often one class, which says little until its methods are named."""
+    members = (member for owner in ranked[:2] for member in atlas.members(owner))
+    methods = {m.name: m for m in members if m.kind == "method" and m.path == ranked[0].path}
+    return sorted([*ranked, *methods.values()], key=lambda symbol: -atlas.weight(symbol))
 
 
 def _data_flow(atlas: Atlas, t: Phrases, module: Module, functions: list[Symbol]) -> Part:
@@ -142,7 +157,7 @@ def _decisions(atlas: Atlas, t: Phrases, module: Module, ranked: list[Symbol]) -
     ]
     reasons: dict[str, tuple[float, Row]] = {}
     for path in module.files:
-        for start, end, text in comments(atlas.snapshot.lines(path)):
+        for start, end, text in comments(atlas.snapshot, path):
             if 60 <= len(text) <= 450 and _REASON.search(text) and not _UNSETTLED.search(text):
                 owner = atlas.snapshot.enclosing(path, start)
                 name = owner.name if owner else path
@@ -157,7 +172,7 @@ def _decisions(atlas: Atlas, t: Phrases, module: Module, ranked: list[Symbol]) -
 def _concurrency(atlas: Atlas, t: Phrases, module: Module) -> list[Row]:
     kinds = defaultdict(list)
     for found in patterns.find(atlas.snapshot, "concurrency", module.files):
-        if not any(comments([found.at.text])):
+        if not comment_mark(atlas.snapshot, found.at.path).match(found.at.text):
             kinds[t.pick(found.entry["label"])].append(found)
     return [
         row(label + t(": ") + t.names(f.name for f in found), at=(f.at for f in found[:3]))

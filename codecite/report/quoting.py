@@ -2,28 +2,32 @@
 
 import re
 from collections.abc import Iterator
+from itertools import takewhile
 
+from codecite.ingest.languages import LANGUAGES
 from codecite.markup import code, prose
 from codecite.records import Span, Symbol
 from codecite.store.snapshot import Snapshot
 
-_SENTENCE_END = re.compile(r"(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)(?<!\.\.)\.(?=\s+[A-Z`])|。")
+_SENTENCE_END = re.compile(
+    r"(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)(?<!\.\.)\.(?=\s+[A-Z`])|。|\n\s*(?:[-*]|\d\.) "
+)
 _TAG_LINE = re.compile(r"(?m)^\s*(?::\w+[ :]|@\w+|(?:Args|Arguments|Returns|Parameters)\b:?$|>>>)")
 _NOT_A_SUMMARY = re.compile(
     r"(?i)copyright|licen[sc]e|spdx|coding[:=]|^\W*$|^\W*(?:todo|fixme|noqa|pylint|eslint|ruff|"
     r"mypy|type:|fmt:|isort|flake8|go:|\+build|https?:|copied from|adapted from|biome-|prettier)"
 )
-_COMMENT = re.compile(
-    r"\s*(?:#+(?![!\[]|include|define|if|endif|pragma)|//+!?|/\*+|\*+/?(?= |$)) ?"
-)
+_HASH_COMMENT = re.compile(r"\s*#+(?!!):? ?")
+_SLASH_COMMENT = re.compile(r"\s*(?://+!?|/\*+|\*+/?(?=\s|$)) ?")
 _DOCSTRING = re.compile(r"""(?s)\A(?:[ \t\r]*(?:#[^\n]*)?\n)*[rRuU]?("{3}|'{3})(.*?)\1""")
-_LINK = re.compile(r"!?\[([^\[\]]*)\](?:\([^()]*\)|\[[^\[\]]*\])")
-_DECORATION = re.compile(r"<[^<>]*>|\*\*|(?<=\w)_(?=[\s.,]|$)|^\s*>")
+_LINK = re.compile(r"!?\[\[?([^\[\]]*)\]?\](?:\([^()]*\)|\[[^\[\]]*\])")
+_DECORATION = re.compile(r"<[^<>]*>|\*\*|(?<=\w)_(?=[\s.,*]|$)|(?<![^\s*])_(?=[^\W_])|^\s*>")
 _NOT_PROSE = re.compile(
     r"\s*(?:[#|<]|\.\. |:\w+:|[-*+] |\d+\. |!\[|\[!\[|\[[^\]]*\]:|>\s*\[!)| {4}"
 )
 _SHORTEST_PARAGRAPH = 30
 _HEAD_LINES = 120
+_FULL_LINE = 50  # characters; a shorter line was ended by its writer, not by wrapping
 
 
 def clip(text: str, most: int) -> str:
@@ -34,7 +38,7 @@ def clip(text: str, most: int) -> str:
 
 
 def snippet(text: str, most: int = 90) -> str:
-    return code(clip(re.sub(r"(?<=[(\[])\s+|,?\s*\n\s*(?=[)\]])", "", text), most) or " ")
+    return code(clip(re.sub(r"(?<=[(\[])\s+|(?:,\s*|\s+)(?=[)\]])(?<=\s)", "", text), most) or " ")
 
 
 def call_form(method: Symbol) -> str:
@@ -45,24 +49,51 @@ def call_form(method: Symbol) -> str:
     )
 
 
+def in_and_out(function: Symbol) -> str:
+    """`name(a, b) -> Result`: the signature without the parameters' types and defaults."""
+    form = call_form(function)
+    depth, flat = 0, ""
+    for position, character in enumerate(form):
+        depth += (character in "([{") - (character in ")]}")
+        if depth == 0 and character == ")":
+            names = re.findall(r"(?:^\(|,)\s*([*.]*\w+)", flat)
+            result = form[position + 1 :].partition(" = ")[0].removesuffix(" =>")
+            return f"{function.bare_name}({', '.join(names)}){result}"
+        flat += character * (depth == 1)
+    return f"{function.bare_name}(…)"
+
+
 def paragraph(doc: str, most: int = 500) -> str:
     """The first paragraph of a doc, as safe Markdown."""
     for block in re.split(r"\n\s*\n", _TAG_LINE.split(doc.strip(), 1)[0]):
         if not re.search(r"(?m)^\s*[=~^-]{3,}\s*$", block):  # an underlined title
+            block = re.sub(r"\{@(?:link|code)\w* ([^{}|]*)[^{}]*\}", r"`\1`", block)
             return "" if _NOT_A_SUMMARY.search(block.strip()) else prose(clip(block, most))
     return ""
 
 
 def sentence(doc: str, most: int = 160) -> str:
+    """Nothing where it only leads into a list."""
     end = _SENTENCE_END.search(doc)
-    return paragraph(doc[: end.end()] if end else doc, most)
+    first = doc[: end.start() + (end[0] in ".。")] if end else doc
+    # A summary line often lacks its full stop.
+    line, _, rest = first.partition("\n")
+    first = line if len(line) < _FULL_LINE and re.match(r"\s*[A-Z][a-z]* ", rest) else first
+    said = paragraph(first, most)
+    return "" if said.endswith(":") and len(said) < _FULL_LINE else said
 
 
-def comments(lines: list[str]) -> Iterator[tuple[int, int, str]]:
+def comment_mark(snapshot: Snapshot, path: str) -> re.Pattern[str]:
+    hashes = "#" in LANGUAGES[snapshot.file(path).language].comments
+    return _HASH_COMMENT if hashes else _SLASH_COMMENT
+
+
+def comments(snapshot: Snapshot, path: str) -> Iterator[tuple[int, int, str]]:
     """Each run of whole-line comments: its first line, last line and text."""
+    opens = comment_mark(snapshot, path)
     run: list[str] = []
-    for number, line in enumerate([*lines, ""], 1):
-        if mark := _COMMENT.match(line):
+    for number, line in enumerate([*snapshot.lines(path), ""], 1):
+        if mark := opens.match(line):
             run.append(line[mark.end() :].rstrip().removesuffix("*/"))
         elif run:
             yield number - len(run), number - 1, "\n".join(run)
@@ -78,11 +109,12 @@ def file_doc(snapshot: Snapshot, path: str) -> tuple[str, Span] | None:
             return None
         start, end = (head.count("\n", 0, offset) + 1 for offset in found.span(2))
         return found[2], snapshot.span(path, start, min(end, start + 10))
+    opens = comment_mark(snapshot, path)
     first_code = next(
-        (n for n, line in enumerate(lines, 1) if line.strip() and not _COMMENT.match(line)), 0
+        (n for n, line in enumerate(lines, 1) if line.strip() and not opens.match(line)), 0
     )
     taken = {symbol.start_line for symbol in snapshot.symbols(path)}
-    for start, end, text in comments(lines[:first_code]):
+    for start, end, text in takewhile(lambda run: run[0] < first_code, comments(snapshot, path)):
         text = re.sub(r"(?m)^\s*@(?:module|file\w*)\b", "", text)
         if start not in taken and paragraph(text):
             return text, snapshot.span(path, start, end)

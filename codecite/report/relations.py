@@ -47,8 +47,12 @@ def definition_rows(atlas: Atlas, symbols: Iterable[Symbol]) -> list[Row]:
 
 def users_part(atlas: Atlas, t: Phrases, title: str, found: References) -> Part:
     """One row for each definition that holds uses, tests aside."""
+
+    def order(use: Reference) -> tuple[bool, bool, bool]:
+        return use.certainty == "possible", use.path not in atlas.code, use.role != "call"
+
     groups: dict[tuple[str, str | None], list[Reference]] = defaultdict(list)
-    for reference in found.references:
+    for reference in sorted(found.references, key=order):
         if atlas.roles[reference.path] != "test":
             groups[reference.path, reference.within].append(reference)
     rows = []
@@ -71,7 +75,7 @@ def tests_part(atlas: Atlas, t: Phrases, symbol: Symbol) -> Part:
         at = [atlas.snapshot.span(test.path, test.line, test.line)]
         rows.append(row(name, t.names(test.via, 3), at=at))
     note = t(
-        "The nearest of {count} that reach it through references. This is not measured coverage.",
+        "Tests that reach it through references: {count}. This is not measured coverage.",
         count=found.total,
     )
     return Part(t("Tests"), rows, (t("Test"), t("Through")), note)

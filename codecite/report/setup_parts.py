@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from codecite.markup import code
 from codecite.records import Symbol
 from codecite.report import patterns
-from codecite.report.atlas import Atlas
+from codecite.report.atlas import CALLABLE, Atlas
 from codecite.report.class_page import fields
 from codecite.report.language import Phrases
 from codecite.report.page import Part, Row, row
@@ -19,12 +19,13 @@ _CONFIG_FILE = re.compile(
     r"|(?:^|/)(?:\w+_)?configs?(?:_\w+)?/.*\.(?:ya?ml|toml|json)$"
 )
 _RECORD = re.compile(
-    r"@(?:\w+\.)?(?:dataclass|define|frozen|Entity)\b|@attr\.s|\b(?:struct|interface|record|data class)\b"
+    r"@(?:\w+\.)?(?:dataclass|define|frozen|Entity)\b|@attr\.s"
+    r"|\b(?:struct|interface|record|data class)\b"
     r"|[(,] *(?:\w+\.)?(?:BaseModel|NamedTuple|TypedDict|Model|DeclarativeBase|Schema|Struct)[,)]"
     r"|\btype \w+(?:<.*>)? = \{"
 )
 _TESTS = re.compile(r"test|\btox\b|\bnox\b|\bcheck\b|\blint\b")
-_INSTALLS = re.compile(r"\b(?:install|add|get|sync|create|build|cmake|venv)\b")
+_INSTALLS = re.compile(r"\b(?:install|(?:add|get|sync|create|build|cmake|venv)\b)")
 _COMMANDS_PER_JOB = 4
 
 
@@ -67,7 +68,7 @@ def stack(atlas: Atlas, t: Phrases) -> Part:
         return Part(t("Tech stack"), [row(t("Written in {languages}.", languages=languages))])
     columns = (t("Name"), t("Version"), t("Need"), t("Files that import it"))
     note = t("Written in {languages}.", languages=languages)
-    return Part(t("Tech stack"), rows, columns, note, most=14)
+    return Part(t("Tech stack"), rows, columns, note, most=12)
 
 
 def _package(name: str) -> str:
@@ -79,15 +80,15 @@ def data_models(atlas: Atlas, t: Phrases, ranked: list[Symbol]) -> Part:
     def is_record(symbol: Symbol) -> bool:
         head = atlas.snapshot.lines(symbol.path)[symbol.start_line - 1 : symbol.line]
         code_only = (line for line in head if not line.lstrip().startswith(("#", "/", "*")))
-        return bool(_RECORD.search("\n".join(code_only)))
+        return atlas.is_public(symbol) and bool(_RECORD.search("\n".join(code_only)))
 
-    records = (s for s in ranked if s.kind != "function" and not _CONFIG_CLASS.search(s.name))
+    records = (s for s in ranked if s.kind not in CALLABLE and not _CONFIG_CLASS.search(s.name))
     rows = _with_fields(atlas, t, [symbol for symbol in records if is_record(symbol)])
     return Part(t("Data models"), rows, (t("Name"), t("Fields"), t("Purpose")), most=8)
 
 
 def configuration(atlas: Atlas, t: Phrases, ranked: list[Symbol]) -> Part:
-    classes = [s for s in ranked if s.kind != "function" and _CONFIG_CLASS.search(s.name)]
+    classes = [s for s in ranked if s.kind not in CALLABLE and _CONFIG_CLASS.search(s.name)]
     folders = defaultdict(list)
     for path, role in atlas.roles.items():
         wanted = role in ("source", "example") and not path.startswith(".")

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 
+from codecite import words
 from codecite.markup import code, prose
 from codecite.records import Symbol
 from codecite.report import patterns, setup_parts
@@ -35,18 +36,23 @@ def system_page(
     page.add(Part(t("Core modules"), modules, module_columns(t), note, most=20))
     for part in profiles:
         page.add(part)
+    interface = _interface(atlas, ranked)
+    flows = Flows(atlas, lambda symbol: symbol.path in atlas.code)
+    roots = _flow_roots(atlas, flows, entries, interface or ranked[:8])
+    page.add(_reading_order(atlas, t, system, flows, roots))
+    page.add(
+        setup_parts.commands(atlas, t),
+        t("How to run and test it: no README, Makefile or CI file gives a command."),
+    )
     rows = [row(code(entry.name), entry.kind, at=[entry.at]) for entry in entries]
     page.add(
         Part(t("Entry points"), rows, (t("Name"), t("Kind")), most=8),
         t("Entry points: no command, script or `main` was found, so it may be a library."),
     )
-    interface = _interface(atlas, ranked)
     columns = (t("Name"), t("Purpose"), t("Files that use it"))
     note = t("What its tests and examples use most.")
     rows = definition_rows(atlas, interface)
     page.add(Part(t("Main interface"), rows, columns, note, inferred=True))
-    flows = Flows(atlas, lambda symbol: symbol.path in atlas.code)
-    roots = _flow_roots(atlas, flows, entries, interface or ranked[:8])
     for root in roots:
         page.add(flows.part(t, t("Main flow from {name}", name=code(title_of(root))), root))
     if not roots:
@@ -56,12 +62,7 @@ def system_page(
     page.add(setup_parts.environment(atlas, t))
     if atlas.code:
         page.add(setup_parts.stack(atlas, t))
-    page.add(
-        setup_parts.commands(atlas, t),
-        t("How to run and test it: no README, Makefile or CI file gives a command."),
-    )
     page.add(_directories(atlas, t))
-    page.add(_reading_order(atlas, t, system, roots))
     page.unknown.append(
         t("Calls that are chosen at run time, as by plug-ins, callbacks or names in strings.")
     )
@@ -79,7 +80,7 @@ def _what_it_is(atlas: Atlas, t: Phrases, page: Page) -> Part:
     if not rows:
         page.unknown.append(t("What it is for: no README or manifest says."))
     size = t(
-        "{lines:,} lines of code in {files:,} files, and {tests:,} test files.",
+        "Lines of code: {lines:,}. Files of code: {files:,}. Test files: {tests:,}.",
         lines=sum(atlas.code.values()),
         files=len(atlas.code),
         tests=sum(atlas.roles[path] == "test" for path in atlas.programs),
@@ -102,27 +103,33 @@ def _architecture(atlas: Atlas, t: Phrases, system: Architecture) -> Part:
         )
         for number, layer in enumerate(layers, 1)
     ]
-    for source, target, tie in system.upward()[:3]:
+    for source, target, tie in system.upward()[:2]:
         text = t(
-            "Against the layers, {source} also uses {target}.",
+            "Against the arrows, {source} also uses {target}.",
             source=code(source.label),
             target=code(target.label),
         )
         rows.append(row(text, at=[atlas.at(tie)]))
     note = t(
-        "Each layer uses those below it. An arrow points from a module to one that it uses, and "
+        "A layer rests on those below it. An arrow points from a module to one that it uses, and "
         "is left out where a longer route implies it."
     )
     return Part(t("Architecture"), rows, note=note, inferred=True, diagram=system.flowchart())
 
 
 def _interface(atlas: Atlas, ranked: list[Symbol]) -> list[Symbol]:
-    used = [(atlas.users(symbol, "test", "example"), symbol) for symbol in ranked]
+    readme = atlas.readme()
+    advertised = set(words.IDENTIFIER.findall(atlas.snapshot.text(readme))) if readme else set()
+
+    def demand(symbol: Symbol) -> float:
+        shown = symbol.name in advertised and not symbol.name.islower()
+        demand: float = atlas.users(symbol, "test", "example") * atlas.weight(symbol) ** 0.4
+        return demand * 3 if shown else demand
+
     # A product's own test kit is what its tests use most, and is not what it is for.
-    wanted = [(n, s) for n, s in used if n > 1 and atlas.is_public(s) and "test" not in s.path]
-    return [s for _, s in sorted(wanted, key=lambda pair: -pair[0] * atlas.weight(pair[1]) ** 0.5)][
-        :8
-    ]
+    public = (s for s in ranked if atlas.is_public(s) and "test" not in words.words(s.path))
+    wanted = (s for s in public if s.kind != "type" and atlas.users(s, "test", "example") > 1)
+    return sorted(wanted, key=lambda symbol: -demand(symbol))[:8]
 
 
 def _flow_roots(
@@ -130,18 +137,16 @@ def _flow_roots(
 ) -> list[Symbol]:
     """The entry points that run the most code, then methods of the interface; none alike."""
     starts = [e.root for e in entries[:12] if e.root and e.root.path in atlas.code]
-    methods = [
-        member
-        for symbol in interface
-        for member in ([symbol] if symbol.kind == "function" else atlas.members(symbol))
-        if member.kind in CALLABLE
-    ]
     candidates = sorted(starts, key=lambda root: -flows.reach(root, 5))
-    candidates += sorted(methods, key=lambda root: -flows.prominence(root))[:20]
+    for symbol in interface:
+        owners = () if symbol.kind in CALLABLE else (symbol, *atlas.bases(symbol))
+        own = (symbol, *(member for owner in owners for member in atlas.members(owner)))
+        methods = (method for method in own if method.kind in CALLABLE)
+        candidates += sorted(methods, key=lambda method: -flows.prominence(method))[:1]
     roots: list[Symbol] = []
     shown: set[Symbol] = set()
     for root in candidates:
-        called = {call.symbol for call in flows.tree(root).walk()}
+        called = {call.symbol for call in flows.tree(root).walk()} if root not in shown else set()
         fresh = len(called - shown)
         if len(roots) < _FLOWS and fresh >= (5 if roots else 3) and fresh > len(called) * 0.6:
             roots.append(root)
@@ -176,7 +181,9 @@ def _directories(atlas: Atlas, t: Phrases) -> Part:
     return Part(t("Directory map"), rows, (t("Folder"), t("Files")), most=15)
 
 
-def _reading_order(atlas: Atlas, t: Phrases, system: Architecture, roots: list[Symbol]) -> Part:
+def _reading_order(
+    atlas: Atlas, t: Phrases, system: Architecture, flows: Flows, roots: list[Symbol]
+) -> Part:
     snapshot = atlas.snapshot
     rows: list[Row] = []
 
@@ -194,10 +201,13 @@ def _reading_order(atlas: Atlas, t: Phrases, system: Architecture, roots: list[S
                 at=[atlas.at(root)],
             )
         )
-    layered = [module for layer in system.layers() for module in layer]
-    first = system.core[:6]
-    for module in sorted(first, key=lambda m: layered.index(m) if m in layered else len(layered)):
-        for symbol in atlas.ranked(module.files)[:1]:
-            why = sentence(symbol.doc) or t("the heart of {module}.", module=code(module.label))
-            rows.append(row(code(symbol.name) + t(": ") + why, at=[atlas.at(symbol)]))
+    # What the main flow enters, and then the heart of each other module, by importance.
+    entered = {call.symbol.path for root in roots[:1] for call in flows.tree(root).calls}
+    hearts = [(module, s) for module in system.core for s in atlas.ranked(module.files)[:1]]
+    hearts.sort(key=lambda pair: -atlas.weight(pair[1]))
+    least = atlas.weight(hearts[0][1]) / 10 if hearts else 0
+    hearts.sort(key=lambda pair: pair[1].path not in entered)
+    for module, symbol in [pair for pair in hearts if atlas.weight(pair[1]) >= least][:6]:
+        why = sentence(symbol.doc) or t("the heart of {module}.", module=code(module.label))
+        rows.append(row(code(symbol.name) + t(": ") + why, at=[atlas.at(symbol)]))
     return Part(t("Reading order"), rows, ordered=True, inferred=True)

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from codecite.graph.records import Link
 from codecite.records import Symbol
-from codecite.report.atlas import CALLABLE, Atlas
+from codecite.report.atlas import CALLABLE, Atlas, is_likely
 from codecite.report.flows import script
 
 Rule = Mapping[str, Any]
@@ -41,7 +41,7 @@ class Evidence:
         self.uses = lru_cache(1 << 14)(self._uses)
 
     def _pattern(self, written: str) -> re.Pattern[str]:
-        """`{term}` stands for a shared pattern; `\\<` and `\\>` are the ends of a word in a name."""
+        """`{term}` is a shared pattern; `\\<` and `\\>` are the ends of a word in a name."""
         whole = re.sub(r"\{([a-z_]+)\}", lambda term: f"(?:{self._terms[term[1]]})", written)
         return re.compile(
             whole.replace(r"\<", "(?<![a-z])").replace(r"\>", "(?![a-z])"), re.I | re.M
@@ -78,12 +78,10 @@ class Evidence:
         for hop in range(hops + 1):
             yield from level
             links = (link for symbol in level for link in self.uses(symbol)) if hop < hops else ()
-            # A doubtful call is followed only where its name is too particular to be chance.
             targets = (
                 self._atlas.symbol_of(link.target)
                 for link in links
-                if link.target
-                and (link.certainty == "resolved" or "_" in link.name.split(".")[-1][1:-1])
+                if link.target and is_likely(link)
             )
             level = [s for s in dict.fromkeys(targets) if s and s not in seen]
             seen.update(level)
@@ -129,8 +127,14 @@ class Scope:
     def _uses(self) -> dict[str, list[Link]]:
         by_name = defaultdict(list)
         for path in self._python:
-            for link in filter(is_use, self._atlas.links(path)):
-                by_name[link.name].append(link)
+            links = list(filter(is_use, self._atlas.links(path)))
+            # `a.b.c` also reads `a.b`, which is no use of it.
+            passed = {
+                (link.line, link.name.rpartition(".")[0]) for link in links if not link.target
+            }
+            for link in links:
+                if link.role == "call" or (link.line, link.name) not in passed:
+                    by_name[link.name].append(link)
         return by_name
 
     @cached_property

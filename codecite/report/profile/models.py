@@ -32,7 +32,7 @@ def families(survey: Survey) -> list["Family"]:
         if symbol.path not in headed and not pattern(rules["unless"]).search(symbol.name):
             body = survey.evidence.body(symbol)
             if all(pattern(written).search(body) for written in rules["body"]):
-                heads.append(symbol)
+                heads += [symbol, *_heirs(survey, symbol)]
 
     def order(head: Symbol) -> tuple[bool, bool, int]:
         preferred = pattern(rules["preferred"]).search(head.name)
@@ -42,12 +42,19 @@ def families(survey: Survey) -> list["Family"]:
     for head in sorted(heads, key=order):
         if "." not in head.name and not pattern(rules["not_a_model"]).search(head.name):
             family = Family(survey, head)
-            if family.parts[1:] or family.forward(head):
+            shared = pattern(rules["generic"]).fullmatch(family.name) and _heirs(survey, head)
+            if (family.parts[1:] or family.forward(head)) and not shared:
                 found.setdefault(family.name.lower(), family)
     return sorted(
         found.values(),
         key=lambda f: (f.head.path not in atlas.code, -atlas.file_users[f.head.path], f.name),
     )
+
+
+def _heirs(survey: Survey, base: Symbol) -> list[Symbol]:
+    atlas = survey.atlas
+    found = map(atlas.symbol_of, atlas.graph.hierarchy(base).subclasses)
+    return [heir for heir in found if heir and atlas.roles[heir.path] != "test"]
 
 
 class Family:
@@ -86,11 +93,22 @@ class Family:
             parts += level
         return parts
 
+    @cached_property
+    def _working(self) -> list[Symbol]:
+        """The code that builds and runs the layers, and not that which counts or initialises."""
+        methods = (
+            self._atlas.members(part) if part.kind == "class" else [part] for part in self.parts
+        )
+        wanted = self._evidence.pattern(self._rules["working"])
+        return [
+            m for own in methods for m in own if m.kind == "function" or wanted.search(m.bare_name)
+        ]
+
     def traits(self, kind: str) -> list[tuple[list[str], Site]]:
         """The label and first place of each trait of a kind, such as `attention`, that it has."""
         found = []
         for trait in self._rules["trait"][kind]:
-            for part in self.parts:
+            for part in self._working:
                 body = self._evidence.body(part)
                 if match := self._evidence.pattern(trait["code"]).search(body):
                     line = part.start_line + body.count("\n", 0, match.start())
@@ -108,7 +126,9 @@ class Family:
 
     def layers(self) -> list[Layer]:
         """The tree of layers, each level in the order in which its forward pass names them."""
-        return list(self._layers(self.head, 0, {self.head}))
+        owners = (self.head, *self._atlas.bases(self.head))
+        trees = (list(self._layers(owner, 0, {owner})) for owner in owners if owner in self.parts)
+        return next(filter(None, trees), [])
 
     def _layers(self, owner: Symbol, depth: int, seen: set[Symbol]) -> Iterator[Layer]:
         code = self._evidence.code(owner.path)
@@ -129,9 +149,10 @@ class Family:
         ]
         run = "\n".join(map(self._evidence.body, passes))
 
-        def first_run(attribute: str) -> int:
-            found = re.search(rf"self\.{attribute}\b(?:\(|[^\n]*:$|\.\w+\(|\[)", run, re.MULTILINE)
-            return found.start() if found else len(run)
+        def first_run(attribute: str) -> tuple[int, int]:
+            """Of nested calls on one line, the inner one runs first."""
+            found = re.search(rf"(?m)self\.{attribute}\b(?:\(|[^\n]*:$|\.\w+\(|\[)", run)
+            return (run.count("\n", 0, found.start()), -found.start()) if found else (len(run), 0)
 
         for attribute in sorted(built, key=first_run):
             layer, inner = built[attribute]
@@ -144,16 +165,12 @@ class Family:
     def _built_in(self, owner: Symbol, lines: range) -> tuple[tuple[str, ...], list[Symbol]]:
         names, inner = [], []
         for link in self._evidence.uses(owner):
-            symbol = (
-                self._atlas.symbol_of(link.target) if link.target and link.line in lines else None
-            )
+            if link.line not in lines:
+                continue
+            symbol = self._atlas.symbol_of(link.target) if link.target else None
             if symbol and symbol.kind == "class" and symbol in self.parts:
                 names.append(symbol.name)
                 inner.append(symbol)
-            elif (
-                link.line in lines
-                and not link.target
-                and re.search(self._rules["layer"], link.name)
-            ):
+            elif not link.target and re.search(self._rules["layer"], link.name):
                 names.append(link.name.rpartition(".")[2])
         return tuple(dict.fromkeys(names)), inner

@@ -8,7 +8,6 @@ from codecite.markup import code
 from codecite.records import Span
 from codecite.report.class_page import fields
 from codecite.report.flowchart import Flowchart
-from codecite.report.flows import Flows, title_of
 from codecite.report.language import Phrases
 from codecite.report.page import Page, Part, Row, row
 from codecite.report.profile.evidence import Site
@@ -17,7 +16,7 @@ from codecite.report.profile.survey import Survey, Verdict
 from codecite.report.records import EntryPoint, Feature, Model, Status, Training
 
 _EVIDENCE = 6
-_FAMILIES_IN_FULL = 6
+_FAMILIES_IN_FULL = 8
 
 
 def _target(survey: Survey) -> str:
@@ -98,7 +97,7 @@ def _has(survey: Survey, name: str) -> bool:
 def _feature(survey: Survey, t: Phrases, feature: Mapping[str, Any], verdict: Verdict) -> Row:
     ways = []
     for rule, sites in verdict.shown_by:
-        if "how" in rule:
+        if "how" in rule and (rule["status"] == verdict.status or "follows" not in rule):
             names = t.names((site.name or site.path for site in sites), 2)
             way = t.pick(rule["how"])
             ways.append(way if "follows" in rule else t("{how}: {names}", how=way, names=names))
@@ -138,9 +137,6 @@ def _flows(survey: Survey, t: Phrases, page: Page) -> None:
             labels.append(label)
         diagram = Flowchart.of(pairwise(labels), "LR") if flow.get("drawn") else None
         page.add(Part(t.pick(flow["label"]), rows, (t("Stage"), t("In")), diagram=diagram))
-    if root := survey.main:
-        flows = Flows(survey.atlas)
-        page.add(flows.part(t, t("Main flow from {name}", name=code(title_of(root))), root))
 
 
 def _models(survey: Survey, t: Phrases, page: Page, models: list[Family]) -> None:

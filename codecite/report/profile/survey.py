@@ -5,11 +5,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from codecite.records import Symbol
 from codecite.report.atlas import Atlas
 from codecite.report.entries import Entry, entry_points
 from codecite.report.language import Phrases, data_file
-from codecite.report.profile.evidence import Evidence, Rule, Scope, Site, snake
+from codecite.report.profile.evidence import Evidence, Rule, Scope, Site
 from codecite.report.records import Status
 
 _MENTIONS = 3
@@ -72,7 +71,9 @@ class Survey:
     def verdicts(self) -> dict[str, Verdict]:
         verdicts: dict[str, Verdict] = {}
         for name, feature in self.profile["feature"].items():
-            shown = [(rule, self._sites(rule, verdicts)) for rule in feature["rule"]]
+            shown = [
+                (rule, self._sites(rule, feature["mention"], verdicts)) for rule in feature["rule"]
+            ]
             shown = [(rule, sites) for rule, sites in shown if sites]
             if not shown and (mentions := self._mentions(feature["mention"])):
                 shown = [({"status": "mentioned"}, mentions)]
@@ -81,26 +82,29 @@ class Survey:
             verdicts[name] = Verdict(next((s for s in order if s in statuses), "absent"), shown)
         return verdicts
 
-    def _sites(self, rule: Rule, verdicts: Mapping[str, Verdict]) -> list[Site]:
+    def _sites(self, rule: Rule, subject: str, verdicts: Mapping[str, Verdict]) -> list[Site]:
         if "follows" not in rule:
-            return self.ranked(self.scope.sites(rule))
+            return self.ranked(self.scope.sites(rule), subject)
         backends = (verdicts[name] for name in rule["follows"])
         return [
             site for found in backends if found.status == "delegated" for site in found.sample(1)
         ]
 
-    def ranked(self, sites: Iterable[Site]) -> list[Site]:
-        """Product code first, and of that what training runs; one place for each definition."""
+    def ranked(self, sites: Iterable[Site], subject: str = "") -> list[Site]:
+        """One place for each definition: first in product code, then in what the main entry point
+        runs, then in a file that is named for the subject."""
         atlas = self.atlas
 
-        def order(site: Site) -> tuple[bool, bool, int, str, int]:
+        def order(site: Site) -> tuple[bool, bool, bool, int, str, int]:
             runs = not self._running.isdisjoint(
                 [(site.path, site.name), (site.path, site.name.partition(".")[0])]
             )
+            named = self.evidence.pattern(subject).search(site.path)
             users = atlas.file_users[site.path]
-            return site.path not in atlas.code, not runs, -users, site.path, site.line
+            return site.path not in atlas.code, not runs, not named, -users, site.path, site.line
 
-        first, later = [], []
+        first: list[Site] = []
+        later: list[Site] = []
         seen: set[object] = set()
         for site in sorted(set(sites), key=order):
             if (site.path, site.name) not in seen:
@@ -140,18 +144,14 @@ class Survey:
         return [entry for _, entry in sorted(found, key=lambda pair: pair[0])]
 
     def _serves(self, entry: Entry, purpose: Mapping[str, Any]) -> bool:
-        if "path" in purpose:
-            return bool(self.evidence.pattern(purpose["path"]).search(snake(entry.at.path)))
         site = Site(entry.at.path, entry.at.start_line, "")
         return self.evidence.passes(purpose, site, entry.root)
 
-    @property
-    def main(self) -> Symbol | None:
-        return next((found.entry.root for found in self.entries if found.entry.root), None)
-
     @cached_property
     def _running(self) -> set[tuple[str, str]]:
-        reached = self.evidence.reached(self.main, _ENTRY_HOPS) if self.main else ()
+        """What the first entry point reaches."""
+        main = next((found.entry.root for found in self.entries if found.entry.root), None)
+        reached = self.evidence.reached(main, _ENTRY_HOPS) if main else ()
         return {(symbol.path, symbol.name) for symbol in reached}
 
     def stage(self, stage: Mapping[str, Any]) -> list[Site]:
