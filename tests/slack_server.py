@@ -123,8 +123,9 @@ class SlackServer:
         """Calls made before a `Retry-After` had passed."""
         self.connections = 0
         self._not_before, self._buckets = {}, {}
-        self._numbers = itertools.count(1)
+        self._numbers = itertools.count(time.time_ns() // 1000)
         self._acks = defaultdict(queue.Queue)
+        self._client = httpx.Client()
         self._socket = None
         self._changed = threading.Condition()
         self._http = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
@@ -144,6 +145,7 @@ class SlackServer:
         return self
 
     def __exit__(self, *_):
+        self._client.close()
         self._sockets.shutdown()
         self._http.shutdown()
         self._http.server_close()
@@ -249,7 +251,7 @@ class SlackServer:
     def _deliver(self, kind, payload, body, retry=0):
         if self.events_url:
             headers = self.signed(body) | ({"X-Slack-Retry-Num": str(retry)} if retry else {})
-            response = httpx.post(
+            response = self._client.post(
                 self.events_url, content=body, headers=headers, timeout=ACK_SECONDS
             )
             assert response.status_code == 200, response.text
@@ -274,7 +276,7 @@ class SlackServer:
                 self._socket = None
 
     def _ts(self):
-        return f"1700000000.{next(self._numbers):06}"
+        return "{}.{:06}".format(*divmod(next(self._numbers), 10**6))
 
     # The Web API
 

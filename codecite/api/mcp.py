@@ -52,7 +52,7 @@ Budget = Annotated[int | None, Field(description="Characters of code to retrieve
 Paths = Annotated[tuple[str, ...], Field(description="Only these folders, files or globs")]
 Symbol = Annotated[str, Field(description="A bare or dotted name, such as pkg.mod.Class.method")]
 Offset = Annotated[int, Field(ge=0, description="The `next_offset` of the page before")]
-Limit = Annotated[int, Field(ge=1, le=1000)]
+Limit = Annotated[int, Field(ge=1, description="The most entries of each list")]
 Lang = Literal["en", "zh"]
 
 
@@ -180,12 +180,11 @@ class _Tools:
             asdict(self._graph(ctx, repo, ref).tests(symbol, offset=offset, limit=limit))
         )
 
-    def cycles(self, ctx: Context, repo: Repo = None, ref: Ref = None) -> CallToolResult:
+    def cycles(
+        self, ctx: Context, repo: Repo = None, ref: Ref = None, limit: Limit = 30
+    ) -> CallToolResult:
         """List import cycles, each with its shortest loop and an edge to break."""
-        found = asdict(self._graph(ctx, repo, ref).cycles())
-        # A large group has thousands of edges, which would flood a model's context.
-        brief = [{k: v for k, v in cycle.items() if k != "edges"} for cycle in found["cycles"]]
-        return _result(found, [_compact({"cycles": brief})])
+        return _first(self._graph(ctx, repo, ref).cycles(), limit)
 
     def impact(
         self,
@@ -202,13 +201,18 @@ class _Tools:
 
         With no `change` and no `diff`, it is that of the uncommitted edits.
         """
-        return _result(asdict(self._graph(ctx, repo, ref).impact(change, patch=diff, limit=limit)))
+        return _first(self._graph(ctx, repo, ref).impact(change, patch=diff), limit)
 
     def drift(
-        self, ctx: Context, path: str | None = None, repo: Repo = None, ref: Ref = None
+        self,
+        ctx: Context,
+        path: str | None = None,
+        repo: Repo = None,
+        ref: Ref = None,
+        limit: Limit = 100,
     ) -> CallToolResult:
         """Find where an annotation or a docstring disagrees with its code, below `path`."""
-        return _result(asdict(self._graph(ctx, repo, ref).drift(path)))
+        return _first(self._graph(ctx, repo, ref).drift(path), limit)
 
     def explain(
         self,
@@ -220,7 +224,10 @@ class _Tools:
     ) -> CallToolResult:
         """Explain a function, class, file, folder or topic, with the lines that show each fact."""
         found = self._cc.guide(self._one(ctx, repo), ref).explain(target, lang=lang)
-        return _result(asdict(found), [found.markdown, *_warnings(found.warnings)])
+        # Numbered sources take far fewer tokens than the page's permalinks.
+        sections = (f"## {s.title}{' (inferred)' * s.inferred}\n{s.text}" for s in found.sections)
+        texts = [f"# {found.target}", *sections, _sources(found.citations)]
+        return _result(asdict(found), [*texts, *_warnings(found.warnings)])
 
     def report(
         self,
@@ -314,6 +321,11 @@ def _in_thread(
 
     @wraps(tool)
     async def run(**arguments: Any) -> CallToolResult:
+        # The SDK drops unknown arguments, so `repo` for `repos` would search another repository.
+        given = arguments["ctx"].request_context.params.get("arguments") or {}
+        if unknown := sorted(given.keys() - arguments.keys()):
+            known = ", ".join(name for name in arguments if name != "ctx")
+            raise ToolError(f"Unknown argument {unknown[0]!r}. This tool takes: {known or 'none'}")
         cancel = threading.Event()
         left.set(cancel)
         # The server bounds its requests, and slow answers must not fill its shared thread pool.
@@ -333,6 +345,19 @@ def _in_thread(
 def _result(data: dict[str, Any], texts: Iterable[str] = ()) -> CallToolResult:
     text = "\n\n".join(filter(None, texts)) or _compact(data)
     return CallToolResult(content=[TextContent(text=text)], structured_content=data)
+
+
+def _first(found: Any, limit: int) -> CallToolResult:
+    """A result with its lists cut to `limit`, since a large change would flood a context."""
+    data = asdict(found)
+    left_out = {k: len(v) - limit for k, v in data.items() if type(v) is tuple and len(v) > limit}
+    data |= {key: data[key][:limit] for key in left_out} | {"left_out": left_out}
+    # A large cycle has thousands of edges. Its `loop` is enough to read.
+    brief = {
+        key: [{k: v for k, v in cycle.items() if k != "edges"} for cycle in data[key]]
+        for key in data.keys() & {"cycles", "new_cycles"}
+    }
+    return _result(data, [_compact(data | brief)])
 
 
 def _reports(_: object) -> dict[str, tuple["Report", dict[str, str]]]:

@@ -111,6 +111,10 @@ async def test_the_graph_tools(call, cc, shop):
     assert (await call("drift"))[0]["findings"][0]["symbol"] == "round_price"
     for change in ({"change": "HEAD~1..HEAD"}, {"diff": shop.git("diff", "HEAD~1") + "\n"}):
         assert (await call("impact", **change))[0]["tests"][0]["name"] == "test_total"
+    whole, _ = await call("impact", change="HEAD~1..HEAD")
+    cut, _ = await call("impact", change="HEAD~1..HEAD", limit=1)
+    assert (whole["left_out"], cut["changed"]) == ({}, whole["changed"][:1])
+    assert cut["left_out"]["changed"] == len(whole["changed"]) - 1
 
 
 async def test_explain_and_report_write_nothing_into_the_repository(call, shop):
@@ -127,6 +131,7 @@ async def test_explain_and_report_write_nothing_into_the_repository(call, shop):
 async def test_a_failure_names_its_cause(call):
     assert "not an indexed file" in (await call("read", failing=True, path="../x"))[1]
     assert "Unknown repository" in (await call("cycles", failing=True, repo="nope"))[1]
+    assert "takes: query, repos" in (await call("search", failing=True, query=ASK, repo="x"))[1]
     assert "empty" in (await call("ask", failing=True, question=" "))[1]
 
 

@@ -1,7 +1,7 @@
 """Calls to Slack's Web API, within its rate limits.
 
 The SDK's own retry handler makes only the refused call wait. Here a `Retry-After` holds back
-every thread's calls of that method, and a call that can be left out is left out.
+every thread's calls under that limit, and a call that can be left out is left out.
 """
 
 import logging
@@ -20,8 +20,7 @@ from codecite.api.slack.richtext import Json
 from codecite.api.slack.settings import SlackSettings
 from codecite.errors import BadInput, Unavailable
 
-_ATTEMPTS = 8
-_SERVER_FAILURES = 3
+_PAUSES = (1, 1, 2, 4)  # seconds before each further try
 _REPLIES_PAGES = 5
 _BAD_TOKEN = ("invalid_auth", "not_authed", "token_revoked", "token_expired", "account_inactive")
 
@@ -32,6 +31,21 @@ class Refused(Unavailable):
     def __init__(self, method: str, reason: str) -> None:
         super().__init__(f"Slack refused {method}: {reason}")
         self.reason = reason
+
+
+class _Lane:
+    """The calls that share a rate limit: those of a method, or the posts to a channel."""
+
+    def __init__(self) -> None:
+        self.turn = threading.Lock()
+        self.not_before = 0.0
+
+    def hold(self, seconds: float) -> None:
+        self.not_before = max(self.not_before, time.monotonic() + seconds)
+
+    def wait(self) -> None:
+        while (left := self.not_before - time.monotonic()) > 0:
+            time.sleep(left)
 
 
 def quiet_logger() -> logging.Logger:
@@ -47,8 +61,7 @@ class WebApi:
         self.client = WebClient(
             settings.secret("bot_token"), settings.api_url, logger=quiet_logger(), retry_handlers=[]
         )
-        self._not_before: dict[str, float] = {}
-        self._lock = threading.Lock()
+        self._lanes: dict[tuple[str, object], _Lane] = {}
 
     def post(self, channel: str, thread: str | None, message: Json) -> str:
         """Post a message and return its `ts`."""
@@ -77,31 +90,43 @@ class WebApi:
     def call(self, method: str, *, wait: bool = True, **arguments: object) -> SlackResponse:
         """Call `method`. With `wait`, sit out rate limits and try again after passing faults."""
         given = {name: value for name, value in arguments.items() if value is not None}
-        failures = 0
-        for _ in range(_ATTEMPTS if wait else 1):
-            while (pause := self._not_before.get(method, 0) - time.monotonic()) > 0:
-                if not wait:
-                    raise Unavailable(f"Slack asks us to call {method} less often")
-                time.sleep(pause)
-            try:
-                if "blocks" in given:
-                    return self.client.api_call(method, json=given)
-                return self.client.api_call(method, params=given)
-            except SlackApiError as error:
-                response = error.response
-                fault = Unavailable(f"Slack answered {method} with HTTP {response.status_code}")
-                if response.status_code == HTTPStatus.TOO_MANY_REQUESTS:
-                    self._hold(method, _header(response, "retry-after"))
-                    continue
-                if response.status_code < HTTPStatus.INTERNAL_SERVER_ERROR:
-                    raise Refused(method, response.get("error", "no reason given")) from None
-            except (OSError, HTTPException, SlackClientError) as error:
-                fault = Unavailable(f"Cannot reach Slack at {self._settings.api_url}: {error}")
-            failures += 1
-            if not wait or failures == _SERVER_FAILURES:
-                break
-            time.sleep(failures)
-        raise fault
+        channel = given["channel"] if method == "chat.postMessage" else None
+        lane = self._lanes.setdefault((method, channel), _Lane())
+        if not wait:
+            if time.monotonic() < lane.not_before:
+                raise Unavailable(f"Slack asks us to call {method} less often")
+            return self._send(method, given, lane)
+        # One at a time, or all who waited would call at once and most be refused again.
+        with lane.turn:
+            for pause in _PAUSES:
+                try:
+                    lane.wait()
+                    return self._send(method, given, lane)
+                except Refused:
+                    raise
+                except Unavailable:
+                    lane.hold(pause)
+            lane.wait()
+            return self._send(method, given, lane)
+
+    def _send(self, method: str, arguments: Json, lane: _Lane) -> SlackResponse:
+        try:
+            if "blocks" in arguments:
+                return self.client.api_call(method, json=arguments)
+            return self.client.api_call(method, params=arguments)
+        except SlackApiError as error:
+            status = error.response.status_code
+            if status == HTTPStatus.TOO_MANY_REQUESTS:
+                seconds = _header(error.response, "retry-after")
+                lane.hold(int(seconds) if seconds.isdecimal() else 1)
+            elif status < HTTPStatus.INTERNAL_SERVER_ERROR:
+                raise Refused(method, error.response.get("error", "no reason given")) from None
+            raise Unavailable(f"Slack answered {method} with HTTP {status}") from None
+        except (OSError, HTTPException, SlackClientError) as error:
+            raise Unavailable(
+                f"Cannot reach Slack at {self._settings.api_url}: {error}. Check the network and "
+                "HTTPS_PROXY"
+            ) from None
 
     def check(self) -> str:
         """Say which bot this is, or raise with the fix."""
@@ -133,11 +158,6 @@ class WebApi:
                 "App-Level Tokens, make an xapp- token with the scope connections:write"
             ) from None
         return url
-
-    def _hold(self, method: str, retry_after: str) -> None:
-        until = time.monotonic() + (int(retry_after) if retry_after.isdecimal() else 1)
-        with self._lock:
-            self._not_before[method] = max(until, self._not_before.get(method, 0))
 
 
 def _header(response: SlackResponse, name: str) -> str:

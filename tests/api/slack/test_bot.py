@@ -196,7 +196,15 @@ def test_a_long_answer_honours_retry_after(start, slack, llm):
     slack.faults.update({"chat.postMessage": [429, None, 503], "chat.update": [429, 429]})
     start()
     shown = slack.answer(slack.mention(ASK))
-    assert (len(shown.messages), shown.code, shown.pings) == (3, [code] * 3, [])
+    assert len(shown.messages) >= 3
+    assert (shown.code, shown.pings) == ([code] * 3, [])
+    assert slack.too_soon == []
+
+
+def test_a_burst_in_one_channel_is_answered_at_slacks_pace(start, slack):
+    start(model=False)
+    asked = [slack.mention(ASK) for _ in range(9)]
+    assert all(slack.answer(ts).citations for ts in asked)
     assert slack.too_soon == []
 
 

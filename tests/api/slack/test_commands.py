@@ -35,8 +35,8 @@ def test_votes_from_socket_mode_export_as_a_suite_that_runs(slack, shop, cli, tm
     assert up["symbols"][0] == "shop/price.py:round_price"
     assert "files" not in down
     assert "exists" in cli("feedback", "--out", suite, status=2).stderr
-    scores = cli("eval", "run", suite, "--system", "words", "--json").json["systems"]
-    assert scores["words"]["mrr"] == 1
+    scores = cli("eval", "run", suite, "--system", "codecite-words", "--json").json["systems"]
+    assert scores["codecite-words"]["mrr"] == 1
 
 
 @pytest.mark.parametrize("name", ["SLACK_BOT_TOKEN", "SLACK_APP_TOKEN"])
