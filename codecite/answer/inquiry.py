@@ -8,7 +8,7 @@ from codecite.answer import prompt
 from codecite.answer.deep import ONE_PASS, Agent
 from codecite.answer.draft import Draft
 from codecite.answer.extract import Extract, write_findings
-from codecite.answer.models import Model, Models
+from codecite.answer.models import Model, Models, is_small
 from codecite.answer.notes import note_on
 from codecite.answer.spec import Spec
 from codecite.errors import Unavailable
@@ -47,8 +47,8 @@ class Inquiry:
         spans = self._context.spans if self._context.found else ()
         yield Sources(tuple(dict.fromkeys(map(draft.ledger.number, spans))))
         model = None
-        needs_model = self._context.found or deep or is_foreign(self._query.text)
-        if spec and needs_model:
+        may_find_more = spec and not is_small(spec.model) and (deep or is_foreign(self._query.text))
+        if spec and (self._context.found or may_find_more):
             try:
                 model = yield from draft.calls.load(models, spec)
                 if not model.small:
@@ -116,6 +116,8 @@ class Inquiry:
         self._query = replace(self._query, hints=prompt.clipped(hints, _TRANSLATION_TOKENS))
         yield Step(f"Searching in English: {self._query.hints}")
         self._context = self._retrieve(self._query)
+        if not self._context.found and self._query.hints:  # the foreign words may count against it
+            self._context = self._retrieve(replace(self._query, text=self._query.hints, hints=""))
 
     def _extract(self, small: Model | None, *, hint: bool) -> Generator[Event, None, bool]:
         """Returns whether the small model added anything."""

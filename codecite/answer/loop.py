@@ -76,9 +76,7 @@ class Answerer:
         if weights.on_disk(spec.model):
             return f"{spec.name}, on disk"
         try:
-            return (
-                f"{spec.name}, to be downloaded on first use ({weights.download_size(spec.model)})"
-            )
+            return f"{spec.name}, to be downloaded on first use ({weights.offer(spec.model)[1]})"
         except Unavailable as error:
             raise Unavailable(f"{error}. Answers are extracts until --llm names a model") from None
 

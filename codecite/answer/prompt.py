@@ -135,11 +135,10 @@ def _frame(system: str, question: str, history: Sequence[Turn], room: int) -> li
     turns: list[Message] = []
     left = free // 5
     for turn in reversed(history):
-        # An earlier answer's numbers named other sources.
-        said = (
-            turn.content if turn.role == "user" else markup.without_marks(turn.content, keep=False)
-        )
-        message = Message(turn.role, clipped(defused(said), free // 10))
+        said = clipped(defused(turn.content), free // 10)
+        if turn.role != "user":  # an earlier answer's numbers named other sources
+            said = markup.without_marks(said, keep=False)
+        message = Message(turn.role, said)
         left -= size([message])
         if left < 0:
             break

@@ -12,9 +12,11 @@ _PROBE_SECONDS = 5
 _LISTS = {"openai": "/models", "anthropic": "/v1/models?limit=1000", "ollama": "/api/tags"}
 _TOO_LONG = re.compile(
     r"(?i)context.{0,3}(length|size|window)|too (long|large|many tokens)"
-    r"|(maximum|exceeds?).{0,40}(length|tokens)"
+    r"|(maximum|exceeds?).{0,40}(length|tokens)|(prompt|input) (has|is|of) \d+ tokens"
 )
-_WINDOW = re.compile(r"(?i)(?:context (?:length|size|window)|n_ctx|tokens >)\D{0,12}(\d{3,})")
+_WINDOW = re.compile(
+    r"(?i)(?:context (?:length|size|window)|n_ctx|tokens >|at most)\D{0,12}(\d{3,})"
+)
 
 
 class Failure(Unavailable):

@@ -1,6 +1,5 @@
 """Finds or downloads a local model's files, without importing torch."""
 
-import json
 from collections.abc import Callable
 from importlib.util import find_spec
 from pathlib import Path
@@ -8,7 +7,7 @@ from pathlib import Path
 from codecite.errors import BadInput, Unavailable
 
 # No pickles and no code: a model's repository is not run either.
-_FILES = ["*.json", "*.safetensors", "*.txt", "*.jinja", "*.model"]
+_LIGHT_FILES = (".json", ".txt", ".jinja", ".model")
 _PROBE_SECONDS = 10
 
 
@@ -45,39 +44,36 @@ def on_disk(model: str) -> Path | None:
 
 
 def download(model: str, say: Callable[[str], None]) -> Path:
-    from huggingface_hub import snapshot_download
+    from huggingface_hub import hf_hub_download
 
-    size = download_size(model)
+    names, size = offer(model)
     say(f"Downloading {model} ({size}), once. `--llm none` answers without it")
     try:
-        return Path(snapshot_download(model, allow_patterns=_FILES, ignore_patterns=["*/*"]))
+        # Not `snapshot_download`, whose threads keep the process alive after Ctrl-C.
+        paths = [hf_hub_download(model, name) for name in names]
     except Exception as error:
         raise Unavailable(f"{model} cannot be downloaded: {_cause(error)}") from None
+    return Path(paths[0]).parent
 
 
-def download_size(model: str) -> str:
-    """Asks the hub, and so also shows that it has the model."""
-    from huggingface_hub import get_hf_file_metadata, hf_hub_url
+def offer(model: str) -> tuple[list[str], str]:
+    """The files that the hub has for the model, the weights last, and their size."""
+    from huggingface_hub import get_hf_file_metadata, hf_hub_url, list_repo_files
 
     def size_of(name: str) -> int:
         return get_hf_file_metadata(hf_hub_url(model, name), timeout=_PROBE_SECONDS).size or 0
 
     try:
-        size_of("config.json")
-        try:
-            size = size_of("model.safetensors")
-        except Exception:
-            size = _sharded_size(model)
+        size_of("config.json")  # fails fast, where a listing would wait on a network that is down
+        names = [name for name in list_repo_files(model) if "/" not in name]
+        heavy = [name for name in names if name.endswith(".safetensors")]
+        size = sum(map(size_of, heavy))
     except Exception as error:
         raise Unavailable(f"{model} cannot be downloaded: {_cause(error)}") from None
-    return f"{size / 1e9:.1f} GB" if size >= 1e9 else f"{size / 1e6:.0f} MB"
-
-
-def _sharded_size(model: str) -> int:
-    from huggingface_hub import hf_hub_download
-
-    index = Path(hf_hub_download(model, "model.safetensors.index.json")).read_bytes()
-    return int(json.loads(index)["metadata"]["total_size"])
+    if not heavy:
+        raise Unavailable(f"{model} has no safetensors weights")
+    light = [name for name in names if name.endswith(_LIGHT_FILES)]
+    return light + heavy, f"{size / 1e9:.1f} GB" if size >= 1e9 else f"{size / 1e6:.0f} MB"
 
 
 def _cause(error: Exception) -> str:

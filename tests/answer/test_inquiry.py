@@ -97,9 +97,9 @@ def test_a_foreign_question_is_translated_or_says_what_to_turn_on(ask, question)
     def reply(request):
         return f"Так [{request.source('RATES[country]')}]."
 
-    answer = ask("How is sales tax added?", reply, question=question, spans=None)
+    answer = ask("What adds the sales tax?", reply, question=question, spans=None)
     assert (answer.status, answer.citations[0].path) == ("answered", "shop/tax.py")
-    assert Step("Searching in English: How is sales tax added?") in ask.events
+    assert Step("Searching in English: What adds the sales tax?") in ask.events
     alone = ask(question=question, spans=None, llm="none")
     assert sum("CODECITE_EMBEDDER" in warning for warning in alone.warnings) == 1
 

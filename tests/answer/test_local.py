@@ -140,10 +140,10 @@ def test_where_the_default_cannot_be_downloaded_the_extract_says_so(
 def test_the_size_is_stated_before_a_download(folder, monkeypatch):
     said = []
     monkeypatch.setattr(
-        "huggingface_hub.snapshot_download", lambda *_, **__: said.append("!") or "."
+        "huggingface_hub.hf_hub_download", lambda _, name: said.append(name) or name
     )
     weights.download(SMALL, said.append)
-    assert said[0].startswith(f"Downloading {SMALL} (269 MB)") and said[1] == "!"
+    assert said[0].startswith(f"Downloading {SMALL} (269 MB)") and said[-1] == "model.safetensors"
 
 
 def test_without_the_extra_the_extract_says_how_to_get_more(ask, no_default_model, monkeypatch):

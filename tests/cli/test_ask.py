@@ -18,7 +18,7 @@ def repo(make_repo, cc):
 
 def test_json_has_the_contract_and_an_extract_imports_no_model_library(cli, repo):
     env = {"PYTHONPROFILEIMPORTTIME": "1"}
-    result = cli("ask", "-", "-r", repo, "--json", stdin="How is sales tax added?", env=env)
+    result = cli("ask", "-", "-r", repo, "--json", stdin="What adds the sales tax?", env=env)
     assert result.json.keys() == {"answer", "status", "model", "citations", "warnings", "usage"}
     assert result.json["status"] == "extract"
     assert result.json["citations"][0]["symbol"] == "add_tax"
@@ -31,7 +31,7 @@ def test_a_chat_follows_up_and_lists_its_citations(cli, repo):
         return f"By `RATES` [{request.source('RATES[country]')}:6]."
 
     with LlmServer(default=reply) as server:
-        question = "How is sales tax added?"
+        question = "What adds the sales tax?"
         result = cli(
             "ask", question, "-r", repo, "--chat", stdin="And its rate?\n\n", env=server.env
         )
