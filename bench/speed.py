@@ -189,7 +189,7 @@ def report(measured: Measured) -> str:
     return "\n".join(rows) + "\n"
 
 
-def _locate(given: str) -> tuple[str, Path]:
+def locate(given: str) -> tuple[str, Path]:
     if given not in _RELEASES and Path(given).is_dir():
         return Path(given).resolve().name, Path(given)
     name = given.partition("==")[0]
@@ -205,7 +205,7 @@ def main() -> None:
     parser.add_argument("--json", action="store_true", help="print one JSON object")
     args = parser.parse_args()
     try:
-        sources = dict(_locate(given) for listed in args.repos for given in listed.split(","))
+        sources = dict(locate(given) for listed in args.repos for given in listed.split(","))
     except CodeciteError as error:
         parser.exit(error.exit_code, f"error: {error}\n")
     if psutil.cpu_percent(1) > _BUSY_PERCENT:

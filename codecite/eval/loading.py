@@ -59,6 +59,8 @@ class _Reader:
         pins = {name: self.pins.get(name) or self._implied_pin(name) for name in named}
         if repos:
             pins = dict(_choose(given, pins) for given in repos)
+            if len(pins) < len(set(repos)):
+                raise BadInput("--repo names one repository of the suite twice")
         shown = {name: _shown_name(name, pin) for name, pin in pins.items()}
         if len(set(shown.values())) < len(shown):
             shown = {name: redact(name) or "." for name in pins}

@@ -48,32 +48,37 @@ class Runner:
         self._check()
         runs, setup = self._workspace.runs, self._setup()
         machine = f"{platform.system()} {platform.machine()}, {cores()} cores"
-        run = (Run.to_resume(runs, out, setup) if resume else None) or Run.start(
-            runs, out, setup, machine
-        )
+        run = Run.to_resume(runs, out, setup) if resume else None
+        run = run or Run.start(runs, out, setup, machine)
+        lock = FileLock(run.folder / "run.lock")
         try:
-            lock = FileLock(run.folder / "run.lock").acquire(timeout=0)
+            lock.acquire(timeout=0)
         except Timeout:
             raise BadInput(f"Another process is writing {run.folder}") from None
-        with lock:
-            run.mend()
-            run.record.finished, run.record.skipped = False, {}
-            run.record.warnings = list(self._plan.suite.warnings)
-            done = {
-                (r.system, r.id)
-                for r in run.results()
-                if not (r.error or r.scores.get("judge_failed"))
-            }
-            for name in self._plan.suite.repos:
-                if corpus := self._open(run, name):
-                    self._run_repo(run, corpus, done)
-            run.record.finished = True
-            run.save()
-        if not run.record.repos:
-            raise Unavailable(
-                f"No repository could be fetched. {' '.join(run.record.skipped.values())}"
-            )
+        try:
+            self._fill(run)
+        finally:
+            lock.release()
+            if not run.record.repos:
+                run.discard()
         return run
+
+    def _fill(self, run: Run) -> None:
+        record = run.record
+        record.finished, record.skipped = False, {}
+        record.warnings = list(self._plan.suite.warnings)
+        run.mend()
+        sound = (r for r in run.results() if not (r.error or r.scores.get("judge_failed")))
+        done = {(result.system, result.id) for result in sound}
+        for name in self._plan.suite.repos:
+            if corpus := self._open(run, name):
+                self._run_repo(run, corpus, done)
+        if not record.repos:
+            raise Unavailable(
+                f"No repository could be fetched. {' '.join(record.skipped.values())}"
+            )
+        record.finished = True
+        run.save()
 
     def _check(self) -> None:
         """Fail before the slow work, where every question would fail after it."""

@@ -3,6 +3,7 @@
 import json
 import re
 import uuid
+from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Self
@@ -152,6 +153,13 @@ class Run:
     def mend(self) -> None:
         """Drop the half of a line that a crash may have left, before more are added."""
         write_whole(self._results, self._whole_lines())
+
+    def discard(self) -> None:
+        """Remove a run that never got as far as a question."""
+        for name in ("run.json", "run.lock", self._results.name):
+            (self.folder / name).unlink(missing_ok=True)
+        with suppress(OSError):
+            self.folder.rmdir()
 
     def _whole_lines(self) -> bytes:
         data = self._results.read_bytes() if self._results.exists() else b""

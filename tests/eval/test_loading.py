@@ -1,0 +1,170 @@
+import json
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from codecite import BadInput
+from codecite.eval.loading import load_suite
+from codecite.eval.suite import Label, Pin
+
+CSV = 'id,question,files,facts\na,"Où, et comment?",src/a.py;src/b.py,1.10\n'
+SAME = {
+    "plain.csv": CSV.encode(),
+    "bom-crlf.csv": CSV.replace("\n", "\r\n").encode("utf-8-sig"),
+    "utf16.csv": CSV.encode("utf-16"),
+    "latin.csv": CSV.encode("cp1252"),
+    "old-mac.csv": CSV.replace("\n", "\r").encode(),
+    "pasted.csv": CSV.replace(" ", "\xa0").encode(),
+    "excel.csv": "sep=;\nOur questions;;\n\nID; Question ;Files;Key Facts;\n;;;;\n"
+    'a;Où, et comment?;".\\src\\a.py\nsrc/b.py";1.10;\n\n'.encode(),
+    "tabs.tsv": "id\tquery\tfile\tfact\na\tOù, et comment?\tsrc/a.py, src/b.py\t1.10".encode(),
+    "rows.jsonl": b'# ours\n\n{"ID": "a", "Question": "O\\u00f9, et comment?", "answer": null, '
+    b'"files": ["src/a.py", "src/b.py"], "facts": "1.10"}\r\n\r\n',
+    "pretty.json": json.dumps(
+        [
+            {
+                "id": "a",
+                "question": "Où, et comment?",
+                "files": ["src/a.py", "src/b.py"],
+                "facts": ["1.10"],
+            }
+        ],
+        indent=2,
+    ).encode(),
+    "list.yaml": "- id: a\n  question: Où, et comment?\n"
+    "  files: [src/a.py, src/b.py]\n  facts: [1.10]".encode(),
+}
+
+
+def load(tmp_path, name, content, *repos):
+    (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+    return load_suite(str(tmp_path / name), repos)
+
+
+@pytest.mark.parametrize("name", SAME)
+def test_a_suite_reads_the_same_however_it_was_saved(tmp_path, name):
+    [question] = load(tmp_path, name, SAME[name]).questions
+    assert (question.id, question.question) == ("a", "Où, et comment?")
+    assert (question.files, question.facts) == (("src/a.py", "src/b.py"), (("1.10",),))
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("s.csv", 'question,answer\n"two\nlines",x\n\n,orphan\n', "line 5: `question`"),
+        ("s.csv", "question,answer\nWhy, oh why?,x\n", "line 2: more cells"),
+        ("s.csv", 'question,answer\n"Why?,x\nHow?,y\n', "line 2: a quote is opened"),
+        ("s.csv", "question,answerable\nWhy?,perhaps\n", "line 2: `answerable`"),
+        ("s.csv", "title,body\nx,y\n", "no header row"),
+        ("s.csv", "question\n", "no questions"),
+        ("s.jsonl", '{"question": "a"}\n\n{"question": \n', "line 3: not valid JSON"),
+        ("s.jsonl", '{"id": 1, "question": "a"}\n{"id": 1, "question": "b"}', "line 2: the id"),
+        ("s.jsonl", '{"question": "a", "symbols": ["a.py:9-3"]}', "line 1: `symbols.0`"),
+        ("s.jsonl", '{"question": "a\\ud800"}', "line 1: `question`"),
+        ("s.yaml", "- question: a\n  question: b\n", "line 2: not valid YAML"),
+        ("s.yaml", "- question: a\n- answer: b\n", "line 2: `question`"),
+        ("s.yaml", "repos:\n  a:\n    git: x\n    path: y\n", "line 3: give exactly one"),
+        ("s.yaml", "repos: {a: {npm: ./local}}", "`npm`"),
+        ("s.yaml", "repos: {a: {path: .}}\nquestions: [{question: x, repo: b}]", "only a"),
+        ("s.xlsx", b"PK\x03\x04\0\0", "not text"),
+    ],
+)
+def test_a_bad_row_is_named(tmp_path, name, content, message):
+    with pytest.raises(BadInput, match=message):
+        load(tmp_path, name, content)
+
+
+def test_a_misspelt_column_is_named(tmp_path):
+    assert load(tmp_path, "s.csv", "question,filez\nWhy?,a.py\n").warnings == (
+        "Ignored fields: filez",
+    )
+
+
+def test_one_column_keeps_its_commas(tmp_path):
+    assert (
+        load(tmp_path, "s.csv", "question\nWhy, oh why?\n").questions[0].question == "Why, oh why?"
+    )
+
+
+def test_ids_outlast_a_new_row(tmp_path):
+    before = load(tmp_path, "s.csv", "question\nWhy?\n").questions
+    after = load(tmp_path, "s.csv", "question\nHow?\nWhy?\nWhy?\n").questions
+    assert before[0].id == after[1].id != after[2].id
+
+
+@pytest.mark.parametrize(
+    ("text", "label"),
+    [
+        ("Cart.total()", Label(name="Cart.total")),
+        ("ns::Cart::total", Label(name="ns::Cart::total")),
+        ("a/b.py::Cart.total", Label(path="a/b.py", name="Cart.total")),
+        ("a/b.py:3-9", Label(path="a/b.py", start=3, end=9)),
+    ],
+)
+def test_symbols_as_text(text, label):
+    assert Label.model_validate(text) == label
+
+
+def test_swe_qa_layout(tmp_path):
+    (tmp_path / "Benchmark").mkdir()
+    pins = "https://example.com/o/one 85c5d93\r\n\r\nhttps://example.com/o/two.git abc1234"
+    (tmp_path / "repo_commit.txt").write_text(pins)
+    (tmp_path / "Benchmark/one.jsonl").write_text('{"question": "Why?", "answer": "So."}\n')
+    (tmp_path / "Benchmark/two.jsonl").write_text('{"question": "How?", "answer": "Thus."}\n')
+    assert list(load_suite(str(tmp_path)).repos) == ["one", "two"]
+    one = {"one": Pin(git="https://example.com/o/one", commit="85c5d93")}
+    assert load_suite(str(tmp_path), ["one"]).repos == one
+    assert load_suite(str(tmp_path / "Benchmark/one.jsonl")).repos == one
+
+
+def test_a_list_of_releases_and_a_copy_of_one(tmp_path):
+    (tmp_path / "questions").mkdir()
+    (tmp_path / "corpora.txt").write_text("one==1.0\ntwo==2.0\n")
+    for name in ("one", "two"):
+        (tmp_path / f"questions/{name}.jsonl").write_text('{"question": "Why?"}')
+    assert load_suite(str(tmp_path)).repos["two"] == Pin(pypi="two==2.0")
+    assert load_suite(str(tmp_path), ["/copies/two"]).repos == {"two": Pin(path="/copies/two")}
+    assert load_suite(str(tmp_path), ["one=/x"]).repos == {"one": Pin(path="/x")}
+    with pytest.raises(BadInput, match="only one, two"):
+        load_suite(str(tmp_path), ["three"])
+
+
+def test_questions_with_no_repository_take_only_one(tmp_path):
+    assert list(load(tmp_path, "s.csv", CSV, "https://u:secret@example.com/app.git").repos) == [
+        "app"
+    ]
+    with pytest.raises(BadInput, match="twice"):
+        load(tmp_path, "s.csv", CSV, "one", "two")
+
+
+def test_the_builtin_suite_is_broad():
+    suite = load_suite("builtin")
+    answerable = [question for question in suite.questions if question.answerable]
+    assert len(answerable) >= 80 and len(suite.questions) - len(answerable) >= 12
+    assert all(q.facts and q.symbols and q.answer and q.kind for q in answerable)
+    assert len(suite.repos) >= 5 and all(pin.sha256 for pin in suite.repos.values())
+    assert (suite.labels, suite.warnings) == ("model-labelled", ())
+
+
+PIECES = [
+    *'{}[]",:;\n -&*!\\',
+    "question",
+    "questions",
+    "repos",
+    "symbols",
+    "facts",
+    "path",
+    "a",
+    "1",
+]
+
+
+@settings(max_examples=300)
+@given(st.lists(st.sampled_from(PIECES)).map("".join), st.sampled_from(["csv", "jsonl", "yaml"]))
+def test_any_text_is_a_suite_or_bad_input(tmp_path_factory, text, suffix):
+    try:
+        suite = load(tmp_path_factory.getbasetemp(), f"fuzz.{suffix}", text)
+    except BadInput:
+        return
+    assert all(question.question.strip() for question in suite.questions)

@@ -1,0 +1,20 @@
+from codecite.eval import stock
+
+
+def test_stock_chunks_get_their_true_lines():
+    function = "def same(value):\n" + "    value += 1  # é\x0c\n" * 60 + "\n\n"
+    texts = {
+        "a.py": function * 4,
+        "b.md": "A paragraph, repeated.\r\n\r\n" * 300,
+        "c.py": ")(\nx = 1\n",
+        "d.txt": "",
+    }
+    for split in (stock.split_code, stock.split_windows):
+        seen = set()
+        for node in split(texts):
+            path, start, end = stock.place_of(node)
+            assert node.text in "\n".join(texts[path].split("\n")[start - 1 : end])
+            assert node.text.count("\n") == end - start
+            seen |= {(path, number) for number in range(start, end + 1)}
+        for path, text in texts.items():
+            assert {(path, n) for n, line in enumerate(text.split("\n"), 1) if line.strip()} <= seen
