@@ -16,7 +16,7 @@ from codecite.retrieval.query import Query, Signals
 from codecite.retrieval.search import Retriever
 from codecite.settings import Settings
 from codecite.store.catalog import Catalog
-from codecite.store.chroma import connect
+from codecite.store.chroma_client import connect
 from codecite.store.database import Database
 from codecite.store.snapshot import Snapshot
 

@@ -3,7 +3,7 @@
 import re
 from urllib.parse import quote, urlsplit
 
-_SCP_LIKE = re.compile(r"(?:[\w.-]+@)?([\w.-]+):(?!//)(.+)")
+_SCP_LIKE = re.compile(r"(?:[\w.-]+@)?([\w.-]{2,}):(?!//)(.+)")
 # A word of the host's name, the path of a file at a commit, one line, and a range.
 _LAYOUTS = (
     ("github", "blob", "L{start}", "L{start}-L{end}"),

@@ -9,7 +9,7 @@ import typer
 from typer.core import TyperGroup
 
 from codecite.cli.terminal import fail
-from codecite.errors import CodeciteError, Unavailable
+from codecite.errors import CodeciteError, Unavailable, redact
 
 # Each module has a Typer named `app`, and is imported only when one of its commands is wanted.
 COMMANDS = {
@@ -58,6 +58,11 @@ def _codecite(
 
 
 def main() -> None:
+    typed = " ".join(sys.argv)
+    if redact(typed) != typed:  # a token in a URL would show in the process list
+        from setproctitle import setproctitle
+
+        setproctitle(redact(typed))
     try:
         app(prog_name="codecite")
     except CodeciteError as error:

@@ -35,6 +35,10 @@ class GitFailed(Unavailable):
     """Git ran and refused."""
 
 
+class GitTimedOut(Unavailable):
+    """Git was stopped."""
+
+
 def check_ref(ref: str) -> str:
     if _BAD_REF.search(ref) or len(ref) > 255:
         raise BadInput(f"{ref[:80]!r} is not a branch, tag or commit")
@@ -58,7 +62,7 @@ class Git:
             try:
                 output, errors = process.communicate(stdin, timeout)
             except subprocess.TimeoutExpired:
-                raise Unavailable(f"git {args[0]} took more than {timeout} seconds") from None
+                raise GitTimedOut(f"git {args[0]} took more than {timeout} seconds") from None
             finally:
                 process.kill()
         if process.returncode:

@@ -4,23 +4,22 @@ import hashlib
 import json
 import os
 import stat
-import tempfile
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from codecite.errors import BadInput, Unavailable
-from codecite.ingest.git import Git, GitFailed
+from codecite.ingest.git import Git
 from codecite.ingest.selection import IGNORE_FILE, installed_folder, reason_by_name, reason_by_size
 from codecite.ingest.sources import work_tree_of
+from codecite.ingest.walking import SPECIAL, names_under, records, unlisted
 from codecite.settings import Settings
 from codecite.textfile import decode, write_whole
 
 _SYMLINK = "symbolic link: not followed"
 _SUBMODULE = "submodule or nested repository: index it as a repository of its own"
-_SPECIAL = "not a regular file"
 _SETTLED_NS = 2_000_000_000  # a file this fresh could change again within one clock tick
 
 
@@ -66,7 +65,7 @@ class Listing:
 
 def list_commit(git: Git, commit: str, settings: Settings) -> Listing:
     entries = {}
-    for record in _records(git.run("ls-tree", "-r", "-z", "-l", "--full-tree", commit)):
+    for record in records(git.run("ls-tree", "-r", "-z", "-l", "--full-tree", commit)):
         details, _, path = record.partition("\t")
         entries[path] = details.split()
     listing = Listing(commit, lambda paths: git.contents(entries[path][2] for path in paths))
@@ -102,37 +101,17 @@ def list_folder(root: Path, git: Git | None, settings: Settings, stat_cache: Pat
     listing = Listing(commit, read)
     if not git and (tree := work_tree_of(root)):
         listing.warnings.append(f"Indexed as a plain folder. For commits and links, index {tree}")
-    names = _names(root, nested=git is None)
+    names = names_under(root, nested=git is None)
     if settings.home.is_relative_to(root):
         home = f"{settings.home.relative_to(root).as_posix()}/"
         names = [name for name in names if not name.startswith(home)]
     paths = listing.admit(names, _read_if_regular(root / IGNORE_FILE), settings)
     _identify(listing, root, paths, algorithm, settings.max_file_bytes, stat_cache)
-    for path, reason in _unlisted(root, names, git).items():
+    for path, reason in unlisted(root, names, git).items():
         listing.skipped.setdefault(_printable(path), reason)
     if git and commit:
         listing.edited = _edited(listing, root, git, commit, algorithm)
     return listing
-
-
-def _names(root: Path, *, nested: bool) -> list[str]:
-    """What git lists under `root`; with `nested`, inside the repositories below it too."""
-    command = ("ls-files", "-z", "--cached", "--others", "--exclude-standard")
-    git = Git(root)
-    if (root / ".git").exists() or (work_tree_of(root) and git.ask("ls-files", "--", ".")):
-        # The repository's own `core.worktree` could point outside the folder.
-        output = git.run(*command, env={"GIT_WORK_TREE": str(work_tree_of(root))})
-    else:
-        with tempfile.TemporaryDirectory() as empty:
-            Git(Path(empty)).run("init", "-q", "--bare", "--template=")
-            output = git.run(*command, env={"GIT_DIR": empty, "GIT_WORK_TREE": str(root)})
-    names = []
-    for name in dict.fromkeys(_records(output)):
-        if nested and name.endswith("/"):
-            names += (name + inner for inner in _names(root / name, nested=True))
-        else:
-            names.append(name.rstrip("/"))
-    return names
 
 
 def _identify(
@@ -178,46 +157,10 @@ def _identify(
             write_whole(stat_cache, json.dumps(settled))
 
 
-def _unlisted(root: Path, names: list[str], git: Git | None) -> dict[str, str]:
-    """Pipes, sockets and unreadable folders, which git passes over in silence."""
-    folders = {""}
-    for name in names:
-        while (name := name.rpartition("/")[0]) not in folders:
-            folders.add(name)
-    listed = folders.union(names)
-    found = {}
-    pending = [""]
-    while pending:
-        folder = pending.pop()
-        try:
-            with os.scandir(f"{root}/{folder}") as entries:
-                for entry in entries:
-                    if entry.is_file(follow_symlinks=False) or entry.is_symlink():
-                        continue
-                    path = folder + entry.name
-                    if not entry.is_dir():
-                        found[path] = _SPECIAL
-                    elif path in folders:
-                        pending.append(f"{path}/")
-                    elif path not in listed and not os.access(entry.path, os.R_OK | os.X_OK):
-                        found[f"{path}/"] = "unreadable: Permission denied"
-        except OSError as error:
-            found[folder] = f"unreadable: {error.strerror}"
-    if found and git:
-        with suppress(GitFailed):  # it fails where nothing is ignored
-            asked = b"".join(b"./" + os.fsencode(path) + b"\0" for path in found)
-            literal = {"GIT_LITERAL_PATHSPECS": "0"}
-            for path in _records(
-                git.run("check-ignore", "-z", "--stdin", stdin=asked, env=literal)
-            ):
-                found.pop(path.removeprefix("./"), None)
-    return found
-
-
 def _edited(listing: Listing, root: Path, git: Git, commit: str, algorithm: str) -> list[str]:
-    records = _records(git.run("ls-tree", "-r", "-z", commit))
+    entries = records(git.run("ls-tree", "-r", "-z", commit))
     committed = {
-        path: head[-len(commit) :] for head, _, path in (r.partition("\t") for r in records)
+        path: head[-len(commit) :] for head, _, path in (r.partition("\t") for r in entries)
     }
     edited = []
     for path, oid in listing.files.items():
@@ -235,7 +178,7 @@ def _edited(listing: Listing, root: Path, git: Git, commit: str, algorithm: str)
 def _reason_by_type(mode: int) -> str | None:
     if stat.S_ISREG(mode):
         return None
-    return _SYMLINK if stat.S_ISLNK(mode) else _SUBMODULE if stat.S_ISDIR(mode) else _SPECIAL
+    return _SYMLINK if stat.S_ISLNK(mode) else _SUBMODULE if stat.S_ISDIR(mode) else SPECIAL
 
 
 def _read(path: Path) -> bytes:
@@ -254,10 +197,6 @@ def _read_if_regular(path: Path) -> bytes:
 
 def _oid(data: bytes, algorithm: str) -> str:
     return hashlib.new(algorithm, b"blob %d\0%b" % (len(data), data)).hexdigest()
-
-
-def _records(output: bytes) -> Iterable[str]:
-    return output.decode(errors="surrogateescape").split("\0")[:-1]
 
 
 def _printable(path: str) -> str:

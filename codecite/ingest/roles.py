@@ -33,4 +33,5 @@ def role_of(path: str) -> Role:
     # Java and Kotlin packages are often named `com.example`.
     if _EXAMPLE.search(path.partition("src/main/")[0]):
         return "example"
-    return "doc" if _DOC.match(path) else "source"
+    # A Go package may be named `doc`.
+    return "doc" if _DOC.match(path) and not path.endswith(".go") else "source"

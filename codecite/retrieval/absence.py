@@ -53,8 +53,9 @@ def presence(
     names = dict(_code_names(snapshot, question, matches))
     unknown_names = [name for name, known in names.items() if not known]
     count = max(len(own), 1)
+    missing = len(unknown) * matches.corpus.wordiness
     signs = {
-        "unknown_words": len(unknown) / count,
+        "unknown_words": missing / max(count - len(unknown) + missing, 1e-9),
         "unknown_names": len(unknown_names) / max(len(names), 1) / max(count / 6, 1),
         "length": math.log(count),
         "covered": candidates.covered if candidates else 0.0,

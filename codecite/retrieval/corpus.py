@@ -21,6 +21,7 @@ from codecite.store.snapshot import Snapshot
 Ints = NDArray[np.int64]
 Floats = NDArray[np.floating[Any]]
 ROLES = ("source", "test", "example", "doc", "config", "vendored", "translation")
+_WORDY = 20_000  # terms
 _CONSTRUCTORS = ("__init__", "constructor", "initialize", "__construct")
 
 
@@ -77,6 +78,8 @@ class Corpus:
         self.unit_lines = np.bincount(self.unit, chunks["end"] - chunks["start"] + 1, len(chunks))
         self.family_length = np.bincount(self.family, body, len(chunks))
         self.file_length = np.bincount(layout.file, body, len(layout.files))
+        self.wordiness = min(float(np.log1p(body.sum()) / np.log(_WORDY)), 1.0) ** 2
+        """How much it says that a word is missing: a tiny repository lacks most words."""
         self._starts = layout.file << 32 | chunks["start"]
         self.position = self.positions(np.ones(len(layout.files), bool))
 

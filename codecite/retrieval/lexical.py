@@ -41,7 +41,7 @@ class Matches:
         self.worth = self.rarity * np.array([question.terms[t] for t in self.terms])
         self.worth_by_term = dict(zip(self.terms, self.worth.tolist(), strict=True))
         self._own = np.array([term in question.own_words for term in self.terms], bool)
-        absent = len(question.own_words) - self._own.sum()
+        absent = (len(question.own_words) - self._own.sum()) * corpus.wordiness
         self._own_worth = self.rarity @ self._own + absent * np.log1p(2 * len(corpus.unit))
 
     def has(self, term: str) -> bool:

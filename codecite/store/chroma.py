@@ -16,7 +16,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlsplit
+from weakref import WeakValueDictionary
 
 from filelock import FileLock, Timeout
 
@@ -24,6 +24,7 @@ from codecite.errors import CodeciteError, Unavailable
 from codecite.ingest.minilm import Vectors
 from codecite.records import OnProgress, Progress
 from codecite.store import vectors
+from codecite.store.chroma_client import connect, embedded
 from codecite.store.database import Database
 from codecite.textfile import write_whole
 
@@ -32,7 +33,6 @@ _BATCH = 2000
 _HNSW = {"space": "cosine", "ef_construction": 48, "max_neighbors": 12, "sync_threshold": 200}
 _WAIT_FOR_WRITER = 0.5
 _WAIT_FOR_READER = 10.0
-_SERVER_SECONDS = 5.0
 _REBUILD = "run `codecite index` to rebuild them"
 
 
@@ -47,27 +47,12 @@ class _State:
     checksums: dict[str, int] = field(default_factory=dict)
 
 
-def connect(url: str) -> Any:
-    """A client of the Chroma server at `url`."""
-    import chromadb
-    import httpx
-
-    try:
-        parts = urlsplit(url)
-        httpx.get(f"{url.rstrip('/')}/api/v2/heartbeat", timeout=_SERVER_SECONDS).raise_for_status()
-        port = parts.port or (443 if parts.scheme == "https" else 80)
-        client: Any = chromadb.HttpClient(url, port, parts.scheme == "https", settings=_settings())
-    except Exception as error:
-        raise Unavailable(f"The Chroma server at {url} does not answer: {error}") from error
-    client._server._session.timeout = 6 * _SERVER_SECONDS  # it would wait for ever
-    return client
+_in_use: "WeakValueDictionary[tuple[Path, str, str | None], Chroma]" = WeakValueDictionary()
 
 
-def _settings() -> Any:
-    from chromadb.config import Settings
-
-    # Without `_env_file`, a `.env` in the current directory could configure Chroma.
-    return Settings(anonymized_telemetry=False, _env_file=None)  # type: ignore[call-arg]
+def chroma_of(folder: Path, uid: str, url: str | None) -> "Chroma":
+    """Chroma shares a folder's index among a process's clients, so they must reopen as one."""
+    return _in_use.setdefault((folder, uid, url), Chroma(folder, uid, url))
 
 
 class Chroma:
@@ -127,15 +112,18 @@ class Chroma:
         """Let go of the vectors. The caller deletes the folder."""
         with self._exclusive(-1):
             self.close()
-            if server := self._state().server and self._url:
+            if self._url:
                 with suppress(Exception):
-                    connect(server).delete_collection(self._name)
+                    connect(self._url).delete_collection(self._name)
 
     def close(self) -> None:
         if self._client is not None:
             with suppress(Exception):
                 self._client.close()
         self._client, self._collection, self._opened = None, None, ""
+
+    def __del__(self) -> None:
+        self.close()
 
     def _open(self, state: _State) -> Any:
         if self._collection is None or self._opened != state.generation:
@@ -179,14 +167,7 @@ class Chroma:
         self._save(replace(state, generation=self._opened, checksums=self._checksums()))
 
     def _connect(self) -> None:
-        import chromadb
-
-        local = not self._url
-        self._client = (
-            chromadb.PersistentClient(self._folder, _settings())
-            if local
-            else connect(self._url or "")
-        )
+        self._client = connect(self._url) if self._url else embedded(self._folder)
 
     def _checksums(self) -> dict[str, int]:
         """Of the index files. Chroma's own SQLite file changes on every opening."""
@@ -230,5 +211,6 @@ class Chroma:
             raise
         except BaseException as error:  # a panic in Chroma's Rust is no `Exception`
             self.close()
-            where = f"The Chroma server at {self._url}" if self._url else "Chroma"
-            raise Unavailable(f"{where} failed: {error}") from error
+            if self._url:
+                raise Unavailable(f"The Chroma server at {self._url} failed: {error}") from error
+            raise Unavailable(f"Chroma failed on the vectors ({error}); {_REBUILD}") from error

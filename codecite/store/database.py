@@ -83,4 +83,6 @@ class Database:
         except (sqlite3.IntegrityError, sqlite3.ProgrammingError):
             raise
         except sqlite3.DatabaseError as error:
-            raise Unavailable(f"Cannot use {self.path}: {error}") from error
+            damaged = error.sqlite_errorname in ("SQLITE_CORRUPT", "SQLITE_NOTADB")
+            cure = ". Delete it; for an index, `codecite remove` does that" if damaged else ""
+            raise Unavailable(f"Cannot use {self.path}: {error}{cure}") from error

@@ -16,7 +16,7 @@ from codecite.errors import BadInput
 from codecite.ingest.git import Git, check_ref
 from codecite.ingest.sources import Clone, Source
 from codecite.records import OnProgress, Progress, RefInfo, RepoInfo
-from codecite.store.chroma import Chroma
+from codecite.store.chroma import chroma_of
 from codecite.store.database import Database
 from codecite.store.snapshot import Snapshot
 from codecite.textfile import write_whole
@@ -31,7 +31,7 @@ class Repository:
         self.record = record
         self.name: str = record["name"]
         self.source = Source(record["source"])
-        self.chroma = Chroma(folder, record["uid"], chroma_url)
+        self.chroma = chroma_of(folder, record["uid"], chroma_url)
         self._clone = folder / "clone.git"
         self._opening = threading.Lock()
         self._open = lru_cache(_OPEN_SNAPSHOTS)(lambda number: Snapshot(self, number))
