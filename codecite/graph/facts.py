@@ -6,6 +6,7 @@ follows values across files.
 """
 
 import json
+import struct
 import zlib
 from collections.abc import Iterable
 from enum import IntEnum
@@ -107,26 +108,29 @@ class Facts:
 
     def packed(self) -> tuple[bytes, bytes]:
         """The part that other files depend on, and the rest."""
-        body = (self.definitions, self.imports, list(self.values), self.uses)
-        return pack(self.bindings), pack(body)
+        head = json.dumps((self.definitions, self.imports, list(self.values))).encode()
+        uses = struct.pack(f"<{len(self.uses)}i", *self.uses)
+        return pack(self.bindings), zlib.compress(head + b"\n" + uses, 1)
 
 
 class Body(NamedTuple):
     definitions: list[Defined]
     imports: list[Imported]
     values: list[str]
-    uses: list[int]
+    uses: bytes
+    """`Facts.uses`, as int32."""
 
     @classmethod
     def unpack(cls, packed: bytes) -> "Body":
-        definitions, imports, values, uses = json.loads(zlib.decompress(packed))
+        head, _, uses = zlib.decompress(packed).partition(b"\n")
+        definitions, imports, values = json.loads(head)
         return cls(
             [Defined(*d) for d in definitions], [Imported(*i) for i in imports], values, uses
         )
 
 
 def pack(value: object) -> bytes:
-    return zlib.compress(json.dumps(value, separators=(",", ":")).encode(), 3)
+    return zlib.compress(json.dumps(value, separators=(",", ":")).encode(), 1)
 
 
 def step(value: str, word: str) -> str:

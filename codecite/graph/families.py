@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass
 from posixpath import basename
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
-from codecite.store.snapshot import File
+if TYPE_CHECKING:
+    from codecite.store.snapshot import File
 
 GO_MODULE = "go.mod"
 
@@ -107,7 +108,7 @@ _BY_LANGUAGE = {language: name for name, entry in FAMILIES.items() for language 
 _BY_LANGUAGE[GO_MODULE] = "go"
 
 
-def language_in_graph(file: File) -> str | None:
+def language_in_graph(file: "File") -> str | None:
     """A file's language, if the graph reads it. `go.mod` counts: it names the packages."""
     if file.language in _BY_LANGUAGE:
         return file.language

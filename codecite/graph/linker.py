@@ -6,9 +6,9 @@ That record is how a refresh knows which files to link again.
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from functools import wraps
-from typing import Any, Concatenate, NamedTuple, ParamSpec, TypeVar, cast
+from typing import Any, Concatenate, NamedTuple, ParamSpec, TypeVar
 
-from codecite.graph.facts import Bindings, Imported, Use, bare
+from codecite.graph.facts import Bindings, Imported, Use
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -51,6 +51,10 @@ class ModuleEdge(NamedTuple):
 class Circular(Exception):
     """A value is defined by way of itself."""
 
+    def __init__(self) -> None:
+        self.inputs: set[str] = set()
+        """Of all that led to the circle: each member of it depends on the whole."""
+
 
 def remembered(method: Callable[Concatenate[L, P], T]) -> Callable[Concatenate[L, P], T]:
     """Cache a result with its inputs.
@@ -67,9 +71,10 @@ def remembered(method: Callable[Concatenate[L, P], T]) -> Callable[Concatenate[L
             self.memory[key] = (Circular, self.inputs)
             try:
                 self.memory[key] = (method(self, *args, **kwargs), self.inputs)
-            except Circular:
+            except Circular as circle:
                 outer |= self.inputs
-                self.circling.append(self.inputs)
+                circle.inputs |= self.inputs
+                self.memory[key] = (Circular, circle.inputs)
                 raise
             except Exception:
                 del self.memory[key]
@@ -80,7 +85,7 @@ def remembered(method: Callable[Concatenate[L, P], T]) -> Callable[Concatenate[L
         self.inputs |= inputs
         if result is Circular:
             raise Circular
-        return cast(T, result)
+        return result  # type: ignore[no-any-return]
 
     return call
 
@@ -91,16 +96,12 @@ class Linker(ABC):
         self.bindings_of = bindings_of
         self.inputs: set[str] = set()
         self.memory: dict[Hashable, tuple[Any, set[str]]] = {}
-        self.circling: list[set[str]] = []
 
     def link(self, path: str, value: str, use: Use) -> list[Target]:
         """What a use of `value` in the file `path` refers to."""
         try:
             return self.targets(path, value, use)
         except (Circular, RecursionError):
-            for inputs in self.circling:  # each member of a circle depends on all of it
-                inputs |= self.inputs
-            self.circling.clear()
             return self.unproven(value, use)
 
     def unproven(self, value: str, use: Use) -> list[Target]:
@@ -112,7 +113,7 @@ class Linker(ABC):
     def bound(self, path: str, name: str) -> list[list[str]]:
         """The ways in which a file binds a qualified name."""
         self.inputs.add(path)
-        self.inputs.add(bare(name))
+        self.inputs.add(name.rpartition(".")[2])
         return self.bindings_of(path).get(name, [])
 
     @abstractmethod

@@ -12,6 +12,7 @@ from posixpath import basename
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from codecite.graph import linker as kinds
 from codecite.graph.facts import UNREAD, Body, Use, bare, pack
@@ -42,6 +43,7 @@ DEFINITION = np.dtype(
 TARGET = np.dtype([("key", "<i8"), ("kind", "u1"), ("flags", "u1")])
 """The key is a definition's, or else that of a bare name."""
 USE = np.dtype([("line", "<i4"), ("owner", "<i4"), ("target", "<i4"), ("use", "u1")])
+_USES = tuple(Use)
 
 
 class Flag(IntFlag):
@@ -70,18 +72,30 @@ def input_hash(name: str) -> int:
     return zlib.crc32(name.encode(errors="replace"))
 
 
+def spread(
+    starts: NDArray[np.int64], counts: NDArray[np.int64]
+) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    """Every position in the given ranges, and before that the number of its range."""
+    rows = np.repeat(np.arange(len(counts)), counts)
+    return rows, np.arange(len(rows)) + (starts - np.cumsum(counts) + counts)[rows]
+
+
 def link_file(linker: Linker, family: str, path: str, body: Body) -> Links:
     linker.inputs = set()
     targets: dict[Target, int] = {}
-    known: dict[tuple[int, int], list[int]] = {}
-    rows = []
-    numbers = iter(body.uses)
-    for line, owner, value, use in zip(numbers, numbers, numbers, numbers, strict=True):
-        if (found := known.get((value, use))) is None:
-            linked = linker.link(path, body.values[value], Use(use))
-            found = known[value, use] = [targets.setdefault(t, len(targets)) for t in linked]
-        for target in found:
-            rows.append((line, owner, target, use))
+    line, owner, value, use = np.frombuffer(body.uses, "<i4").reshape(-1, 4).T
+    # Each value is linked once for each way that it is used, and may have several targets.
+    pairs, pair_of = np.unique(value.astype(np.int64) * len(_USES) + use, return_inverse=True)
+    found, counts = [], []
+    for pair in pairs.tolist():
+        linked = linker.link(path, body.values[pair // len(_USES)], _USES[pair % len(_USES)])
+        found += [targets.setdefault(target, len(targets)) for target in linked]
+        counts.append(len(linked))
+    sizes = np.array(counts, np.int64)
+    rows, positions = spread((np.cumsum(sizes) - sizes)[pair_of], sizes[pair_of])
+    uses = np.empty(len(rows), USE)
+    uses["line"], uses["owner"], uses["use"] = line[rows], owner[rows], use[rows]
+    uses["target"] = np.array(found, np.int64)[positions]
     edges = (edge for entry in body.imports for edge in linker.module_edges(path, entry))
     imports = list(dict.fromkeys(edges))
     labels = ["" if t.value.kind == kinds.DEFINITION else t.value.name for t in targets]
@@ -91,7 +105,7 @@ def link_file(linker: Linker, family: str, path: str, body: Body) -> Links:
         labels=pack(([defined.name for defined in body.definitions], labels)),
         definitions=_definitions(family, path, body),
         targets=np.array([_target(family, target) for target in targets], TARGET).tobytes(),
-        uses=np.array(rows, USE).tobytes(),
+        uses=uses.tobytes(),
     )
 
 

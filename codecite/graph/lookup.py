@@ -39,9 +39,9 @@ def word_keys(word: str) -> list[int]:
 def find(tables: Tables, symbol: Named) -> Indexes:
     """The definitions of a bare or dotted name, a `path::name`, a `path:line` or a path."""
     text = spelled(symbol)
-    path, _, rest = text.removeprefix("./").partition(":")
+    path, _, rest = text.removeprefix("./").partition("::" if "::" in text else ":")
     if path in tables.index_of:
-        found = _in_file(tables, tables.index_of[path], rest.removeprefix(":"))
+        found = _in_file(tables, tables.index_of[path], rest)
     else:
         found = _by_name(tables, parts_of(text))
     return np.array(found, np.int64)

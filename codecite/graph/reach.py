@@ -15,9 +15,9 @@ import numpy as np
 
 from codecite.graph.facts import Use
 from codecite.graph.linker import folders_above
-from codecite.graph.links import Flag, key
+from codecite.graph.links import Flag, key, spread
 from codecite.graph.records import Hop, ReachingTest
-from codecite.graph.tables import Indexes, Mask, spread, tables_of
+from codecite.graph.tables import Indexes, Mask, tables_of
 from codecite.graph.usages import Usages, certainty
 from codecite.store.snapshot import Snapshot
 

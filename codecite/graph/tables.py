@@ -13,7 +13,7 @@ from codecite.graph import linker
 from codecite.graph.build import ensure_graph, link_ids
 from codecite.graph.facts import UNREAD, Use, qualify
 from codecite.graph.families import family_of
-from codecite.graph.links import DEFINITION, DUTIES, KINDS, TARGET, TARGET_KINDS, USE, Flag
+from codecite.graph.links import DEFINITION, DUTIES, KINDS, TARGET, TARGET_KINDS, USE, Flag, spread
 from codecite.graph.python.modules import Modules
 from codecite.graph.records import Definition
 from codecite.ingest.roles import role_of
@@ -217,12 +217,6 @@ class Tables:
 
 def tables_of(snapshot: Snapshot) -> Tables:
     return snapshot.derived(Tables)
-
-
-def spread(starts: Indexes, counts: Indexes) -> tuple[Indexes, Indexes]:
-    """Every position in the given ranges, and before that the number of its range."""
-    rows = np.repeat(np.arange(len(counts)), counts)
-    return rows, np.arange(len(rows)) + (starts - np.cumsum(counts) + counts)[rows]
 
 
 def one_of(codes: NDArray[np.uint8], *wanted: int) -> Mask:

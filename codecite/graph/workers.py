@@ -93,7 +93,7 @@ def _link(linker: Linker, family: str, path: str, body: Body) -> Links:
     except _FAULTS:
         # Other files may refer to its definitions, so those stay.
         module, *definitions = body.definitions
-        kept = Body([module._replace(duty=UNREAD), *definitions], [], [], [])
+        kept = Body([module._replace(duty=UNREAD), *definitions], [], [], b"")
         return link_file(linker, family, path, kept)
 
 

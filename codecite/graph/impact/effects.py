@@ -81,6 +81,8 @@ def _tested(tables: Tables, reach: Reach) -> Mask:
     tested = reach.tested | np.isin(tables.definitions["word"], tables.targets["key"][open_names])
     tested[tables.parent[reach.tested]] = True
     tested[tables.first_definition[tables.file_of[reach.tested]]] = True
+    # A file without definitions, such as an `__init__` of imports, has nothing to be reached.
+    tested[tables.first_definition[:-1][np.diff(tables.first_definition) == 1]] = True
     return tested
 
 

@@ -62,6 +62,8 @@ class Scope:
 class Expressions:
     def __init__(self, data: bytes) -> None:
         self.data = data
+        # In ASCII, which most code is, byte offsets are character offsets too.
+        self.ascii = data.decode() if data.isascii() else None
         self.facts = Facts(data)
         self.scope = Scope("module", "")
         self.owner = 0
@@ -102,7 +104,11 @@ class Expressions:
         return UNKNOWN
 
     def text(self, node: Node | None) -> str:
-        return self.data[node.start_byte : node.end_byte].decode(errors="replace") if node else ""
+        if node is None:
+            return ""
+        if self.ascii:
+            return self.ascii[node.start_byte : node.end_byte]
+        return self.data[node.start_byte : node.end_byte].decode(errors="replace")
 
     def note(self, node: Node, value: str, use: Use) -> None:
         self.facts.use(node.start_point[0] + 1, self.owner, value, use)

@@ -91,7 +91,7 @@ class Modules:
 
 
 def is_package(path: str) -> bool:
-    return basename(path) in ("__init__.py", "__init__.pyi")
+    return path.rpartition("/")[2] in ("__init__.py", "__init__.pyi")
 
 
 def stem_of(path: str) -> str:

@@ -35,6 +35,7 @@ from codecite.graph.facts import (
 from codecite.graph.python import testing
 from codecite.graph.python.expressions import Expressions, Scope
 
+_MOST_VALUES = 16  # that are kept for one variable
 _PROPERTY = re.compile(r"property$|^(setter|getter|deleter)$", re.IGNORECASE)
 _CLASS_METHODS = ("__new__", "__init_subclass__", "__class_getitem__")
 _TYPE_CHECKING = re.compile(r"\(?(\w+\.)?TYPE_CHECKING\)?")
@@ -252,7 +253,8 @@ class _Statements(Expressions):
         defined = self.facts.definitions[self._define(name, noun, target, whole or target)]
         self.note(target, DEFINED + name, Use.DEFINITION if first else Use.WRITE)
         if defined.kind == noun:
-            self.facts.bind(name, kind, value)
+            crowded = len(self.facts.bindings.get(name, ())) > _MOST_VALUES
+            self.facts.bind(name, kind, UNKNOWN if crowded else value)
 
     def _is_receiver(self, node: Node) -> bool:
         return bool(self.scope.receiver) and self.text(node) == self.scope.receiver

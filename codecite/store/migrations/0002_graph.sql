@@ -5,7 +5,7 @@
 CREATE TABLE facts (
     blob INTEGER PRIMARY KEY REFERENCES blobs ON DELETE CASCADE,
     bindings BLOB NOT NULL,     -- zlib of JSON: the part that other files depend on
-    body BLOB NOT NULL          -- zlib of JSON: graph.facts.Body
+    body BLOB NOT NULL          -- graph.facts.Body
 );
 
 -- A file's references, resolved. Snapshots share a row for as long as it stays true.
