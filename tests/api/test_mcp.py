@@ -105,7 +105,8 @@ async def test_the_graph_tools(call, cc, shop):
     assert len((await call("refs", symbol="test_total", to="round_price"))[0]["chain"]) == 2
     assert (await call("tests", symbol="round_price"))[0]["tests"][0]["name"] == "test_total"
     changed = "import shop.cart\n\n\ndef round_price(a) -> tuple[int, int]:\n    return a, a, a\n"
-    shop.commit({"shop/price.py": changed})
+    more = "from shop.price import round_price\n\nA = round_price(1)\n"
+    shop.commit({"shop/price.py": changed, "shop/more.py": more})
     cc.index(shop, vectors=False)
     assert (await call("cycles"))[0]["cycles"][0]["modules"] == ["shop.cart", "shop.price"]
     assert (await call("drift"))[0]["findings"][0]["symbol"] == "round_price"
@@ -113,8 +114,8 @@ async def test_the_graph_tools(call, cc, shop):
         assert (await call("impact", **change))[0]["tests"][0]["name"] == "test_total"
     whole, _ = await call("impact", change="HEAD~1..HEAD")
     cut, _ = await call("impact", change="HEAD~1..HEAD", limit=1)
-    assert (whole["left_out"], cut["changed"]) == ({}, whole["changed"][:1])
-    assert cut["left_out"]["changed"] == len(whole["changed"]) - 1
+    assert (whole["left_out"], cut["affected"]) == ({}, whole["affected"][:1])
+    assert cut["left_out"]["affected"] == len(whole["affected"]) - 1
 
 
 async def test_explain_and_report_write_nothing_into_the_repository(call, shop):

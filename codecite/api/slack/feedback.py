@@ -25,6 +25,8 @@ def _row(key: str, outcome: Outcome, up: int, down: int) -> dict[str, Any]:
     }
     if up <= down:
         return row | {"rejected_answer": outcome.answer}
+    if outcome.status == "not_found":
+        return row | {"answerable": False}
     cited = [citation for citation in outcome.citations if citation["repo"] == repo]
     row["files"] = list(dict.fromkeys(c["path"] for c in cited))
     # Names outlive the commit, where line numbers would not.

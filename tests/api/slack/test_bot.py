@@ -242,3 +242,10 @@ def test_the_events_api_needs_both_secrets(cc, slack, monkeypatch):
         events_app(cc)
     monkeypatch.delenv("SLACK_SIGNING_SECRET")
     assert events_app(cc) is None
+
+
+def test_another_apps_oauth_variables_do_no_harm(start, slack, monkeypatch):
+    monkeypatch.setenv("SLACK_CLIENT_ID", "1.2")
+    monkeypatch.setenv("SLACK_CLIENT_SECRET", "other")
+    start(model=False)
+    assert slack.answer(slack.mention(ASK)).citations

@@ -18,8 +18,9 @@ def test_votes_from_socket_mode_export_as_a_suite_that_runs(slack, shop, cli, tm
         try:
             good = slack.answer(slack.mention("How is a price rounded to cents?"))
             bad = slack.answer(slack.mention("How is the cart added up?"))
+            absent = slack.answer(slack.mention("What does `KafkaConsumer.poll_broker` do?"))
             slack.answer(slack.mention("What is test_total?"))
-            for shown, label in ((good, "👎"), (good, "👍"), (bad, "👎")):
+            for shown, label in ((good, "👎"), (good, "👍"), (bad, "👎"), (absent, "👍")):
                 slack.click(shown, label)
             slack.click(good, "👍", user="U2")
         finally:
@@ -30,13 +31,14 @@ def test_votes_from_socket_mode_export_as_a_suite_that_runs(slack, shop, cli, tm
     assert slack.bot_token not in log and slack.app_token not in log
 
     suite = tmp_path / "votes.jsonl"
-    up, down = cli("feedback", "--out", suite, "--json").json["questions"]
+    up, down, unknown = cli("feedback", "--out", suite, "--json").json["questions"]
     assert (up["votes"], down["votes"]) == ({"up": 2, "down": 0}, {"up": 0, "down": 1})
     assert up["symbols"][0] == "shop/price.py:round_price"
     assert "files" not in down
+    assert unknown["answerable"] is False
     assert "exists" in cli("feedback", "--out", suite, status=2).stderr
     scores = cli("eval", "run", suite, "--system", "codecite-words", "--json").json["systems"]
-    assert scores["codecite-words"]["mrr"] == 1
+    assert scores["codecite-words"]["file_mrr"] == 1
 
 
 @pytest.mark.parametrize("name", ["SLACK_BOT_TOKEN", "SLACK_APP_TOKEN"])
