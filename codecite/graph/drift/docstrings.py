@@ -26,9 +26,11 @@ def entries(docstring: str) -> Iterator[Entry]:
     lines = docstring.replace("\r", "").expandtabs().split("\n")
     margin = min((_indent(line) for line in lines[1:] if line.strip()), default=0)
     lines[0] = " " * margin + lines[0].lstrip()
+    in_doctest = False
     for row, line in enumerate(lines):
-        # What is indented further is an example, with parameters of its own.
-        if _indent(line) > margin:
+        in_doctest = bool(line.strip()) and (in_doctest or line.lstrip().startswith(">>>"))
+        # What is indented further is an example too, with parameters of its own.
+        if in_doctest or _indent(line) > margin:
             continue
         if field := _FIELD.match(line):
             yield Entry(field[1], row, _item(lines, row))

@@ -169,11 +169,17 @@ class _Scope:
                 f"Says that `{entry.name}` defaults to {said[0]}, but it defaults to {actual}."
             )
             return "docstring_default", message, parameter
-        gathers = any(name.startswith("*") for name in parameters)
+        gathers = any(name.startswith("*") or name == "kwargs" for name in parameters)
         if gathers or self._may_be_wrapped(entry.name):
             return None
         names = [name for name in parameters if name not in ("self", "cls")]
         if entry.name.strip("_") in (name.strip("_") for name in names):
+            return None
+        if any(entry.text.startswith(f":param {name} ") for name in names):  # the type comes last
+            return None
+        # A factory's docstring may describe the function that it returns.
+        inner = (node.child_by_field_name("parameters") for node in self.statements)
+        if any(entry.name in re.findall(r"\w+", text_of(listed)) for listed in inner if listed):
             return None
         near = get_close_matches(entry.name, names, 1, 0.6)
         hint = f" The nearest is `{near[0]}`." if near else ""
@@ -206,7 +212,7 @@ class _Scope:
         siblings = parent.named_children if parent and parent.type == "decorated_definition" else []
         decorators = [text_of(node) for node in siblings if node.type == "decorator"]
         if parameter:
-            return any(parameter in decorator.replace("-", "_") for decorator in decorators)
+            return any(parameter in d.replace("-", "_") or "fixture" in d for d in decorators)
         return not all(re.search("staticmethod|classmethod|cache|no_grad", d) for d in decorators)
 
     def _runs_to_its_end(self) -> bool:

@@ -60,7 +60,7 @@ def allowed(annotation: str, classes: Set[str], depth: int = 0) -> list[Shape] |
     tokens = _TOKEN.findall(re.sub(r"#[^\n]*|[\"']", "", annotation))
     while tokens[:1] == ["("] and tokens[-1] == ")":
         tokens = tokens[1:-1]
-    if not tokens or depth > _DEEPEST:
+    if not tokens or depth > _DEEPEST or len(_split(tokens, ",")) > 1:
         return None
     name, inside = tokens[0].rpartition(".")[2], _split(tokens[2:-1], ",")
     options = _split(tokens, "|")

@@ -59,7 +59,7 @@ def follow(query: Query, snapshots: list[Snapshot], open_snapshot: OpenSnapshot)
         meet(requests, text, trail)
 
     trail.leads.text = text if text.strip() else query.text
-    if languages.is_foreign(text):
+    if trail.chinese or languages.is_foreign(text):
         _bridge_language(text, trail)
     trail.leads.hints = trail.leads.hints.strip()
     return trail.leads

@@ -19,6 +19,9 @@ _OUTERMOST_FIRST = (
 _INNERMOST_FIRST = (
     # Node, Java and Kotlin
     rf"\bat (?:async |new )?{_NAME}(?: \[as \w{{1,99}}\])? ?\({_SPACED_PATH}:{_LINE}{_COLUMN}\)",
+    # gdb and the sanitizers
+    rf"^ ?\#\d{{1,4}} (?:0x\w{{1,16}} in )?{_NAME}(?:[^\n]|\n (?=at )){{0,400}}? ?(?<= ){_PATH}"
+    rf":{_LINE}{_COLUMN} ?$",
     # Rust's backtrace; then its panic, and a frame of Node's that has no name
     rf"^ ?\d{{1,4}}: (?:0x\w{{1,16}} - )?(?P<name>[^\n]{{1,300}}+)\n at {_PATH}:{_LINE}{_COLUMN}",
     rf"(?:^ ?at (?:async )?|panicked at (?:'[^\n]{{0,200}}', )?){_PATH}:{_LINE}{_COLUMN}",
@@ -26,9 +29,6 @@ _INNERMOST_FIRST = (
     # Go
     r"^ ?(?:created by )?(?P<name>(?:[^\s(]|\(\*){1,300}+)[^\n]{0,300}+\n "
     rf"{_PATH}(?<=\.go):{_LINE}(?: \+0x\w{{1,16}})?",
-    # gdb and the sanitizers
-    rf"^ ?\#\d{{1,4}} (?:0x\w{{1,16}} in )?{_NAME}(?:[^\n]|\n (?=at )){{0,400}}? ?(?<= ){_PATH}"
-    rf":{_LINE}{_COLUMN} ?$",
 )
 _LIKELY = re.compile(r", line \d|\.\w{1,5}:\d")
 _HEADING = re.compile(
@@ -56,14 +56,16 @@ def split_frames(text: str) -> tuple[list[Frame], str]:
     if not _LIKELY.search(text):
         return [], text
     rest = re.sub(r"[^\S\n]+", " ", _LOG_PREFIX.sub("", text).replace("\r", ""))
-    frames: list[Frame] = []
+    by_depth: dict[int, Frame] = {}
     for pattern in (*_OUTERMOST_FIRST, *_INNERMOST_FIRST):
-        if found := [_frame(match) for match in _compiled(pattern).finditer(rest)]:
-            frames += reversed(found) if pattern in _OUTERMOST_FIRST else found
-            rest = _compiled(pattern).sub("", rest)
-    if not frames:
+        sign = -1 if pattern in _OUTERMOST_FIRST else 1
+        by_depth |= {sign * m.start(): _frame(m) for m in _compiled(pattern).finditer(rest)}
+        # Blanks keep the positions, by which frames of several forms are put in order.
+        rest = _compiled(pattern).sub(lambda match: "\n" * len(match[0]), rest)
+    if not by_depth:
         return [], text
-    return list(dict.fromkeys(frames)), _HEADING.sub("", rest)
+    frames = dict.fromkeys(by_depth[depth] for depth in sorted(by_depth))
+    return list(frames), re.sub(r"\n\s+", "\n", _HEADING.sub("", rest))
 
 
 @cache

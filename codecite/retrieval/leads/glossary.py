@@ -2,6 +2,7 @@
 
 import re
 from functools import cache
+from itertools import groupby
 from pathlib import Path
 
 _RUNS = re.compile(r"[\u3400-\u9fff]+|[A-Za-z_][\w.]*+", re.ASCII)
@@ -12,7 +13,8 @@ _LONGEST_QUESTION = 4000
 def translate(text: str, *, first_sense: bool = False) -> str:
     """The English of each term, in order, with the question's own Latin words in their places.
 
-    It is empty where the glossary has none of the Chinese.
+    A word that the glossary lacks stays as it is, so that the search can tell when the code lacks
+    it too. The result is empty where nothing was translated.
     """
     glossary = _glossary()
     english: list[str] = []
@@ -21,9 +23,11 @@ def translate(text: str, *, first_sense: bool = False) -> str:
         if run.isascii():
             english.append(run)
         for term in () if run.isascii() else _terms(run):
-            senses = glossary[term][: 1 if first_sense else None]
-            english += senses
-            translated |= bool(senses)
+            if term in glossary:
+                english += glossary[term][: 1 if first_sense else None]
+                translated |= bool(glossary[term])
+            elif len(term) > 1 and not first_sense:
+                english.append(term)
     return " ".join(dict.fromkeys(english)) if translated else ""
 
 
@@ -40,7 +44,8 @@ def _terms(run: str) -> list[str]:
     while start < len(run):
         pieces.append(run[start : best[start][1]])
         start = best[start][1]
-    return [piece for piece in pieces if piece in glossary]
+    runs = groupby(pieces, glossary.__contains__)
+    return [term for known, some in runs for term in (some if known else ["".join(some)])]
 
 
 @cache

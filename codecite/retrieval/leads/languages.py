@@ -2,10 +2,11 @@
 
 import re
 
-_HAN = re.compile(r"[\u3400-\u9fff]")
-_KANA_OR_HANGUL = re.compile(r"[\u3040-\u30ff\uac00-\ud7af]")
+# Wide ranges are slow to compile, so these wait until a question is not ASCII.
+_HAN = r"[\u3400-\u9fff]"
+_KANA_OR_HANGUL = r"[\u3040-\u30ff\uac00-\ud7af]"
+_EDGE = r"(?<=[!-~])(?=[\u2e80-\uffef])|(?<=[\u2e80-\uffef])(?=[!-~])"
 _QUOTED = re.compile(r'`[^`]*`|"[^"\n]*"')
-_EDGE = re.compile(r"(?<=[!-~])(?=[\u2e80-\uffef])|(?<=[\u2e80-\uffef])(?=[!-~])")
 _WORD = re.compile(r"[^\W\d_]+")
 _ENGLISH = frozenset(
     """the is are does how what where why which when who of to and with this that
@@ -21,8 +22,10 @@ _OTHER = frozenset(
 
 
 def is_chinese(text: str) -> bool:
-    asked = "" if text.isascii() else _QUOTED.sub("", text)
-    return bool(_HAN.search(asked)) and not _KANA_OR_HANGUL.search(asked)
+    if text.isascii():
+        return False
+    asked = _QUOTED.sub("", text)
+    return bool(re.search(_HAN, asked)) and not re.search(_KANA_OR_HANGUL, asked)
 
 
 def is_foreign(text: str) -> bool:
@@ -35,4 +38,4 @@ def is_foreign(text: str) -> bool:
 
 def spaced(text: str) -> str:
     """`text` with a space wherever CJK touches ASCII, so that an identifier stands alone."""
-    return text if text.isascii() else _EDGE.sub(" ", text)
+    return text if text.isascii() else re.sub(_EDGE, " ", text)

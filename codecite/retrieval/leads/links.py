@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from urllib.parse import unquote
 
-_URL = re.compile(r"""https?://[^\s<>"`|#\u3000-\u303f\uff00-\uffef]+(?:#[\w:=-]*)?""", re.ASCII)
+_URL = r"""(?a)https?://[^\s<>"`|#\u3000-\u303f\uff00-\uff65]+(?:#[\w:=-]*)?"""
 _HOST = re.compile(r"[a-z0-9][a-z0-9.-]{0,250}(?::\d{1,5})?")
 _SEGMENT = re.compile(r"\w[\w.~-]*|\.\w[\w.-]*", re.ASCII)
 _LINES = re.compile(r"(?:L|lines-)(\d{1,9})(?:C\d{1,9})?(?:[-:]L?(\d{1,9}))?")
@@ -47,7 +47,9 @@ class LineReference:
 
 def find_links(text: str) -> list[Link]:
     """The links to files and changes on GitHub, GitLab, Bitbucket, Gitea and their like."""
-    urls = (url for url in _URL.findall(text) if len(url) <= _LONGEST_URL)
+    if "://" not in text:
+        return []
+    urls = (url for url in re.findall(_URL, text) if len(url) <= _LONGEST_URL)
     return [link for url in dict.fromkeys(map(_trimmed, urls)) if (link := _link(url))]
 
 

@@ -1,5 +1,6 @@
 """The graph's results as findings: whole lists, each entry with the lines that show it."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from itertools import groupby
 
@@ -13,8 +14,9 @@ from codecite.graph.records import (
 )
 from codecite.ingest.roles import role_of
 from codecite.markup import code
-from codecite.records import Fact
+from codecite.records import Fact, Span
 from codecite.retrieval.leads.subjects import Subject
+from codecite.retrieval.leads.surroundings import pin_callees
 from codecite.retrieval.leads.trail import WINDOW, Place, Trail, cite
 from codecite.store.snapshot import Snapshot
 
@@ -48,9 +50,21 @@ def list_callers(subject: Subject, trail: Trail) -> None:
 
 
 def list_callees(subject: Subject, trail: Trail) -> None:
-    if subject.definitions:
-        found = trail.graph(subject.snapshot).callees(subject.key, limit=MOST_LISTED)
-        _list(subject, found, trail.say("Calls made by {}", "{} 发出的调用"), trail)
+    if not subject.definitions:
+        return
+    snapshot, graph = subject.snapshot, trail.graph(subject.snapshot)
+    calls: dict[tuple[str, str], list[Span]] = defaultdict(list)
+    for call in graph.callees(subject.key).references:
+        calls[call.target, call.certainty] += cite(snapshot, call.path, call.line)
+    facts = [
+        Fact(code(target) + _doubt(certainty, trail), tuple(dict.fromkeys(spans)))
+        for (target, certainty), spans in calls.items()
+    ]
+    title = trail.say("Called by {}", "{} 调用的函数").format(code(subject.label))
+    trail.report(snapshot, f"{title}: {len(facts)}", facts)
+    pin_subject(subject, trail)
+    for defined in subject.definitions[:1]:
+        pin_callees(Place(snapshot, defined.path, defined.line, defined.end_line), trail)
 
 
 def list_writes(subject: Subject, trail: Trail) -> None:
@@ -145,7 +159,7 @@ def reference_facts(
 ) -> list[Fact]:
     facts = []
     if len(references) <= _LINE_BY_LINE:
-        for use in references:
+        for use in dict.fromkeys(references):
             role = trail.say(use.role, _CHINESE[use.role]) + _doubt(use.certainty, trail)
             within = f" {code(use.within)}" if use.within else ""
             quote = use.text[:_LONGEST_QUOTE] + "…" * (len(use.text) > _LONGEST_QUOTE)

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from codecite import words
 from codecite.errors import Unavailable
+from codecite.ingest.roles import role_of
 from codecite.markup import code
 from codecite.retrieval.leads.trail import Trail
 from codecite.store import postings
@@ -40,8 +41,10 @@ def mend_names(text: str, trail: Trail) -> str:
     snapshots = trail.leads.snapshots
     unknown = [name for name in names if not any(occurs(name, s) for s in snapshots)]
     went = bool(names and _GONE.search(text))
-    if went:  # a changelog or a stale comment may still have the name
-        unknown += [name for name in names if name not in unknown and _only_in_prose(name, trail)]
+    if went:  # a changelog may still have the name
+        unknown += [
+            name for name in names if name not in unknown and _only_in_docs(name, snapshots)
+        ]
     if len(unknown) > _MOST_UNKNOWN and not went:
         return text
     for name in unknown[-_MOST_UNKNOWN:]:
@@ -50,10 +53,12 @@ def mend_names(text: str, trail: Trail) -> str:
     return text
 
 
-def mend(name: str, trail: Trail, *, went: bool) -> str | None:
+def mend(name: str, trail: Trail, *, went: bool = False) -> str | None:
+    """What `name` is a slip for, or was renamed to. `went`: the asker says that it is gone."""
     snapshots = trail.leads.snapshots
     slip = next(filter(None, (_slip_for(name, snapshot) for snapshot in snapshots)), None)
-    for snapshot in snapshots if went or not slip else ():
+    # History is believed only about a name that is gone: it also shows each use that was dropped.
+    for snapshot in snapshots if (went or not slip) and _only_in_docs(name, snapshots) else ():
         if steps := _renames(name, snapshot, trail, went):
             from codecite.retrieval.leads.past import report_renames
 
@@ -86,11 +91,8 @@ def _vocabulary(snapshot: Snapshot) -> Callable[[str], bool]:
     return has
 
 
-def _only_in_prose(name: str, trail: Trail) -> bool:
-    snapshots = trail.leads.snapshots
-    return not any(
-        s.definitions(name) or trail.graph(s).refs(name, limit=1).total for s in snapshots
-    )
+def _only_in_docs(name: str, snapshots: list[Snapshot]) -> bool:
+    return all(role_of(path) == "doc" for s in snapshots for path in s.paths_mentioning(name))
 
 
 def _slip_for(name: str, snapshot: Snapshot) -> str | None:

@@ -14,6 +14,7 @@ from codecite.retrieval.leads.trail import Place, Trail
 from codecite.store.snapshot import Snapshot
 
 _PINNED_DRIFTS = 6
+_GUIDE_LINES = 14
 _ABOUT_A_SUBJECT: dict[str, tuple[Callable[[Subject, Trail], None], ...]] = {
     "usages": (listings.list_usages,),
     "callers": (listings.list_callers,),
@@ -105,4 +106,4 @@ def _explain(request: Request, text: str, trail: Trail) -> None:
             # "Give me an overview" has no word to rank by, so what the guide cites is the context.
             spans = (span for finding in findings for fact in finding.facts for span in fact.spans)
             for span in spans:
-                trail.pin(Place(snapshot, span.path, span.start_line, span.end_line))
+                trail.pin_definition(snapshot, span.path, span.start_line, _GUIDE_LINES)

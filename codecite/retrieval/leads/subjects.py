@@ -5,6 +5,7 @@ from typing import NamedTuple
 from codecite.graph.records import Definition
 from codecite.retrieval.leads.intents import THIS, Name, as_name, tokens
 from codecite.retrieval.leads.languages import spaced
+from codecite.retrieval.leads.names import mend, occurs
 from codecite.retrieval.leads.paths import named_files
 from codecite.retrieval.leads.surroundings import definitions_at
 from codecite.retrieval.leads.trail import Place, Trail
@@ -28,7 +29,7 @@ class Subject(NamedTuple):
 def subjects_of(name: Name | None, text: str, trail: Trail) -> list[Subject]:
     """One for each repository that has it. With no name, whatever the question is about."""
     if name and name.text != THIS:
-        return _named(name, trail)
+        return _named(name, trail) or _mended(name, trail)
     if trail.places:
         return [_at(trail.places[0], trail)]
     earlier = [turn.content for turn in trail.query.history if turn.role == "user"]
@@ -66,6 +67,13 @@ def _named(name: Name, trail: Trail) -> list[Subject]:
         if definitions or name.marked:
             subjects.append(Subject(snapshot, key, key, definitions))
     return subjects
+
+
+def _mended(name: Name, trail: Trail) -> list[Subject]:
+    """For what the question's own check passes over: `get_rank` for `get_ranks`, or a bare word."""
+    known = any(occurs(name.text, snapshot) for snapshot in trail.leads.snapshots)
+    meant = mend(name.text, trail) if name.marked == known and name.text.isidentifier() else None
+    return _named(Name(meant, True), trail) if meant else []
 
 
 def _at(place: Place, trail: Trail) -> Subject:

@@ -84,7 +84,7 @@ class Trail:
                 cost += len(lines[number - 1]) + 1
                 fitting.append(number)
             if (fitting == run or asked) and any(lines[n - 1].strip() for n in fitting):
-                self.leads.pinned.append(snapshot.span(path, fitting[0], fitting[-1]))
+                self._append(snapshot, path, fitting[0], fitting[-1])
                 self._shown.update((*file, number) for number in fitting)
                 self._spent += cost
                 room -= cost
@@ -114,6 +114,14 @@ class Trail:
             self.pin(Place(snapshot, path, symbol.start_line, last))
         else:
             self.pin_around(Place(snapshot, path, line, line), size)
+
+    def _append(self, snapshot: Snapshot, path: str, start: int, end: int) -> None:
+        """Lines that go on from the last span lengthen it."""
+        pinned = self.leads.pinned
+        follows = pinned and (snapshot.repo, snapshot.id, path, start - 1) in self._shown
+        if follows and (pinned[-1].path, pinned[-1].end_line) == (path, start - 1):
+            start = pinned.pop().start_line
+        pinned.append(snapshot.span(path, start, end))
 
 
 def cite(snapshot: Snapshot, path: str, start: int, end: int | None = None) -> tuple[Span, ...]:
