@@ -37,7 +37,7 @@ def create_app(core: Settings | None = None, settings: ServeSettings | None = No
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
         async with AsyncExitStack() as stack:
-            stack.callback(service.answering.shutdown, wait=False, cancel_futures=True)
+            stack.callback(service.close)
             stack.enter_context(Runner(service).running())
             await stack.enter_async_context(mcp_running)
             if slack_app:

@@ -13,13 +13,16 @@ from codecite.api.jobs import Cause, Job, Jobs
 from codecite.api.metrics import Metrics
 from codecite.api.refusals import Forbidden
 from codecite.api.settings import ServeSettings
+from codecite.errors import Cancelled
 from codecite.facade import Codecite
+from codecite.records import Progress
 from codecite.settings import Settings
 
 
 class Service:
     def __init__(self, core: Settings, settings: ServeSettings) -> None:
-        self.cc = Codecite(core, names_only=True)
+        self._closed = False
+        self.cc = Codecite(core, names_only=True, progress=self._stop_if_closed)
         self.settings = settings
         self.db = open_database(core.home)
         self.jobs = Jobs(self.db, settings.keep_days)
@@ -27,6 +30,15 @@ class Service:
         self.metrics = Metrics()
         self.answering = ThreadPoolExecutor(settings.max_answers, "answer")
         """Threads apart from those of the other routes, so that a slow LLM blocks nothing else."""
+
+    def close(self) -> None:
+        self._closed = True
+        self.answering.shutdown(wait=False, cancel_futures=True)
+
+    def _stop_if_closed(self, _: Progress) -> None:
+        """A question may be indexing a new ref, and the process would wait for that to exit."""
+        if self._closed:
+            raise Cancelled("The server is stopping")
 
     def repos(self, grant: Grant, named: Sequence[str]) -> list[str]:
         return grant.choose(named, self.cc.names())

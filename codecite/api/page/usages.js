@@ -1,7 +1,7 @@
 // Where a symbol is used, what it calls and which tests reach it, from the code graph.
 
 import { post } from "./api.js";
-import { button, count, field, form, h, loading } from "./dom.js";
+import { button, count, field, form, h, loading, notes } from "./dom.js";
 import { coloured, tokenLines } from "./highlight.js";
 import { link, scope } from "./scope.js";
 import { opens } from "./viewer.js";
@@ -43,6 +43,7 @@ async function page(repo, symbol, relation, offset) {
     button("Show more", () => loading(rest, "Following references", () => page(repo, symbol, relation, found.next_offset)), "plain"));
   return [
     !offset && [
+      notes(found.warnings),
       h("p.faint", { role: "status" }, `${count(found.total, RELATIONS[relation])}. ${found.note ?? ""}`),
       found.near.length > 0 && h("p.actions", null, "Similar names:", found.near.map(byName)),
       found.candidates.length > 1 &&
