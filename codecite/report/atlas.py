@@ -4,9 +4,9 @@ import posixpath
 import re
 import sys
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Sequence
-from functools import cached_property, lru_cache
-from typing import NamedTuple
+from collections.abc import Callable, Collection, Iterable, Sequence
+from functools import cache, cached_property, lru_cache
+from typing import Any, NamedTuple, TypeVar
 
 from codecite import words
 from codecite.graph.edges import EdgeKind, edges
@@ -17,6 +17,7 @@ from codecite.ingest.roles import Role, role_of
 from codecite.records import Span, Symbol
 from codecite.store.snapshot import Snapshot
 
+T = TypeVar("T")
 CALLABLE = ("function", "method")
 _CACHED_FILES = 1024
 _NEARLY_ALL = 0.95
@@ -52,13 +53,22 @@ class Atlas:
     def __init__(self, graph: CodeGraph) -> None:
         self.graph = graph
         self.snapshot = graph.snapshot
-        self.links = lru_cache(_CACHED_FILES)(self._links)
-        self.key_symbols = lru_cache(_CACHED_FILES)(self._key_symbols)
+        self.links = lru_cache(_CACHED_FILES)(graph.outgoing)
+        self.key_symbols = cache(self._key_symbols)
+        self._owned = lru_cache(_CACHED_FILES)(self._by_owner)
+        self._derived: dict[object, Any] = {}
 
     @classmethod
     def of(cls, graph: CodeGraph) -> "Atlas":
         """One atlas serves a snapshot for as long as that is open."""
         return graph.snapshot.derived(_shelf).setdefault(cls, cls(graph))
+
+    def derived(self, build: Callable[["Atlas"], T]) -> T:
+        """`build(self)`, computed once."""
+        if build not in self._derived:
+            self._derived[build] = build(self)
+        value: T = self._derived[build]
+        return value
 
     @cached_property
     def roles(self) -> dict[str, Role]:
@@ -197,17 +207,11 @@ class Atlas:
         inside = range(symbol.line, symbol.end_line + 1)
         return [m for m in self.members(symbol) if m.path != symbol.path or m.line not in inside]
 
-    def _owned(self, path: str) -> dict[str, list[Symbol]]:
-        if path not in self._owners:
-            owned = defaultdict(list)
-            for symbol in self.snapshot.symbols(path):
-                owned[symbol.name.rpartition(".")[0]].append(symbol)
-            self._owners[path] = owned
-        return self._owners[path]
-
-    @cached_property
-    def _owners(self) -> dict[str, dict[str, list[Symbol]]]:
-        return {}
+    def _by_owner(self, path: str) -> dict[str, list[Symbol]]:
+        owned = defaultdict(list)
+        for symbol in self.snapshot.symbols(path):
+            owned[symbol.name.rpartition(".")[0]].append(symbol)
+        return owned
 
     @cached_property
     def _siblings(self) -> dict[str, list[str]]:
@@ -224,9 +228,6 @@ class Atlas:
             return symbol.signature.startswith("pub")
         hidden = name.startswith(("_", "#")) and not name.endswith("__")
         return not (hidden or re.match(r"(?:private|protected)\b", symbol.signature))
-
-    def _links(self, path: str) -> tuple[Link, ...]:
-        return self.graph.outgoing(path)
 
     def links_in(self, symbol: Symbol) -> list[Link]:
         lines = range(symbol.start_line, symbol.end_line + 1)
@@ -257,6 +258,11 @@ class Atlas:
             if target in wanted
         ]
         return max(found)._replace(uses=sum(tie.uses for tie in found)) if found else None
+
+
+def is_test_kit(path: str) -> bool:
+    """Product code that is there for its users' tests, and so is not what the product is for."""
+    return not {"test", "testing"}.isdisjoint(words.words(path))
 
 
 def is_likely(link: Link) -> bool:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from codecite.markup import code
 from codecite.records import Span, Symbol
 from codecite.report import patterns
-from codecite.report.atlas import CALLABLE, Atlas
+from codecite.report.atlas import CALLABLE, Atlas, is_test_kit
 from codecite.report.flows import Flows, script
 from codecite.report.language import Phrases
 
@@ -54,8 +54,9 @@ def entry_points(atlas: Atlas, t: Phrases) -> list[Entry]:
         path = entry.at.path
         # A guard at the foot of a module that others import is mostly a self-test.
         library = entry.name == path and path in atlas.file_users
+        minor = library or is_test_kit(path) or path.startswith(("scripts/", "tools/"))
         runs = flows.reach(entry.root) if entry.root and len(started) < _MOST_RANKED else 0
-        return atlas.roles[path] == "example", library, path.count("/"), -runs
+        return atlas.roles[path] == "example", minor, path.count("/"), -runs
 
     return entries + sorted(started, key=order)
 

@@ -69,7 +69,7 @@ class Flows:
         found: dict[Symbol, Link] = {}
         for link in atlas.links_in(symbol):
             sure = link.role == "call" and link.certainty == "resolved"
-            if not (sure and link.target):
+            if not (sure and link.target) or link.line < symbol.line:  # a decorator
                 continue
             if not symbol.name and atlas.snapshot.enclosing(link.path, link.line):
                 continue

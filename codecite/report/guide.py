@@ -125,9 +125,9 @@ class Guide:
     def _system(self) -> Architecture:
         return Architecture(self._atlas, list(self._atlas.code), deep=True)
 
-    @cached_property
+    @property
     def _surveys(self) -> list[Survey]:
-        return surveys(self._atlas)
+        return self._atlas.derived(surveys)
 
     @property
     def _work_tree(self) -> Path | None:

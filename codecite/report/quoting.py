@@ -12,7 +12,9 @@ from codecite.store.snapshot import Snapshot
 _SENTENCE_END = re.compile(
     r"(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)(?<!\.\.)\.(?=\s+[A-Z`])|。|\n\s*(?:[-*]|\d\.) "
 )
-_TAG_LINE = re.compile(r"(?m)^\s*(?::\w+[ :]|@\w+|(?:Args|Arguments|Returns|Parameters)\b:?$|>>>)")
+_TAG_LINE = re.compile(
+    r"(?m)^\s*(?::(?:param|type|returns?|rtype|raises?)\b|@\w+|(?:Args|Arguments|Returns|Parameters)\b:?$|>>>)"
+)
 _NOT_A_SUMMARY = re.compile(
     r"(?i)copyright|licen[sc]e|spdx|coding[:=]|^\W*$|^\W*(?:todo|fixme|noqa|pylint|eslint|ruff|"
     r"mypy|type:|fmt:|isort|flake8|go:|\+build|https?:|copied from|adapted from|biome-|prettier)"
@@ -20,7 +22,7 @@ _NOT_A_SUMMARY = re.compile(
 _HASH_COMMENT = re.compile(r"\s*#+(?!!):? ?")
 _SLASH_COMMENT = re.compile(r"\s*(?://+!?|/\*+|\*+/?(?=\s|$)) ?")
 _DOCSTRING = re.compile(r"""(?s)\A(?:[ \t\r]*(?:#[^\n]*)?\n)*[rRuU]?("{3}|'{3})(.*?)\1""")
-_LINK = re.compile(r"!?\[\[?([^\[\]]*)\]?\](?:\([^()]*\)|\[[^\[\]]*\])")
+_LINK = re.compile(r"!?\[\[?([^\[\]]*)\]?\](?:\([^()]*\)|\[[^\[\]]*\])?")
 _DECORATION = re.compile(r"<[^<>]*>|\*\*|(?<=\w)_(?=[\s.,*]|$)|(?<![^\s*])_(?=[^\W_])|^\s*>")
 _NOT_PROSE = re.compile(
     r"\s*(?:[#|<]|\.\. |:\w+:|[-*+] |\d+\. |!\[|\[!\[|\[[^\]]*\]:|>\s*\[!)| {4}"

@@ -33,14 +33,15 @@ def stack(atlas: Atlas, t: Phrases) -> Part:
     lengths: Counter[str] = Counter()
     for path, lines in atlas.code.items():
         lengths[atlas.snapshot.file(path).language] += lines
+    main = {name: n for name, n in lengths.most_common() if n * 100 >= lengths.total()}
     languages = t.join(
         t("{language} ({lines:,} lines)", language=language, lines=lines)
-        for language, lines in lengths.most_common()
-        if lines * 100 >= lengths.total()
+        for language, lines in main.items()
     )
     declared: dict[str, Found] = {}
     for found in patterns.find(atlas.snapshot, "dependency", atlas.manifests):
-        declared.setdefault(_package(found.name), found)
+        if not main.keys().isdisjoint(found.entry.get("languages", main)):
+            declared.setdefault(_package(found.name), found)
     importers: Counter[str] = Counter()
     for path in atlas.code:
         importers.update({_package(name) for name in atlas.outside_imports(path)})
@@ -77,18 +78,14 @@ def _package(name: str) -> str:
 
 
 def data_models(atlas: Atlas, t: Phrases, ranked: list[Symbol]) -> Part:
-    def is_record(symbol: Symbol) -> bool:
-        head = atlas.snapshot.lines(symbol.path)[symbol.start_line - 1 : symbol.line]
-        code_only = (line for line in head if not line.lstrip().startswith(("#", "/", "*")))
-        return atlas.is_public(symbol) and bool(_RECORD.search("\n".join(code_only)))
-
     records = (s for s in ranked if s.kind not in CALLABLE and not _CONFIG_CLASS.search(s.name))
-    rows = _with_fields(atlas, t, [symbol for symbol in records if is_record(symbol)])
+    rows = _with_fields(atlas, t, [symbol for symbol in records if _is_record(atlas, symbol)])
     return Part(t("Data models"), rows, (t("Name"), t("Fields"), t("Purpose")), most=8)
 
 
 def configuration(atlas: Atlas, t: Phrases, ranked: list[Symbol]) -> Part:
     classes = [s for s in ranked if s.kind not in CALLABLE and _CONFIG_CLASS.search(s.name)]
+    classes = [s for s in classes if _is_record(atlas, s) or atlas.users(s, "source") > 1]
     folders = defaultdict(list)
     for path, role in atlas.roles.items():
         wanted = role in ("source", "example") and not path.startswith(".")
@@ -104,6 +101,12 @@ def configuration(atlas: Atlas, t: Phrases, ranked: list[Symbol]) -> Part:
     return Part(t("Configuration"), rows, (t("Name"), t("Fields"), t("Purpose")), most=10)
 
 
+def _is_record(atlas: Atlas, symbol: Symbol) -> bool:
+    head = atlas.snapshot.lines(symbol.path)[symbol.start_line - 1 : symbol.line]
+    code_only = (line for line in head if not line.lstrip().startswith(("#", "/", "*")))
+    return atlas.is_public(symbol) and bool(_RECORD.search("\n".join(code_only)))
+
+
 def _with_fields(atlas: Atlas, t: Phrases, symbols: list[Symbol]) -> list[Row]:
     return [
         row(code(symbol.name), t.names(names, 5), sentence(symbol.doc, 100), at=[atlas.at(symbol)])
@@ -115,12 +118,18 @@ def _with_fields(atlas: Atlas, t: Phrases, symbols: list[Symbol]) -> list[Row]:
 def environment(atlas: Atlas, t: Phrases) -> Part:
     reads = defaultdict(list)
     for found in patterns.find(atlas.snapshot, "environment", atlas.code):
-        reads[found.name].append(found)
+        path, module = found.at.path, found.entry.get("python_uses")
+        near = (
+            link.name for link in atlas.links(path) if -1 <= link.line - found.at.start_line <= 0
+        )
+        if not (module and path.endswith(".py")) or any(name.startswith(module) for name in near):
+            reads[found.name].append(found)
     own = _package(atlas.snapshot.repo)
     rows = []
     for name in sorted(reads, key=lambda n: (not n.lower().startswith(own), -len(reads[n]), n)):
-        default = next((code(found.value) for found in reads[name] if found.value), "")
-        rows.append(row(code(name), default, at=[reads[name][0].at]))
+        first = reads[name][0]
+        default = code(first.value) if first.value not in ("", "None") else ""
+        rows.append(row(code(name), default, at=[first.at]))
     return Part(t("Environment variables"), rows, (t("Variable"), t("Default")), most=15)
 
 
@@ -136,5 +145,5 @@ def commands(atlas: Atlas, t: Phrases) -> Part:
         if len(jobs[job]) < _COMMANDS_PER_JOB:
             jobs[job].setdefault(command, row(job, snippet(command, 160), at=[found.at]))
     rows = [entry for found in jobs.values() for entry in found.values()]
-    note = t("As the repository's own files give them. None was run.")
+    note = t("As the repository's own files give or imply them. None was run.")
     return Part(t("How to run and test it"), rows, (t("To"), t("Command")), note)

@@ -8,7 +8,7 @@ from codecite.markup import code, prose
 from codecite.records import Symbol
 from codecite.report import patterns, setup_parts
 from codecite.report.architecture import Architecture
-from codecite.report.atlas import CALLABLE, Atlas
+from codecite.report.atlas import CALLABLE, Atlas, is_test_kit
 from codecite.report.entries import Entry
 from codecite.report.flows import Flows, title_of
 from codecite.report.language import Phrases
@@ -89,7 +89,7 @@ def _what_it_is(atlas: Atlas, t: Phrases, page: Page) -> Part:
         commit = code(snapshot.commit[:12])
         size += " " + (
             t("Read at {commit}, with uncommitted changes.", commit=commit)
-            if snapshot.edited
+            if snapshot.edited - {skipped.path for skipped in snapshot.skipped}
             else t("Read at {commit}.", commit=commit)
         )
     return Part(t("What it is"), [*rows, row(size)])
@@ -126,8 +126,7 @@ def _interface(atlas: Atlas, ranked: list[Symbol]) -> list[Symbol]:
         demand: float = atlas.users(symbol, "test", "example") * atlas.weight(symbol) ** 0.4
         return demand * 3 if shown else demand
 
-    # A product's own test kit is what its tests use most, and is not what it is for.
-    public = (s for s in ranked if atlas.is_public(s) and "test" not in words.words(s.path))
+    public = (s for s in ranked if atlas.is_public(s) and not is_test_kit(s.path))
     wanted = (s for s in public if s.kind != "type" and atlas.users(s, "test", "example") > 1)
     return sorted(wanted, key=lambda symbol: -demand(symbol))[:8]
 
@@ -167,7 +166,7 @@ def _directories(atlas: Atlas, t: Phrases) -> Part:
     folders: dict[str, Counter[str]] = {}
     for path, role in atlas.roles.items():
         top, slash, _ = path.partition("/")
-        if slash and not top.startswith("."):
+        if slash and not top.startswith(".") and not top.endswith("-info"):
             kind = kinds[role] if role != "source" or path in programs else t("other files")
             folders.setdefault(top, Counter())[kind] += 1
     rows = [
@@ -204,6 +203,7 @@ def _reading_order(
     # What the main flow enters, and then the heart of each other module, by importance.
     entered = {call.symbol.path for root in roots[:1] for call in flows.tree(root).calls}
     hearts = [(module, s) for module in system.core for s in atlas.ranked(module.files)[:1]]
+    hearts = [(module, symbol) for module, symbol in hearts if not is_test_kit(symbol.path)]
     hearts.sort(key=lambda pair: -atlas.weight(pair[1]))
     least = atlas.weight(hearts[0][1]) / 10 if hearts else 0
     hearts.sort(key=lambda pair: pair[1].path not in entered)

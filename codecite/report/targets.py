@@ -34,9 +34,14 @@ def resolve(atlas: Atlas, target: str | None) -> tuple[Symbol | Module | None, l
         atlas.snapshot.file(path)  # says why it was skipped
     defined = [] if " " in given and "::" not in given else _definitions(atlas, given)
     folders = [folder for folder in _folders(atlas) if f"/{folder}".endswith(f"/{path}")]
-    # A plain word names a topic sooner than some small function or variable that is called so.
+    # A plain word names a topic sooner than some small method that is called so.
     plain = given.isalpha() and given.islower()
-    weighty = any(isinstance(found, Symbol) and atlas.users(found, "source") for found in defined)
+    weighty = any(
+        isinstance(found, Symbol)
+        and found.path in atlas.code
+        and ("." not in found.name or atlas.users(found, "source"))
+        for found in defined
+    )
     if len(folders) == 1 and (plain or not defined):
         return _module_at(atlas, folders[0]), []
     if defined and (not plain or weighty or isinstance(defined[0], Module)):

@@ -118,8 +118,8 @@ class Scope:
     """The files that rules are run on."""
 
     def __init__(self, atlas: Atlas, evidence: Evidence, paths: Sequence[str]) -> None:
-        self._atlas = atlas
-        self._evidence = evidence
+        self.atlas = atlas
+        self.evidence = evidence
         self._paths = paths
         self._python = [path for path in paths if atlas.snapshot.file(path).language == "python"]
 
@@ -127,7 +127,7 @@ class Scope:
     def _uses(self) -> dict[str, list[Link]]:
         by_name = defaultdict(list)
         for path in self._python:
-            links = list(filter(is_use, self._atlas.links(path)))
+            links = list(filter(is_use, self.atlas.links(path)))
             # `a.b.c` also reads `a.b`, which is no use of it.
             passed = {
                 (link.line, link.name.rpartition(".")[0]) for link in links if not link.target
@@ -141,20 +141,20 @@ class Scope:
     def _definitions(self) -> dict[str, list[Symbol]]:
         by_name = defaultdict(list)
         for path in self._python:
-            for symbol in self._atlas.snapshot.symbols(path):
+            for symbol in self.atlas.snapshot.symbols(path):
                 by_name[snake(symbol.bare_name)].append(symbol)
         return by_name
 
     def named(self, written: str, kinds: Iterable[str]) -> Iterator[Symbol]:
-        for name in filter(self._evidence.pattern(written).search, self._definitions):
+        for name in filter(self.evidence.pattern(written).search, self._definitions):
             yield from (symbol for symbol in self._definitions[name] if symbol.kind in kinds)
 
     def sites(self, rule: Rule) -> Iterator[Site]:
         found = self._candidates(rule)
-        return (site for site, subject in found if self._evidence.passes(rule, site, subject))
+        return (site for site, subject in found if self.evidence.passes(rule, site, subject))
 
     def _candidates(self, rule: Rule) -> Iterator[tuple[Site, Symbol | None]]:
-        atlas, evidence = self._atlas, self._evidence
+        atlas, evidence = self.atlas, self.evidence
         if "defines" in rule:
             for symbol in self.named(rule["defines"], rule.get("kinds", ("class", *CALLABLE))):
                 yield Site(symbol.path, symbol.line, symbol.name), symbol
@@ -163,7 +163,8 @@ class Scope:
             for link in (
                 link for name in filter(wanted.search, self._uses) for link in self._uses[name]
             ):
-                if "calls" in rule or not link.target:
+                placed = "calls" in rule or not link.target
+                if placed and (link.role == "call" or not rule.get("called")):
                     called = atlas.symbol_of(link.target) if link.target else None
                     owner = atlas.snapshot.enclosing(link.path, link.line)
                     yield Site(link.path, link.line, owner.name if owner else ""), called

@@ -7,8 +7,8 @@ from functools import cached_property
 from pathlib import PurePosixPath
 
 from codecite.records import Symbol
-from codecite.report.profile.evidence import Site
-from codecite.report.profile.survey import Survey
+from codecite.report.atlas import Atlas
+from codecite.report.profile.evidence import Rule, Scope, Site
 
 _DEPTH = 4
 _ASSIGNED = re.compile(r"\s*self\.(\w+)(?:\s*(?::[^=]+)?=(?!=)|\.append\(|\[[^\]]*\] =)")
@@ -23,16 +23,16 @@ class Layer:
     depth: int
 
 
-def families(survey: Survey) -> list["Family"]:
+def families(scope: Scope, rules: Rule) -> list["Family"]:
     """Those of the product first, and then those that the rest of the code uses most."""
-    atlas, rules, pattern = survey.atlas, survey.profile["models"], survey.evidence.pattern
-    heads = list(survey.scope.named(rules["head"], ("class",)))
+    atlas, pattern = scope.atlas, scope.evidence.pattern
+    heads = list(scope.named(rules["head"], ("class",)))
     headed = {head.path for head in heads}
-    for symbol in survey.scope.named(rules["candidate"], ("class",)):
+    for symbol in scope.named(rules["candidate"], ("class",)):
         if symbol.path not in headed and not pattern(rules["unless"]).search(symbol.name):
-            body = survey.evidence.body(symbol)
+            body = scope.evidence.body(symbol)
             if all(pattern(written).search(body) for written in rules["body"]):
-                heads += [symbol, *_heirs(survey, symbol)]
+                heads += [symbol, *_heirs(atlas, symbol)]
 
     def order(head: Symbol) -> tuple[bool, bool, int]:
         preferred = pattern(rules["preferred"]).search(head.name)
@@ -41,27 +41,26 @@ def families(survey: Survey) -> list["Family"]:
     found: dict[str, Family] = {}
     for head in sorted(heads, key=order):
         if "." not in head.name and not pattern(rules["not_a_model"]).search(head.name):
-            family = Family(survey, head)
-            shared = pattern(rules["generic"]).fullmatch(family.name) and _heirs(survey, head)
+            family = Family(scope, rules, head)
+            shared = pattern(rules["generic"]).fullmatch(family.name) and _heirs(atlas, head)
             if (family.parts[1:] or family.forward(head)) and not shared:
                 found.setdefault(family.name.lower(), family)
     return sorted(
         found.values(),
-        key=lambda f: (f.head.path not in atlas.code, -atlas.file_users[f.head.path], f.name),
+        key=lambda f: (order(f.head)[:2], -atlas.file_users[f.head.path], f.name),
     )
 
 
-def _heirs(survey: Survey, base: Symbol) -> list[Symbol]:
-    atlas = survey.atlas
+def _heirs(atlas: Atlas, base: Symbol) -> list[Symbol]:
     found = map(atlas.symbol_of, atlas.graph.hierarchy(base).subclasses)
     return [heir for heir in found if heir and atlas.roles[heir.path] != "test"]
 
 
 class Family:
-    def __init__(self, survey: Survey, head: Symbol) -> None:
-        self._atlas = survey.atlas
-        self._evidence = survey.evidence
-        self._rules = survey.profile["models"]
+    def __init__(self, scope: Scope, rules: Rule, head: Symbol) -> None:
+        self._atlas = scope.atlas
+        self._evidence = scope.evidence
+        self._rules = rules
         self.head = head
 
     @property

@@ -11,7 +11,7 @@ from codecite.report.flowchart import Flowchart
 from codecite.report.language import Phrases
 from codecite.report.page import Page, Part, Row, row
 from codecite.report.profile.evidence import Site
-from codecite.report.profile.models import Family, families
+from codecite.report.profile.models import Family
 from codecite.report.profile.survey import Survey, Verdict
 from codecite.report.records import EntryPoint, Feature, Model, Status, Training
 
@@ -44,7 +44,7 @@ def summary(survey: Survey, t: Phrases) -> Part:
         names = t.join(t.pick(features[name]["label"]) for name in found)
         at = _spans(survey, (site for v in list(found.values())[:3] for site in v.sample(1)))
         rows += [row(_statuses(t)[status].capitalize() + t(": ") + names, at=at)] if found else []
-    if models := families(survey):
+    if models := survey.families:
         at = [survey.atlas.at(family.head) for family in models[:3]]
         rows.append(row(t("Models") + t(": ") + t.names((f.name for f in models), 10), at=at))
     return Part(t.pick(survey.profile["label"]), rows, inferred=True)
@@ -85,9 +85,8 @@ def profile_page(survey: Survey, t: Phrases) -> tuple[Page, Training]:
         columns = (t("Feature"), t("Group made in"), t("Settings"))
         page.add(Part(t("Process groups and their sizes"), [r for r in sized if r.spans], columns))
     _flows(survey, t, page)
-    models = families(survey)
-    _models(survey, t, page, models)
-    return page, _record(survey, models)
+    _models(survey, t, page, survey.families)
+    return page, _record(survey, survey.families)
 
 
 def _has(survey: Survey, name: str) -> bool:

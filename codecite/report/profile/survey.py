@@ -9,6 +9,7 @@ from codecite.report.atlas import Atlas
 from codecite.report.entries import Entry, entry_points
 from codecite.report.language import Phrases, data_file
 from codecite.report.profile.evidence import Evidence, Rule, Scope, Site
+from codecite.report.profile.models import Family, families
 from codecite.report.records import Status
 
 _MENTIONS = 3
@@ -153,6 +154,10 @@ class Survey:
         main = next((found.entry.root for found in self.entries if found.entry.root), None)
         reached = self.evidence.reached(main, _ENTRY_HOPS) if main else ()
         return {(symbol.path, symbol.name) for symbol in reached}
+
+    @cached_property
+    def families(self) -> list[Family]:
+        return families(self.scope, self.profile["models"])
 
     def stage(self, stage: Mapping[str, Any]) -> list[Site]:
         """Where a stage happens: by the first of its rules that matches product code, if any."""
