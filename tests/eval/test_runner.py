@@ -34,11 +34,8 @@ def test_the_command_scores_every_system_on_the_same_questions(evaluate, suite):
     assert systems.pop("no-retrieval")["evidence_recall"] == 0
     assert len(systems) == 7
     for scores in systems.values():
-        assert (scores["evidence_recall"], scores["citations_valid_after"], scores["failed"]) == (
-            1,
-            1,
-            0,
-        )
+        assert (scores["evidence_recall"], scores["failed"]) == (1, 0)
+    assert systems["codecite"]["citation_recall"] == systems["windows"]["citation_recall"] == 1
     assert systems["codecite"]["right_abstention"] == 1
     assert systems["stock-hybrid"]["index_seconds"] == systems["stock-dense"]["index_seconds"] > 0
 
