@@ -155,11 +155,11 @@ class History:
             old = decode(self._git.run("cat-file", "blob", f"{self._commit}:{path}")).text
         except GitFailed:  # the file is new
             old = ""
-        sides = (
+        new_lines, old_lines = (
             [line.rstrip() for line in side]
             for side in (self._snapshot.lines(path), split_lines(old))
         )
-        blocks = SequenceMatcher(None, *sides).get_matching_blocks()
+        blocks = SequenceMatcher(None, new_lines, old_lines).get_matching_blocks()
         kept = {now + i: then + i for now, then, size in blocks for i in range(1, size + 1)}
         return {line: kept.get(line, 0) for line in wanted}
 

@@ -115,7 +115,7 @@ def test_callers_comments_paths_and_a_refresh(cc, make_repo):
             "lib/a.py": "def place() -> tuple[int, int]:\n    return compute()\n",
             "b.py": "from lib.a import place\n\nx, y = place()\nx, y, z = place()\n",
             "c.py": "def other(thing):\n    x, y, z, w = thing.place()\n",
-            "d.js": "/**\n * @param {int} size x\n * @param {int} gone x\n */\nfunction f(size) {}\n"
+            "d.js": "/**\n * @param {int} size\n * @param {int} gone\n */\nfunction f(size) {}\n"
             "/** @param options x */\nfunction g({a}) {}\n",
             "vendor/e.py": "def f() -> str:\n    return 1\n",
         }

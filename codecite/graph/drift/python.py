@@ -92,7 +92,8 @@ class _Scope:
         opaque = False
         for statement in returns:
             line = self._code_line(statement)
-            for value in [o for part in parts_of(statement) for o in outcomes(part)] or [None]:
+            values: list[Node | None] = [o for part in parts_of(statement) for o in outcomes(part)]
+            for value in values or [None]:
                 shape = shape_of(value) if value else Shape("None")
                 opaque |= shape is None
                 if _EXCUSED.search(line):

@@ -50,7 +50,7 @@ def _terms(run: str) -> list[str]:
 
 @cache
 def _glossary() -> dict[str, list[str]]:
-    glossary = {}
+    glossary: dict[str, list[str]] = {}
     for line in Path(__file__).with_name("glossary.txt").read_text("utf-8").split("\n"):
         for entry in line.partition("#")[0].split(";"):
             terms, _, english = entry.partition("=")

@@ -42,9 +42,7 @@ def mend_names(text: str, trail: Trail) -> str:
     unknown = [name for name in names if not any(occurs(name, s) for s in snapshots)]
     went = bool(names and _GONE.search(text))
     if went:  # a changelog may still have the name
-        unknown += [
-            name for name in names if name not in unknown and _only_in_docs(name, snapshots)
-        ]
+        unknown = [name for name in names if name in unknown or _only_in_docs(name, snapshots)]
     if len(unknown) > _MOST_UNKNOWN and not went:
         return text
     for name in unknown[-_MOST_UNKNOWN:]:

@@ -1,19 +1,23 @@
 """What a new unit test is written from: the definition, the nearest tests and their fixtures."""
 
+import re
 from pathlib import PurePosixPath
 
 from codecite import words
 from codecite.graph.records import Definition
 from codecite.ingest.roles import role_of
 from codecite.markup import code
-from codecite.records import Fact, Symbol
+from codecite.records import Fact
 from codecite.retrieval.leads.subjects import Subject
 from codecite.retrieval.leads.trail import WINDOW, Place, Trail, cite
 from codecite.store.snapshot import Snapshot
 
 _MOST_TESTS = 3
 _MOST_HELPERS = 6
+_MOST_FILES = 20
 _HEAD_LINES = 30
+_HELPERS = ("function", "class")
+_OPENS_A_TEST = re.compile(r"(?i)\s*(?:(?:\w+ ){0,3}test\w*|it)\(")
 
 
 def show_test_pattern(subject: Subject, trail: Trail) -> None:
@@ -25,38 +29,34 @@ def show_test_pattern(subject: Subject, trail: Trail) -> None:
     under_test = trail.say("To be tested: ", "被测对象：") + code(subject.label)
     facts = [Fact(under_test, cite(snapshot, defined.path, defined.line, defined.end_line))]
 
-    reaching = graph.tests(subject.key, limit=_MOST_TESTS).tests
-    tests = [s for t in reaching for s in snapshot.symbols(t.path) if s.line == t.line]
+    def add(label: str, shown: Definition) -> None:
+        spans = cite(snapshot, shown.path, shown.line, shown.end_line)
+        facts.append(Fact(label + code(f"{shown.path}::{shown.name}"), spans))
+        trail.pin_definition(snapshot, shown.path, shown.line)
+
+    starts = [(test.path, test.line) for test in graph.tests(subject.key, limit=_MOST_TESTS).tests]
     label = trail.say("A test that reaches it: ", "能执行到它的测试：")
-    if not tests:
-        tests = _nearest_tests(snapshot, defined)
+    if not starts:
+        starts = _nearest_tests(snapshot, defined)
         label = trail.say("No test reaches it. A test nearby: ", "没有测试能执行到它。邻近的测试：")
-    helpers: dict[Definition, None] = {}
+    tests = [test for path, line in starts for test in graph.find(f"{path}:{line}")]
+    used = []
     for test in tests:
-        spans = cite(snapshot, test.path, test.start_line, test.end_line)
-        facts.append(Fact(label + code(f"{test.path}::{test.name}"), spans))
-        trail.pin_definition(snapshot, test.path, test.line)
-        targets = (link.target for link in graph.outgoing(test.path, test.name))
-        helpers |= {
-            target: None
-            for target in targets
-            if target and target.kind in ("function", "class") and role_of(target.path) == "test"
-        }
-    for test in tests[:1]:  # its file's imports
-        head = min(symbol.start_line for symbol in snapshot.symbols(test.path)) - 1
-        trail.pin(Place(snapshot, test.path, 1, min(head, _HEAD_LINES)))
-    for helper in list(helpers)[:_MOST_HELPERS]:
-        text = trail.say("A fixture or helper: ", "夹具或辅助函数：")
-        spans = cite(snapshot, helper.path, helper.line, helper.end_line)
-        facts.append(Fact(text + code(f"{helper.path}::{helper.name}"), spans))
-        trail.pin_definition(snapshot, helper.path, helper.line)
-    if not tests:
+        add(label, test)
+        links = graph.outgoing(test.path)
+        used += [link.target for link in links if test.line <= link.line <= test.end_line]
+    if tests:  # its file's imports
+        trail.pin(Place(snapshot, tests[0].path, 1, min(tests[0].line - 1, _HEAD_LINES)))
+    else:
         facts.append(Fact(trail.say("There is no test to follow.", "仓库中没有可参照的测试。")))
+    helpers = [d for d in filter(None, used) if role_of(d.path) == "test" and d.kind in _HELPERS]
+    for helper in list(dict.fromkeys(helpers))[:_MOST_HELPERS]:
+        add(trail.say("A fixture or helper: ", "夹具或辅助函数："), helper)
     title = trail.say("The pattern for a test of {}", "为 {} 编写测试的参照")
     trail.report(snapshot, title.format(code(subject.label)), facts)
 
 
-def _nearest_tests(snapshot: Snapshot, defined: Definition) -> list[Symbol]:
+def _nearest_tests(snapshot: Snapshot, defined: Definition) -> list[tuple[str, int]]:
     """Tests in the same language, from the file whose path is most like the definition's."""
     own = PurePosixPath(defined.path)
     stem, folders = words.stems(own.stem), words.stems(f"{own.parent} {defined.name}")
@@ -66,8 +66,8 @@ def _nearest_tests(snapshot: Snapshot, defined: Definition) -> list[Symbol]:
         return 3 * len(terms & stem) + len(terms & folders), -len(terms)
 
     paths = (p for p in snapshot.files if p.endswith(own.suffix) and role_of(p) == "test")
-    for path in sorted(paths, key=likeness, reverse=True)[:20]:
-        functions = (s for s in snapshot.symbols(path) if s.kind in ("function", "method"))
-        if tests := [s for s in functions if s.bare_name.lower().startswith("test")]:
-            return tests[: _MOST_TESTS - 1]
+    for path in sorted(paths, key=likeness, reverse=True)[:_MOST_FILES]:
+        lines = enumerate(snapshot.lines(path), 1)
+        if starts := [(path, number) for number, line in lines if _OPENS_A_TEST.match(line)]:
+            return starts[: _MOST_TESTS - 1]
     return []

@@ -92,6 +92,7 @@ def _file_of(frame: Frame, snapshots: list[Snapshot]) -> Match | None:
         quoted = bool(_lines_like(frame, match.snapshot, match.path))
         # A file's name alone says little: every project has a `main.py` and a `utils.py`.
         placed = match.whole and (match.shared > 1 or "/" not in frame.path.lstrip("./"))
+        placed |= match.shared > (1 if package else 2)
         unnamed = not frame.function and not frame.source and (match.whole or match.shared > 1)
         if (defines or quoted or placed or unnamed) and match.snapshot.lines(match.path):
             fitting.append((match.shared + 2 * quoted + defines, match))
@@ -117,8 +118,9 @@ def _line_of(frame: Frame, callee: str | None, snapshot: Snapshot, path: str) ->
             options = [frame.line]
     if options:
         return min(options, key=lambda line: abs(line - frame.line)), True
-    if inside(frame.line) or (not functions and frame.line <= len(lines)):
-        return frame.line, frame.source is None
+    is_built = not frame.path.endswith(path.rpartition(".")[2])  # so its numbers say nothing
+    if (inside(frame.line) and not is_built) or (not functions and frame.line <= len(lines)):
+        return frame.line, frame.source is None and not is_built
     nearest = min(functions, key=lambda symbol: abs(symbol.line - frame.line), default=None)
     return (nearest.line if nearest else len(lines)), False
 

@@ -10,6 +10,7 @@ from codecite.retrieval.leads.frames import split_frames
 from codecite.retrieval.leads.glossary import translate
 from codecite.retrieval.leads.intents import find_requests
 from codecite.retrieval.leads.links import find_line_references, find_links
+from tests.conftest import Repo
 from tests.retrieval.leads.conftest import REMOTE, Asker, cited, pins, titled
 
 
@@ -46,6 +47,15 @@ from tests.retrieval.leads.conftest import REMOTE, Asker, cited, pins, titled
 def test_a_request_gets_its_whole_list(ask, question, title, lines):
     leads = ask(question)
     assert cited(titled(leads, title)) == lines and not leads.warnings
+
+
+def test_a_javascript_test_is_a_pattern_too(cc, make_repo):
+    test = "import { add } from './a'\n\nit('adds', () => {\n  add(1)\n})\n"
+    code = "export function add(x) {}\nexport function take(x) {}\n"
+    ask = Asker(cc, make_repo({"a.js": code, "a.test.js": test}))
+    for name, label in (("add", "A test that"), ("take", "No test")):
+        fact = ask(f"write a test for {name}").findings[0].facts[1]
+        assert fact.text.startswith(label) and fact.spans[0].text.startswith("it('adds'")
 
 
 def test_cycles_are_listed_with_their_edges(ask):
@@ -88,8 +98,6 @@ def test_a_change_gets_its_impact(ask, question):
 
 
 def test_a_pull_request_is_fetched_by_its_ref(cc, hosts):
-    from tests.conftest import Repo
-
     upstream = Repo(hosts / "github.test/team/mesh", {"a.py": "def f():\n    return 1\n"})
     upstream.git("clone", "-q", REMOTE, hosts.parent / "clone")
     upstream.git("checkout", "-q", "--detach")

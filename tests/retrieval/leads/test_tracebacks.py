@@ -8,7 +8,7 @@ from tests.retrieval.leads.conftest import cited, pins
     ("text", "frames"),
     [
         (
-            'File "/a b/x.py", line 1, in <module>\n    f()\n    ^^^\n  File "C:\\y.py", line 2, in f',
+            'File "/a b/x.py", line 1, in <module>\n f()\n ^^^\n File "C:\\y.py", line 2, in f',
             [("C:/y.py", 2, "f"), ("/a b/x.py", 1, None)],
         ),
         (
@@ -68,7 +68,7 @@ def test_another_machines_frames_are_mapped_though_their_lines_drifted(ask):
 
 
 def test_a_frame_of_built_javascript_finds_its_source(ask):
-    leads = ask("Error\n    at sendJob (/srv/dist/client.js:90:11)")
+    leads = ask("Error\n    at sendJob (/srv/dist/client.js:3:11)")
     assert cited(leads.findings[0]) == ["client.ts:1"]
     assert "does not fit this version" in leads.findings[0].facts[0].text
 
