@@ -16,7 +16,7 @@ from codecite.errors import NotFound
 from codecite.graph.facts import Bindings, bare
 from codecite.graph.families import FAMILIES, family_of, language_in_graph
 from codecite.graph.linker import folder_input, folders_above, layout_input
-from codecite.graph.links import Links, input_hash
+from codecite.graph.links import Links, input_hash, link_ids
 from codecite.graph.python.modules import is_package
 from codecite.graph.workers import LinkJob, ReadJob, link_files, read_contents
 from codecite.ingest.workers import in_processes
@@ -36,12 +36,6 @@ class _Linked(NamedTuple):
     link: int
     file: File
     inputs: bytes
-
-
-def link_ids(snapshot: Snapshot) -> list[int] | None:
-    """The rows of `links` that make up the snapshot's graph, once it is built."""
-    rows = snapshot.db.rows("SELECT link_ids FROM graphs WHERE snapshot = ?", snapshot.id)
-    return np.frombuffer(rows[0][0], "<i8").tolist() if rows else None
 
 
 def ensure_graph(snapshot: Snapshot, progress: OnProgress | None = None) -> None:

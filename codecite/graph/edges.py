@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from codecite.graph.build import link_ids
 from codecite.graph.facts import Use
+from codecite.graph.links import link_ids
 from codecite.graph.tables import Indexes, Mask, tables_of
 from codecite.store.snapshot import Snapshot
 

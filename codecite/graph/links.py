@@ -9,7 +9,7 @@ from enum import IntFlag
 from functools import lru_cache
 from hashlib import blake2b
 from posixpath import basename
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,6 +19,9 @@ from codecite.graph.facts import UNREAD, Body, Use, bare, pack
 from codecite.graph.linker import Linker, Target
 from codecite.graph.python.modules import stem_of
 from codecite.ingest.roles import role_of
+
+if TYPE_CHECKING:
+    from codecite.store.snapshot import Snapshot
 
 KINDS = (
     *("module", "class", "function", "method", "variable", "attribute"),
@@ -70,6 +73,12 @@ def key(scope: str, name: str) -> int:
 
 def input_hash(name: str) -> int:
     return zlib.crc32(name.encode(errors="replace"))
+
+
+def link_ids(snapshot: "Snapshot") -> list[int] | None:
+    """The rows of `links` that make up the snapshot's graph, once it is built."""
+    rows = snapshot.db.rows("SELECT link_ids FROM graphs WHERE snapshot = ?", snapshot.id)
+    return np.frombuffer(rows[0][0], "<i8").tolist() if rows else None
 
 
 def spread(

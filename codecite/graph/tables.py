@@ -10,10 +10,19 @@ from numpy.typing import NDArray
 
 from codecite.errors import NotFound
 from codecite.graph import linker
-from codecite.graph.build import ensure_graph, link_ids
 from codecite.graph.facts import UNREAD, Use, qualify
 from codecite.graph.families import family_of
-from codecite.graph.links import DEFINITION, DUTIES, KINDS, TARGET, TARGET_KINDS, USE, Flag, spread
+from codecite.graph.links import (
+    DEFINITION,
+    DUTIES,
+    KINDS,
+    TARGET,
+    TARGET_KINDS,
+    USE,
+    Flag,
+    link_ids,
+    spread,
+)
 from codecite.graph.python.modules import Modules
 from codecite.graph.records import Definition
 from codecite.ingest.roles import role_of
@@ -36,7 +45,10 @@ class Arrows(NamedTuple):
 
 class Tables:
     def __init__(self, snapshot: Snapshot) -> None:
-        ensure_graph(snapshot)
+        if link_ids(snapshot) is None:
+            from codecite.graph.build import ensure_graph  # it brings the parsers
+
+            ensure_graph(snapshot)
         self.snapshot = snapshot
         self.files = snapshot.layout.files
         ids = link_ids(snapshot)

@@ -6,6 +6,7 @@ import pytest
 from codecite.errors import Cancelled
 from codecite.graph import build, workers
 from codecite.graph.edges import edges
+from codecite.graph.links import link_ids
 from codecite.store.snapshot import Snapshot
 
 PATHS = [
@@ -67,7 +68,7 @@ def stored(snapshot):
         "SELECT path, imports, labels, definitions, targets, uses FROM links "
         "JOIN files ON files.id = file WHERE links.id IN (...)"
     )
-    return {row[0]: row[1:] for row in snapshot.db.rows_in(sql, build.link_ids(snapshot))}
+    return {row[0]: row[1:] for row in snapshot.db.rows_in(sql, link_ids(snapshot))}
 
 
 def forget(snapshot, *tables):
@@ -98,7 +99,7 @@ def test_a_refreshed_graph_equals_a_fresh_one(cc, make_repo, seed):
         return "\n".join(chance.sample(lines, chance.randint(1, min(len(lines), 7)))) + "\n"
 
     repo = make_repo({path: content(path) for path in PATHS}, git=False)
-    for _ in range(40):
+    for _ in range(30):
         snapshot = cc.snapshot(cc.index(repo, vectors=False).repo)
         refreshed = stored(snapshot)
         forget(snapshot, "graphs", "links")

@@ -19,6 +19,8 @@ CASES = {
                 import { fetch } from './all' // <import load>
                 import Store, * as io from './io'
                 // load()
+                type Size = number // <definition Size>
+                let size: Size = 1 // <read Size>
                 it('loads "it"', () => {
                   fetch('load()') // <call load>
                   io.load() // <call load>

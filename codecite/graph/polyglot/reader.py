@@ -191,7 +191,8 @@ class _Reader:
                 continue
             follower = _FOLLOWER.match(self.data, node.end_byte)
             role = "call" if capture == "call" else follower and follower.lastgroup
-            use = Use.CALL if role == "call" else Use.WRITE if role else Use.READ
+            written = role and node.type != "type_identifier"  # as in `let x: Type = y`
+            use = Use.CALL if role == "call" else Use.WRITE if written else Use.READ
             if name := self.declared.pop((line, word), None):
                 value = DEFINED + name
                 self.facts.use(line, self.facts.indexes[name], value, Use.DEFINITION)

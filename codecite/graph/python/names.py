@@ -3,7 +3,7 @@
 import builtins
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from posixpath import dirname, join
+from posixpath import join
 
 from codecite.graph.facts import (
     EXPORTS,
@@ -47,13 +47,10 @@ class Names(Linker):
             return
         self.inputs.add(layout_input(name))
         files = self.modules.files
-        stem = next(
-            s for s in (join(module.path, name), module.path) if s in files or s == module.path
-        )
-        if stem not in files and not self.modules.exists(stem):
-            stem = dirname(stem)  # a compiled or generated module: its package is what shows
-        if stem in files and files[stem] != path:
-            yield ModuleEdge(line, when, written, files[stem])
+        inner = join(module.path, name)
+        stem = inner if name and inner in files else module.path
+        if files.get(stem) != path:  # there is no file for a compiled or generated module
+            yield ModuleEdge(line, when, written, files.get(stem))
         running = set(folders_above(path))
         depth = written.count(".") + (stem != module.path)
         for folder in list(folders_above(stem))[:depth]:
