@@ -21,6 +21,7 @@ from codecite.eval.suite import Question
 from codecite.eval.workspace import Workspace
 from codecite.ingest.embedding import Embedder
 from codecite.retrieval import ranking
+from codecite.retrieval.absence import odds_of
 from codecite.retrieval.corpus import Floats
 from codecite.retrieval.packing import pack
 from codecite.retrieval.query import Query, Signals
@@ -34,7 +35,7 @@ _BUDGET = 24_000
 _CAUTION = 0.6  # how hard weights are pulled towards their start
 # Too few questions name a file for the fit to learn that this matters.
 _START = {"named_file": 3.0}
-_WRONG_REFUSALS = 0.015
+_WRONG_REFUSALS = 0.006  # of all answerable questions; they fall on the short ones
 _MEASURES = ("evidence_recall", "evidence_hit", "file_ndcg10", "context_facts")
 _GROUPS: dict[str, Callable[[str], bool]] = {
     "the graph": lambda name: "use" in name or name.startswith("base_"),
@@ -148,7 +149,7 @@ def fit_presence(rows: Sequence[tuple[Weights, bool]]) -> Weights:
     y = np.array([answerable for _, answerable in rows])
     # A softmax over the signs and nothing is a logistic fit.
     tables = [np.stack([row, 0 * row]) for row in x]
-    weights = softmax_fit(tables, [8.0 * np.array([a, not a]) for a in y], np.zeros(x.shape[1]))
+    weights = softmax_fit(tables, [20.0 * np.array([a, not a]) for a in y], np.zeros(x.shape[1]))
     weights[0] -= np.quantile((x @ weights)[y], _WRONG_REFUSALS)
     return dict(zip(["bias", *names], weights.round(2).tolist(), strict=True))
 
@@ -158,7 +159,7 @@ def show_presence(rows: Sequence[tuple[str, str, Weights, bool]]) -> None:
     for repo in dict.fromkeys(row[0] for row in rows):
         rule = fit_presence([row[2:] for row in rows if row[0] != repo])
         for _, text, signs, answerable in (row for row in rows if row[0] == repo):
-            odds = rule["bias"] + sum(rule[name] * value for name, value in signs.items())
+            odds = odds_of(signs, rule)
             refused[answerable].append(odds <= 0)
             if (odds <= 0) == answerable:
                 print(f"    {'refused' if answerable else 'let through'} on {repo}: {text[:110]}")

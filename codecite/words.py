@@ -42,7 +42,8 @@ def stem(word: str) -> str:
     if not hasattr(_stemmers, "english"):
         _stemmers.english = Stemmer.Stemmer("english")
     stemmed: str = _stemmers.english.stemWord(word)
-    return stemmed
+    # Snowball takes "added" down to "ad", away from "add".
+    return word[:3] if len(stemmed) == 2 and word[2:3] == word[1] else stemmed
 
 
 @lru_cache(maxsize=1 << 16)

@@ -4,7 +4,10 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
 from codecite import words
+from codecite.retrieval.corpus import Floats
 from codecite.retrieval.lexical import Matches
 from codecite.retrieval.question import Question
 from codecite.retrieval.ranking import Candidates, Weights, fitted
@@ -23,9 +26,15 @@ class Presence:
 
     @property
     def odds(self) -> float:
-        """Above 0 where it seems to hold the answer."""
-        weights = fitted()["presence"]["all" if "meaning" in self.signs else "words"]
-        return weights["bias"] + sum(weights[name] * value for name, value in self.signs.items())
+        rule = fitted()["presence"]["all" if "meaning" in self.signs else "words"]
+        return odds_of(self.signs, rule)
+
+
+def odds_of(signs: Weights, rule: Weights) -> float:
+    """Above 0 where the snapshot seems to hold the answer."""
+    odds = rule["bias"] + sum(rule[name] * value for name, value in signs.items())
+    # A short question on a name that is nowhere has no answer, however near the code comes.
+    return min(odds, 0) if signs["unknown_names"] == 1 else odds
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,6 +51,7 @@ def presence(
     question: Question,
     matches: Matches,
     candidates: Candidates | None,
+    shares: Floats,
     *,
     by_meaning: bool,
 ) -> Presence:
@@ -58,7 +68,10 @@ def presence(
         "unknown_words": missing / max(count - len(unknown) + missing, 1e-9),
         "unknown_names": len(unknown_names) / max(len(names), 1) / max(count / 6, 1),
         "length": math.log(count),
-        "covered": candidates.covered if candidates else 0.0,
+        # The larger a repository, the more it matches by chance.
+        "size": float(np.clip(np.log1p(matches.corpus.file_length.sum()) - 12, -4, 3.5)),
+        "covered": float(candidates.covered.max()) if candidates else 0.0,
+        "covered_by_hits": float(candidates.covered @ shares) if candidates else 0.0,
         "named": float(candidates.named.max()) if candidates and not unknown_names else 0.0,
     }
     if by_meaning and candidates and "meaning" in candidates.signals:

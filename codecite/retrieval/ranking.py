@@ -40,8 +40,8 @@ class Candidates:
     named: Floats
     """How surely the question names each, from 0 to 1."""
     signals: Signals
-    covered: float
-    """The most of the asker's own words that any one of them holds, by rarity."""
+    covered: Floats
+    """The share of the asker's own words that each holds, by rarity."""
 
 
 @cache
@@ -85,13 +85,13 @@ def gather(
     is_class = corpus.is_class[units]
     signals = _priors(corpus, question, links, units)
     plain = np.zeros(len(units))  # the match alone, which tests and docs can win
-    covered = 0.0
+    covered = np.zeros(len(units))
     if matches.terms:
         scores = matches.of_units(units)
         in_class = matches.of_groups(corpus.family, corpus.family_length, family, 400)
         in_file = matches.of_groups(layout.file, corpus.file_length, file, 2000)
         best = max(scores["all"].max(), 1e-9)
-        covered = float(scores["own_coverage"].max())
+        covered = scores["own_coverage"]
         quoting = _quoting(
             corpus, question, units[_best(scores["coverage"] * (scores["coverage"] > 0.4), 8)]
         )

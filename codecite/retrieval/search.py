@@ -27,10 +27,12 @@ _FILE_EFFECT = 0.6
 
 @dataclass
 class Survey:
-    """What one snapshot holds for a question, before it is scored."""
+    """What one snapshot holds for a question."""
 
     matches: Matches
     candidates: ranking.Candidates | None
+    shares: Floats
+    parts: ranking.Signals
     presence: absence.Presence
     vectors: bool
     warning: str | None
@@ -53,12 +55,14 @@ class Retriever:
         # Words cannot judge a follow-up, nor a language that only the chosen embedder reads.
         translated = vectors and not self._embedder.is_default and not leads.text.isascii()
         relies_on_earlier = question.follows_up and not surveys[0].presence.unknown_names
-        plausible = verdict.found or translated or relies_on_earlier
+        plausible = verdict.found or translated or relies_on_earlier or query.signals == "vectors"
 
         hits: list[Hit] = []
         worth: dict[str, float] = {}
         for survey, standing in zip(surveys, verdict.standings, strict=True):
-            hits += _hits(survey, standing, query)
+            if survey.candidates:
+                parts = survey.parts if query.explain else None
+                hits += hits_of(survey.candidates, survey.shares * standing, parts)
             worth |= survey.matches.worth_by_term
         spans = pack(leads.pinned, hits, worth, query.budget)
         return Context(
@@ -92,9 +96,12 @@ class Retriever:
                 warning = f"{snapshot.repo} was searched by words and symbols only: {error}."
         links = links_of(snapshot) or {}
         candidates = ranking.gather(corpus, question, matches, nearness, links, position)
-        by_meaning = self._embedder.is_default
-        presence = absence.presence(snapshot, question, matches, candidates, by_meaning=by_meaning)
-        return Survey(matches, candidates, presence, nearness is not None, warning)
+        weights = ranking.fitted()[query.signals if nearness else "words"]
+        shares, parts = ranking.score(candidates, weights) if candidates else (np.zeros(0), {})
+        presence = absence.presence(
+            snapshot, question, matches, candidates, shares, by_meaning=self._embedder.is_default
+        )
+        return Survey(matches, candidates, shares, parts, presence, nearness is not None, warning)
 
     def _nearness(self, corpus: Corpus, question: Question, position: Ints) -> Nearness:
         key, built_with = self._embedder.key, corpus.snapshot.embedder
@@ -105,15 +112,6 @@ class Retriever:
                 f"its vectors are from {built_with}, not {key}; `codecite index` makes new ones"
             )
         return Nearness(corpus, key, self._embedder.embed_query(question.text), position)
-
-
-def _hits(survey: Survey, standing: float, query: Query) -> list[Hit]:
-    candidates = survey.candidates
-    if candidates is None:
-        return []
-    chosen = query.signals if survey.vectors else "words"
-    shares, parts = ranking.score(candidates, ranking.fitted()[chosen])
-    return hits_of(candidates, shares * standing, parts if query.explain else None)
 
 
 def hits_of(
