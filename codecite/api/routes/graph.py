@@ -34,7 +34,7 @@ class Refs(OfSymbol):
     """Give a call chain to this symbol instead."""
 
 
-class Change(InRepo):
+class OfChange(InRepo):
     change: Name | None = None
     """`BASE..HEAD`, a branch, a commit or a pull request's URL. Default: uncommitted edits."""
     diff: str | None = Field(default=None, min_length=1)
@@ -78,7 +78,7 @@ def cycles(body: InRepo, service: Serving, grant: Caller) -> Response:
 
 
 @router.post("/impact", response_model=Impact)
-def impact(body: Change, service: Serving, grant: Caller) -> Response:
+def impact(body: OfChange, service: Serving, grant: Caller) -> Response:
     """What a change touches, and the tests to run."""
     return Json(_graph(body, service, grant).impact(body.change, patch=body.diff, limit=body.limit))
 
