@@ -16,7 +16,6 @@ THIS = "this"
 """Stands for a link, and for "it", "these lines" or 这个函数."""
 _LONGEST = 1500  # characters read at each end of a question; its middle is pasted matter
 _RULES = tomllib.loads(Path(__file__).with_name("intents.toml").read_text("utf-8"))
-_TRIGGERS = {kind: rule["words"].split() for kind, rule in _RULES["kinds"].items()}
 _TOKEN = re.compile(r"`[^`\s]{1,200}`|[\w$](?:[\w$./'~^-]|::)*+(?:\(\))?|[^\0-\x7f]+|\S|\n", re.A)
 _SLOT = (
     "(?:(?P<{0}_this><PRONOUN>)|(?:the )?(?:<SORT> |<SORT_ZH> )?(?<![^ ])(?P<{0}>[!-~]++)"
@@ -44,11 +43,11 @@ def find_requests(text: str) -> list[Request]:
     """At most one request of each kind."""
     if len(text) > 2 * _LONGEST:
         text = f"{text[:_LONGEST]}\n{text[-_LONGEST:]}"
-    lowered = text.lower()
     sentence = f" {' '.join(tokens(text))} "
     found = []
-    for kind, triggers in _TRIGGERS.items():
-        if any(trigger in lowered for trigger in triggers):
+    lowered = sentence.lower()
+    for kind, rules in _RULES["kinds"].items():
+        if _compiled(rules["clue"], re.NOFLAG).search(lowered):
             patterns = _patterns(kind, "en") + (() if text.isascii() else _patterns(kind, "zh"))
             matches = (match for pattern in patterns for match in pattern.finditer(sentence))
             found += list(filter(None, (_request(kind, match) for match in matches)))[:1]
@@ -77,11 +76,11 @@ def _patterns(kind: str, language: str) -> tuple[re.Pattern[str], ...]:
 
 
 @cache
-def _compiled(pattern: str) -> re.Pattern[str]:
+def _compiled(pattern: str, flags: re.RegexFlag = re.IGNORECASE) -> re.Pattern[str]:
     count = 1
     while count:
         pattern, count = re.subn("<([A-Z_]+)>", lambda part: _PARTS[part[1]].strip(), pattern)
-    return re.compile(re.sub(r"\n *", "", pattern), re.IGNORECASE)
+    return re.compile(re.sub(r"\n *|^ {4}", "", pattern), flags)
 
 
 def _request(kind: str, match: re.Match[str]) -> Request | None:
