@@ -49,7 +49,11 @@ def draws(browser: Page, diagram: str) -> bool:
     """With every label as it was meant."""
     written = re.findall(r'\["(.*)"\]', diagram)
     meant = [re.sub(r"#(\d+);", lambda found: chr(int(found[1])), label) for label in written]
-    return sorted(browser.evaluate(_DRAW, diagram)) == sorted(meant)
+    drawn: list[str] = browser.evaluate(_DRAW, diagram)
+    # A wrapped label has no space at its break.
+    return sorted("".join(label.split()) for label in drawn) == sorted(
+        "".join(label.split()) for label in meant
+    )
 
 
 def check(cc: Codecite, browser: Page, given: str, lang: str, out: Path) -> list[str]:

@@ -1,7 +1,7 @@
 """A tree of files cut into a few modules, and those put in layers by what uses what."""
 
 import posixpath
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -15,7 +15,7 @@ CORE_MODULES = 12
 _LARGEST_SHARE = 0.25
 _MOST_CHILDREN = 40
 _SMALLEST_WORTH_CUTTING = 3000  # lines
-_ARROWS_PER_MODULE = 3
+_ARROWS_PER_MODULE = 2
 _LAYERS = 4
 _SMALLEST_SHARE = 0.003
 
@@ -102,14 +102,28 @@ class Architecture:
         return self.ranked[:CORE_MODULES]
 
     @cached_property
-    def _downward(self) -> "rustworkx.PyDiGraph[Module, int]":
-        """The ties between core modules, strongest first, without those that would close a loop."""
-        graph: rustworkx.PyDiGraph[Module, int] = rustworkx.PyDiGraph()
-        index = {module.path: graph.add_node(module) for module in self.core}
+    def _main_ties(self) -> list[tuple[Module, Module, Tie]]:
+        """Of each core module, the few that it uses most and the one that uses it most."""
+        core = {module.path: module for module in self.core}
+        leaving: Counter[str] = Counter()
+        reached = set()
+        found = []
         for (source, target), tie in sorted(self.ties.items(), key=lambda item: -item[1].uses):
-            both = source in index and target in index
-            if both and not rustworkx.has_path(graph, index[target], index[source]):
-                graph.add_edge(index[source], index[target], tie.uses)
+            if source in core and target in core:
+                if leaving[source] < _ARROWS_PER_MODULE or target not in reached:
+                    found.append((core[source], core[target], tie))
+                leaving[source] += 1
+                reached.add(target)
+        return found
+
+    @cached_property
+    def _downward(self) -> "rustworkx.PyDiGraph[Module, None]":
+        """The main ties, strongest first, without those that would close a loop."""
+        graph: rustworkx.PyDiGraph[Module, None] = rustworkx.PyDiGraph()
+        index = {module: graph.add_node(module) for module in self.core}
+        for source, target, _ in self._main_ties:
+            if not rustworkx.has_path(graph, index[target], index[source]):
+                graph.add_edge(index[source], index[target], None)
         return graph
 
     def layers(self) -> list[list[Module]]:
@@ -124,26 +138,17 @@ class Architecture:
         return list(bands.values())
 
     def upward(self) -> list[tuple[Module, Module, Tie]]:
-        """The ties that run against the layers, strongest first."""
-        graph = self._downward
-        found = [
-            (source, target, tie)
-            for start, source in enumerate(self.core)
-            for end, target in enumerate(self.core)
-            if (tie := self.ties.get((source.path, target.path))) and not graph.has_edge(start, end)
-        ]
-        return sorted(found, key=lambda entry: -entry[2].uses)
+        """The main ties that run against the layers, strongest first."""
+        drawn = set(self._arrows())
+        return [entry for entry in self._main_ties if entry[:2] not in drawn]
 
     def flowchart(self) -> Flowchart | None:
-        """An arrow that a longer route implies is left out."""
-        graph, _ = rustworkx.transitive_reduction(self._downward)
-        root = _shared_folder([module.path for module in self.core])
-        arrows = []
-        for node in graph.node_indices():
-            strongest = sorted(graph.out_edges(node), key=lambda edge: (-edge[2], edge[1]))
-            for _, target, _ in strongest[:_ARROWS_PER_MODULE]:
-                arrows.append((graph[node].label[len(root) :], graph[target].label[len(root) :]))
-        return Flowchart.of(arrows)
+        root = len(_shared_folder([module.path for module in self.core]))
+        return Flowchart.of((a.label[root:], b.label[root:]) for a, b in self._arrows())
+
+    def _arrows(self) -> list[tuple[Module, Module]]:
+        graph = self._downward
+        return [(graph[start], graph[end]) for start, end in graph.edge_list()]
 
 
 def _shared_folder(paths: Sequence[str]) -> str:

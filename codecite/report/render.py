@@ -3,6 +3,7 @@
 import dataclasses
 import re
 from collections.abc import Callable, Mapping, Sequence
+from itertools import count
 from urllib.parse import quote
 
 from codecite.markup import CODE_SPAN, address, code
@@ -110,9 +111,11 @@ def _body(
         blocks.append(_table([*part.columns, t("Source")], grid))
     else:
         lines = []
+        numbers, width = count(1), 2
         for entry in rows:
-            bullet = "1." if part.ordered and not entry.depth else "-"
-            indent = " " * (2 * entry.depth + (part.ordered and entry.depth > 0))
+            bullet = f"{next(numbers)}." if part.ordered and not entry.depth else "-"
+            width = width if entry.depth else len(bullet) + 1
+            indent = " " * (width + 2 * (entry.depth - 1)) if entry.depth else ""
             source = f" {aside.format(cite(entry.spans))}" if entry.spans else ""
             lines.append(f"{indent}{bullet} {cells(entry)[0]}{source}")
         blocks.append("\n".join(lines))

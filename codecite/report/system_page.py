@@ -111,8 +111,8 @@ def _architecture(atlas: Atlas, t: Phrases, system: Architecture) -> Part:
         )
         rows.append(row(text, at=[atlas.at(tie)]))
     note = t(
-        "A layer rests on those below it. An arrow points from a module to one that it uses, and "
-        "is left out where a longer route implies it."
+        "A layer rests on those below it. An arrow points from a module to one that it uses. "
+        "Only the strongest are drawn."
     )
     return Part(t("Architecture"), rows, note=note, inferred=True, diagram=system.flowchart())
 
@@ -137,6 +137,8 @@ def _flow_roots(
     """The entry points that run the most code, then methods of the interface; none alike."""
     starts = [e.root for e in entries[:12] if e.root and e.root.path in atlas.code]
     candidates = sorted(starts, key=lambda root: -flows.reach(root, 5))
+    for first in candidates[:1]:  # a script mostly sets up, and then makes one call that matters
+        candidates += sorted(flows.callees(first), key=lambda call: -flows.prominence(call))[:1]
     for symbol in interface:
         owners = () if symbol.kind in CALLABLE else (symbol, *atlas.bases(symbol))
         own = (symbol, *(member for owner in owners for member in atlas.members(owner)))
@@ -145,7 +147,7 @@ def _flow_roots(
     roots: list[Symbol] = []
     shown: set[Symbol] = set()
     for root in candidates:
-        called = {call.symbol for call in flows.tree(root).walk()} if root not in shown else set()
+        called = {call.symbol for call in flows.tree(root).walk()}
         fresh = len(called - shown)
         if len(roots) < _FLOWS and fresh >= (5 if roots else 3) and fresh > len(called) * 0.6:
             roots.append(root)

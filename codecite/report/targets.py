@@ -1,6 +1,5 @@
 """What a user means by a target: a path, a dotted name, a symbol or some words."""
 
-import math
 import posixpath
 import re
 from collections import Counter, defaultdict
@@ -14,6 +13,8 @@ from codecite.report.architecture import Module
 from codecite.report.atlas import CALLABLE, Atlas
 
 _LONGEST = 500
+_FEWEST_HITS = 3  # a name counts three, and a signature or doc one
+_CLEAR_TOPIC = 3  # the score at which a topic comes before a method of that name
 _FILLER = words.stems("code module folder package part logic implementation system work")
 
 
@@ -34,20 +35,17 @@ def resolve(atlas: Atlas, target: str | None) -> tuple[Symbol | Module | None, l
         atlas.snapshot.file(path)  # says why it was skipped
     defined = [] if " " in given and "::" not in given else _definitions(atlas, given)
     folders = [folder for folder in _folders(atlas) if f"/{folder}".endswith(f"/{path}")]
-    # A plain word names a topic sooner than some small method that is called so.
+    # A plain word names a topic sooner than some method that is called so.
     plain = given.isalpha() and given.islower()
     weighty = any(
-        isinstance(found, Symbol)
-        and found.path in atlas.code
-        and ("." not in found.name or atlas.users(found, "source"))
-        for found in defined
+        isinstance(d, Symbol) and d.path in atlas.code and "." not in d.name for d in defined
     )
     if len(folders) == 1 and (plain or not defined):
         return _module_at(atlas, folders[0]), []
     if defined and (not plain or weighty or isinstance(defined[0], Module)):
         return defined[0], _others(given, defined)
     topical = not (words.looks_like_code(given) or re.search(r"\w[./:]+\w", given))
-    if topical and (module := _topic(atlas, given, least=2 if defined else 0)):
+    if topical and (module := _topic(atlas, given, least=_CLEAR_TOPIC if defined else 0)):
         return module, [
             f"{given!r} was taken to mean {module.label}",
             *_others(given, [module, *defined]),
@@ -125,13 +123,27 @@ def _topic(atlas: Atlas, topic: str, least: float) -> Module | None:
             sizes[place] += len(symbols)
 
     def score(place: str) -> float:
-        named = wanted & words.stems(place.rpartition("/")[2])
-        placed = wanted & words.stems(place)
-        covered = len(placed | hits[place].keys()) / len(wanted)
-        count = hits[place].total() / len(wanted) + sizes[place] * 3 * len(named) / len(wanted)
-        if covered <= 0.5:
+        # A name such as `dataloader` runs its words together.
+        name = place.rpartition("/")[2].lower()
+        named = {
+            stem for stem in wanted if stem in words.stems(name) or (stem[3:] and stem in name)
+        }
+        held = named | wanted & words.stems(place) | hits[place].keys()
+        covered = len(held) / len(wanted)
+        share = len(named) / len(wanted)
+        count = hits[place].total() / len(wanted) + 3 * sizes[place] * share
+        if covered <= 0.5 or count < _FEWEST_HITS:
             return 0
-        return covered**3 * count / math.sqrt(sizes[place] + 10) * (2 if named else 1)
+        dense: float = covered**3 * count / (sizes[place] + 10) ** 0.7
+        return dense * (1 + 2 * share**2)
 
-    best = max(sorted(sizes), key=score, default=None) if wanted else None
-    return _module_at(atlas, best) if best and score(best) > least else None
+    # A folder that is most of the product holds every topic, and is the home of none.
+    whole = sum(sizes[path] for path in atlas.code) * 0.8
+    places = [place for place in sorted(sizes) if place in atlas.code or sizes[place] <= whole]
+    best = max(places, key=score, default=None) if wanted else None
+    if not best or score(best) <= least:
+        return None
+    # A topic that a folder's files share belongs to the folder.
+    folder = posixpath.dirname(best)
+    shared = folder in places and hits[folder].total() > 1.5 * hits[best].total()
+    return _module_at(atlas, folder if shared and score(folder) > 0.75 * score(best) else best)

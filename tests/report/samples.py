@@ -238,6 +238,7 @@ FRAMEWORK = {
             def run(self, micro_batches, forward, backward):
                 raise NotImplementedError
         """,
+    "kiln/upload.py": "import httpx\n\nhttpx.AsyncClient().send(None)\n",
     "finetune.py": """
         import deepspeed
         from transformers import AutoModelForCausalLM

@@ -51,7 +51,7 @@ def test_own_code_is_told_from_libraries_stubs_and_tests(indexed, tmp_path):
     assert found["implemented"] == {"tensor_parallel", "all_reduce", "comm_overlap"}
     assert {"deepspeed", "distributed_optimizer"} <= found["delegated"]
     assert {"context_parallel", "all_to_all"} <= found["mentioned"]
-    assert "pipeline_parallel" in found["absent"]
+    assert {"pipeline_parallel", "send_recv"} <= found["absent"]
     assert report.training.entry_points[0].purpose == "fine-tuning"
     sized = "| Tensor parallelism | `make_groups` | `LayoutConfig.tp_size` |"
     assert sized in Path(report.files[1]).read_text()
