@@ -5,6 +5,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 import jedi
+import parso.cache
+from jedi.inference.gradual import typeshed
 
 from codecite.eval.suite import Pin
 from codecite.eval.workspace import Workspace
@@ -35,6 +37,9 @@ class Project(NamedTuple):
 
 def open_project(name: str) -> Project:
     release, source, packages = PROJECTS[name]
+    # jedi is to read django's source, not the stubs that it ships, and to forget no file.
+    typeshed.DJANGO_INIT_PATH = Path("no stubs")
+    parso.cache._CACHED_SIZE_TRIGGER = sys.maxsize
     workspace = Workspace(Settings.load())
     corpus = workspace.open(name, Pin(pypi=release), vectors=False)
     folder = Path(corpus.source)

@@ -18,8 +18,8 @@ from codecite.graph.linker import Linker
 from codecite.graph.links import link_file
 from codecite.graph.polyglot.names import PolyglotLinker
 from codecite.graph.polyglot.reader import read_other
+from codecite.graph.python.definitions import read_python
 from codecite.graph.python.receivers import PythonLinker
-from codecite.graph.python.statements import read_python
 from codecite.ingest.languages import language_of
 from codecite.ingest.parsing import outline
 from codecite.ingest.syntax import parse

@@ -1,8 +1,8 @@
 """Times graph queries beside jedi and pylint: `python -m bench.graph_speed`.
 
-Both sides are warm: the graph is loaded, and jedi has parsed the files in a first pass. jedi has
-no search for tests, chains or impact, so it is timed on their first step alone, the references
-of the symbol. Times are CPU seconds; quote the ratios.
+Both sides are warm: the graph is loaded, and jedi has parsed the files in a first pass. jedi's
+search for tests is stopped after a few seconds. The chain is from a direct caller. For impact,
+the others find only the callers and the cycles. Times are CPU seconds; quote the ratios.
 """
 
 import argparse
@@ -13,6 +13,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable, Sequence
+from functools import partial
 from statistics import median
 from typing import TypeVar
 
@@ -25,6 +26,7 @@ from codecite.store.snapshot import Snapshot
 T = TypeVar("T")
 _TARGET = 10
 _PAGE = 100
+_JEDI_SECONDS = 3
 
 
 def _seconds(work: Callable[[], object]) -> float:
@@ -39,7 +41,7 @@ def _seconds(work: Callable[[], object]) -> float:
 def _warm(query: Callable[[T], object], subjects: Sequence[T]) -> float:
     for subject in subjects:
         query(subject)
-    return median(_seconds(lambda: query(subject)) for subject in subjects)  # noqa: B023
+    return median(_seconds(partial(query, subject)) for subject in subjects)
 
 
 def _sample(project: Project, count: int) -> list[Definition]:
@@ -67,6 +69,21 @@ def _sample(project: Project, count: int) -> list[Definition]:
 def _jedi_references(project: Project, symbol: Definition) -> object:
     line = project.graph.snapshot.lines(symbol.path)[symbol.line - 1]
     return project.script(symbol.path).get_references(symbol.line, line.index("def ") + 4)
+
+
+def _jedi_tests(project: Project, symbol: Definition) -> None:
+    """Follow references from function to function, until none is new or the time is up."""
+    line = project.graph.snapshot.lines(symbol.path)[symbol.line - 1]
+    pending = [(symbol.path, symbol.line, line.index("def ") + 4)]
+    end = time.process_time() + _JEDI_SECONDS
+    for path, row, column in pending:
+        if time.process_time() > end:
+            return
+        for reference in project.script(path).get_references(row, column):
+            caller = reference.parent()
+            if caller and caller.type == "function" and not caller.name.startswith("test"):
+                place = (str(caller.module_path), caller.line, caller.column)
+                pending += [place] * (place not in pending)
 
 
 def _jedi_callees(project: Project, symbol: Definition) -> object:
@@ -99,7 +116,7 @@ def _patch(project: Project, symbol: Definition) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("project", nargs="?", default="django", choices=list(PROJECTS))
-    parser.add_argument("--symbols", type=int, default=15)
+    parser.add_argument("--symbols", type=int, default=11)
     options = parser.parse_args()
     project = open_project(options.project)
     graph, snapshot = project.graph, project.graph.snapshot
@@ -115,7 +132,7 @@ def main() -> None:
     references = _warm(lambda s: _jedi_references(project, s), symbols)
     # A patch is timed the first time that it is seen, with the indexing of its result.
     impacts = [
-        _seconds(lambda s=s: graph.impact(patch=_patch(project, s), limit=_PAGE)) for s in symbols
+        _seconds(partial(graph.impact, patch=_patch(project, s), limit=_PAGE)) for s in symbols
     ]
     rows = [
         ("refs", _warm(graph.refs, symbols), "jedi", references),
@@ -126,12 +143,12 @@ def main() -> None:
             "jedi",
             _warm(lambda s: _jedi_callees(project, s), symbols),
         ),
-        ("chain", _warm(chain, symbols), "jedi, first step", references),
+        ("chain", _warm(chain, symbols), "jedi", references),
         (
             "tests",
             _warm(lambda s: graph.tests(s, limit=_PAGE), symbols),
-            "jedi, first step",
-            references,
+            "jedi, at least",
+            _warm(lambda s: _jedi_tests(project, s), symbols),
         ),
         (
             "cycles",
@@ -139,7 +156,7 @@ def main() -> None:
             "pylint",
             pylint := _seconds(lambda: _pylint_cycles(project)),
         ),
-        ("impact", median(impacts), "jedi's first step and pylint", references + pylint),
+        ("impact", median(impacts), "jedi's callers and pylint", references + pylint),
     ]
     print("| Query | codecite, ms | Other | Other, ms | Times faster |\n|---|---|---|---|---|")
     for name, ours, other, theirs in rows:

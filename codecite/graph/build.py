@@ -3,8 +3,6 @@
 A file keeps its links from the most similar graph unless something that it looked at differs.
 """
 
-import json
-import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from hashlib import blake2b
 from posixpath import basename, dirname
@@ -13,7 +11,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from codecite.errors import NotFound
-from codecite.graph.facts import Bindings, bare
+from codecite.graph.facts import Bindings, bare, unpack_bindings
 from codecite.graph.families import FAMILIES, family_of, language_in_graph
 from codecite.graph.linker import folder_input, folders_above, layout_input
 from codecite.graph.links import Links, input_hash, link_ids
@@ -51,7 +49,7 @@ def _build(snapshot: Snapshot, progress: OnProgress) -> None:
     files = {path: file for path, file in snapshot.files.items() if language_in_graph(file)}
     _read_new(db, files.values(), progress)
     kept = _still_true(db, _nearest_graph(snapshot), files)
-    jobs = []
+    jobs: list[LinkJob] = []
     families = {path: family_of(language_in_graph(file)) for path, file in files.items()}
     for family in FAMILIES:
         blobs = {path: f.blob for path, f in files.items() if families[path] == family}
@@ -143,7 +141,7 @@ def _still_true(db: Database, before: dict[str, _Linked], files: dict[str, File]
     changes = {}
     for path in differing:
         old, new = (
-            json.loads(zlib.decompress(stored[side[path].blob])) if path in side else {}
+            unpack_bindings(stored[side[path].blob]) if path in side else {}
             for side in (earlier, files)
         )
         if names := _changed_names(old, new):

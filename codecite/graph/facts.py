@@ -133,6 +133,11 @@ def pack(value: object) -> bytes:
     return zlib.compress(json.dumps(value, separators=(",", ":")).encode(), 1)
 
 
+def unpack_bindings(packed: bytes) -> Bindings:
+    bindings: Bindings = json.loads(zlib.decompress(packed))
+    return bindings
+
+
 def step(value: str, word: str) -> str:
     if not value or len(value) > _LONGEST_VALUE or value[0] == UNKNOWN:
         value = UNKNOWN

@@ -102,7 +102,7 @@ class CodeGraph:
         reach, starts = self.snapshot.derived(Reach), self._with_members(sources)
         ends = self._definitions(sources), self._definitions(goals)
         for sure in (True, False):
-            routes = reach.towards(goals, used, sure=sure)
+            routes = reach.towards(goals, used, sure=sure, until=starts)
             if len(reached := starts[routes.distance[starts] > 0]):
                 start = int(reached[np.argmin(routes.distance[reached])])
                 return Chain(*ends, reach.hops(routes, start))

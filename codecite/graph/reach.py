@@ -61,8 +61,13 @@ class Reach:
         self.edges = edges.only(np.argsort(edges.target, kind="stable"))
         self.first = np.searchsorted(self.edges.target, np.arange(2 * self.count + 1))
 
-    def towards(self, goals: Indexes, usages: Usages, *, sure: bool) -> Routes:
-        """Routes to the goals and their usages; with `sure`, by resolved references alone."""
+    def towards(
+        self, goals: Indexes, usages: Usages, *, sure: bool, until: Indexes | None = None
+    ) -> Routes:
+        """Routes to the goals and their usages; with `sure`, by resolved references alone.
+
+        The search ends early once it reaches one of `until`.
+        """
         size, tables = 2 * self.count, self.tables
         zeros = np.zeros(size, np.int64)
         routes = Routes(zeros + _UNREACHED, zeros.copy(), np.ones(size, bool), zeros)
@@ -80,6 +85,8 @@ class Reach:
             _, *columns = step.only(new[first])
             routes.next[frontier], routes.line[frontier], routes.certain[frontier] = columns
             routes.distance[frontier] = distance
+            if until is not None and routes.distance[until].any():
+                break
             step = self._into(frontier, sure)
         return routes
 

@@ -3,7 +3,6 @@
 Jobs name their input by id and read it from the database, so that little crosses the pipe.
 """
 
-import json
 import zlib
 from collections.abc import Callable, Sequence
 from functools import cache
@@ -11,14 +10,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from codecite.errors import NotFound
-from codecite.graph.facts import UNREAD, Bindings, Body, Facts
+from codecite.graph.facts import UNREAD, Bindings, Body, Facts, unpack_bindings
 from codecite.graph.families import FAMILIES, GO_MODULE
 from codecite.graph.linker import Circular, Linker
 from codecite.graph.links import Links, link_file
 from codecite.graph.polyglot.names import PolyglotLinker
 from codecite.graph.polyglot.reader import read_go_module, read_other
+from codecite.graph.python.definitions import read_python
 from codecite.graph.python.receivers import PythonLinker
-from codecite.graph.python.statements import read_python
 from codecite.ingest.parsing import unpack_outline
 from codecite.ingest.syntax import parse
 from codecite.store.database import Database
@@ -66,7 +65,7 @@ def link_files(job: LinkJob) -> list[Links]:
             raise NotFound("That snapshot was pruned or removed; ask again")
         return bytes(rows[0][0])
 
-    linker = _linker(job, cache(lambda path: json.loads(zlib.decompress(stored("bindings", path)))))
+    linker = _linker(job, cache(lambda path: unpack_bindings(stored("bindings", path))))
     return [
         _link(linker, job.family, path, Body.unpack(stored("body", path))) for path in job.paths
     ]

@@ -40,7 +40,7 @@ def impact_of(sides: Sides, page: slice) -> Impact:
     broken = head.owner[dangling.uses[dangling.certain]]
     whole = head.with_inner(np.union1d(definitions[~is_class], broken))
     goals = np.unique(np.concatenate([definitions, attributes, whole]))
-    leads = Usages(*map(np.concatenate, zip(used, dangling, strict=True)))
+    leads = Usages(np.append(used.uses, dangling.uses), np.append(used.certain, dangling.certain))
     tests, every = reach.tests(goals, leads, page)
     tested = _tested(head, reach)[definitions]
     return Impact(
@@ -130,7 +130,7 @@ def _is_open(tables: Tables, words: Indexes) -> Mask:
 def _open_uses(tables: Tables, words: Indexes, wanted: set[tuple[int, int]]) -> Indexes:
     uses = np.flatnonzero(_is_open(tables, words))
     pairs = _by_owner(tables, uses, tables.targets["key"][tables.target_of[uses]])
-    return uses[np.array([pair in wanted for pair in pairs], bool)]
+    return np.compress([pair in wanted for pair in pairs], uses)
 
 
 def _by_owner(tables: Tables, uses: Indexes, words: Indexes) -> list[tuple[int, int]]:

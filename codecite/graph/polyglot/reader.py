@@ -30,7 +30,7 @@ from codecite.ingest.syntax import grammar
 from codecite.records import Symbol
 
 IMPLEMENTS = "="  # before a function, to ask for its prototype
-_DEEPEST = 1000
+_DEEPEST = 10_000
 _LONGEST_IMPORT = 20_000
 _LOOK_BACK = 200
 _FOLLOWER = re.compile(

@@ -256,6 +256,8 @@ def _agreed(values: Iterable[Value]) -> Value:
 
 def _merged(lines: list[tuple[Value, ...]]) -> list[Value]:
     """C3 linearisation. Where no order is consistent, the first head is taken."""
+    if len(lines) == 1:
+        return list(lines[0])
     merged = []
     while lines := [line for line in lines if line]:
         free = (line[0] for line in lines if not any(line[0] in other[1:] for other in lines))
