@@ -17,7 +17,7 @@ from markdown_it import MarkdownIt
 from markdown_it.token import Token
 from playwright.sync_api import Page, sync_playwright
 
-from bench.speed import locate as locate
+from bench.speed import locate
 from codecite import Codecite, Settings
 from codecite.eval.releases import fetch_release
 from codecite.eval.suite import Pin

@@ -12,7 +12,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from bench.speed import locate as locate
+from bench.speed import locate
 
 
 def seconds(home: Path, *arguments: str | Path) -> float:
