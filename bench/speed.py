@@ -133,7 +133,7 @@ class Bench:
         with ThreadPoolExecutor(1) as pool:
             output = pool.submit(self._output, command)
             while not wait([output], _SAMPLE_SECONDS).done:
-                peak = max(peak, _memory_of_children())
+                peak = max(peak, memory_of_children())
             return output.result(), peak
 
     def _disk(self) -> int:
@@ -144,7 +144,7 @@ def _command(step: str) -> list[str]:
     return [sys.executable, "-P", "-m", "bench.speed_steps", step]
 
 
-def _memory_of_children() -> int:
+def memory_of_children() -> int:
     """Resident sets are summed, so pages that our workers share count against us each time."""
     total = 0
     for process in psutil.Process().children(recursive=True):

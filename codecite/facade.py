@@ -188,13 +188,18 @@ class Codecite:
         return CodeGraph(snapshot, lambda other: self.snapshot(snapshot.repo, other))
 
     def guide(
-        self, repo: StrPath | None = None, ref: str | None = None, *, llm: str | None = None
+        self,
+        repo: StrPath | None = None,
+        ref: str | None = None,
+        *,
+        llm: str | None = None,
+        cancel: threading.Event | None = None,
     ) -> "Guide":
         """Explanations, from a function to the system, and the report."""
         from codecite.report.guide import Guide
 
         graph = self.graph(repo, ref)
-        return Guide(graph, lambda: self.answerer.writer([graph.snapshot], llm))
+        return Guide(graph, lambda: self.answerer.writer([graph.snapshot], llm, cancel))
 
     def retriever(
         self, *, repos: Repos = (), ref: str | None = None, budget: int | None = None

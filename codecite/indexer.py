@@ -193,24 +193,22 @@ def _card_batches(cards: list[Card]) -> Iterator[list[Card]]:
 
 
 def _cards_without_vectors(snapshot: Snapshot, embedder: str) -> list[Card]:
-    """Also records the cards of the files that are new."""
+    """Also records the cards of the files that no finished snapshot has."""
     db, layout = snapshot.db, snapshot.layout
-    recorded = dict(
-        db.rows_in("SELECT file, hashes FROM cards WHERE file IN (...)", snapshot.file_ids)
-    )
-    sql = "SELECT card FROM vectors WHERE embedder = ?"
-    stored = {0, *(row[0] for row in db.rows(sql, embedder))}
-    missing: dict[int, Card] = {}
-    new = []
+    lists = db.rows("SELECT file_ids FROM snapshots WHERE embedder = ?", embedder)
+    finished = set(np.frombuffer(b"".join(row[0] for row in lists), "<i8").tolist())
+    wanted: dict[int, Card] = {}
+    records = []
     for index, file in enumerate(layout.files):
-        if file.id in recorded and stored.issuperset(memoryview(recorded[file.id]).cast("q")):
-            continue
-        chunks = layout.chunks[layout.offsets[index] : layout.offsets[index + 1]]
-        lines = split_lines(snapshot.text(file.path))
-        cards = cards_of(file.path, lines, snapshot.symbols(file.path), chunks)
-        hashes = [card.hash for card in cards]
-        missing |= {key: card for key, card in zip(hashes, cards, strict=True) if key not in stored}
-        new.append((file.id, np.array(hashes, "<i8").tobytes()))
+        if file.id not in finished:
+            chunks = layout.chunks[layout.offsets[index] : layout.offsets[index + 1]]
+            lines = split_lines(snapshot.text(file.path))
+            cards = cards_of(file.path, lines, snapshot.symbols(file.path), chunks)
+            hashes = [card.hash for card in cards]
+            wanted |= zip(hashes, cards, strict=True)
+            records.append((file.id, np.array(hashes, "<i8").tobytes()))
     with db.transaction() as connection:
-        connection.executemany("INSERT OR REPLACE INTO cards VALUES (?, ?)", new)
-    return list(missing.values())
+        connection.executemany("INSERT OR REPLACE INTO cards VALUES (?, ?)", records)
+    sql = "SELECT card FROM vectors WHERE embedder = ? AND card IN (...)"
+    stored = {0, *(row[0] for row in db.rows_in(sql, list(wanted), embedder))}
+    return [card for key, card in wanted.items() if key not in stored]

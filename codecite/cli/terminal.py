@@ -10,7 +10,6 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, NoReturn
 
 from codecite.errors import CodeciteError
-from codecite.markup import address as address
 from codecite.records import OnProgress, Progress
 
 if TYPE_CHECKING:

@@ -6,6 +6,7 @@ import os
 import stat
 import time
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -101,7 +102,11 @@ def list_folder(root: Path, git: Git | None, settings: Settings, stat_cache: Pat
     listing = Listing(commit, read)
     if not git and (tree := work_tree_of(root)):
         listing.warnings.append(f"Indexed as a plain folder. For commits and links, index {tree}")
-    names = names_under(root, nested=git is None)
+    with ThreadPoolExecutor(1) as meanwhile:
+        tree_listing = (
+            meanwhile.submit(git.run, "ls-tree", "-r", "-z", commit) if git and commit else None
+        )
+        names = names_under(root, nested=git is None)
     if settings.home.is_relative_to(root):
         home = f"{settings.home.relative_to(root).as_posix()}/"
         names = [name for name in names if not name.startswith(home)]
@@ -109,8 +114,8 @@ def list_folder(root: Path, git: Git | None, settings: Settings, stat_cache: Pat
     _identify(listing, root, paths, algorithm, settings.max_file_bytes, stat_cache)
     for path, reason in unlisted(root, names, git).items():
         listing.skipped.setdefault(_printable(path), reason)
-    if git and commit:
-        listing.edited = _edited(listing, root, git, commit, algorithm)
+    if tree_listing:
+        listing.edited = _edited(listing, root, records(tree_listing.result()), algorithm)
     return listing
 
 
@@ -157,10 +162,10 @@ def _identify(
             write_whole(stat_cache, json.dumps(settled))
 
 
-def _edited(listing: Listing, root: Path, git: Git, commit: str, algorithm: str) -> list[str]:
-    entries = records(git.run("ls-tree", "-r", "-z", commit))
+def _edited(listing: Listing, root: Path, entries: list[str], algorithm: str) -> list[str]:
+    """The paths that differ from the commit whose tree has `entries`."""
     committed = {
-        path: head[-len(commit) :] for head, _, path in (r.partition("\t") for r in entries)
+        path: head.rpartition(" ")[2] for head, _, path in (e.partition("\t") for e in entries)
     }
     edited = []
     for path, oid in listing.files.items():

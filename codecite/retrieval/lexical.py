@@ -26,7 +26,7 @@ class Matches:
         """The units that define each name."""
         for name in names:
             places = position.take(lists[DEFINES + name]["chunk"], mode="clip")
-            self.defining[name] = corpus.unit[places[places >= 0]]
+            self.defining[name] = np.unique(corpus.unit[places[places >= 0]])
 
         self.terms = [t for t in question.terms if len(lists[t]) or t in corpus.path_terms]
         entries = np.frombuffer(b"".join(lists[t].data for t in self.terms), postings.POSTING)

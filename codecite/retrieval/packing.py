@@ -144,10 +144,11 @@ def _class_lines(
     end = line + _CLASS_HEAD_LINES - 1
     while not lines[end - 1].strip():
         end += 1
-    matched = [(a, b) for a, b in own if b > end and _matched(lines[max(a - 1, end) : b], worth)]
-    if not (whole and matched):
+    rest = [(max(first, end + 1), last) for first, last in own if whole and last > end]
+    gains = {run: _matched(lines[run[0] - 1 : run[1]], worth) for run in rest}
+    if not any(gains.values()):
         return [(start, end)]
-    first, last = max(matched, key=lambda run: _matched(lines[run[0] - 1 : run[1]], worth))
+    first, last = max(gains, key=gains.__getitem__)
     return [(start, last)] if first <= end + 2 else [(start, end), (first, last)]
 
 

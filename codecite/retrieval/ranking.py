@@ -24,7 +24,7 @@ Weights = dict[str, float]
 WEIGHTS_FILE = Path(__file__).with_name("weights.json")
 
 _BY_WORDS = 150
-_SEEDS = 12
+_SEEDS = 20
 _NEIGHBOURS = 25
 _SPREADING = 40
 _CROWDING = 0.25
@@ -227,13 +227,15 @@ def _priors(corpus: Corpus, question: Question, links: dict[str, Links], units: 
 def _named(corpus: Corpus, question: Question, matches: Matches) -> tuple[Floats, Floats]:
     """How surely each unit is named as code, and in plain words. Namesakes share the credit."""
     named, hinted = np.zeros(len(corpus.unit)), np.zeros(len(corpus.unit))
-    owners = [matches.defining[part] for name in question.names for part in name.parts]
-    mentioned = np.concatenate([np.zeros(0, np.int64), *owners])
+    is_mentioned = np.zeros(len(corpus.unit) + 1, bool)  # the last stands for no parent
+    for units in matches.defining.values():
+        is_mentioned[units] = True
     for name in question.names:
+        sure = name.is_code or len(question.names) == 1
         for part in name.parts:
-            units = np.unique(matches.defining[part])
-            in_named_class = units[np.isin(corpus.parent[units], mentioned)]
-            sure = name.is_code or len(question.names) == 1
+            if not len(units := matches.defining[part]):
+                continue
+            in_named_class = units[is_mentioned[corpus.parent[units]]]
             for chosen, is_sure in ((units, sure), (in_named_class, sure or part[0].isupper())):
                 credit = named if is_sure else hinted
                 credit[chosen] = np.maximum(credit[chosen], max(len(chosen), 1) ** -0.5)

@@ -14,6 +14,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, field, replace
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 from weakref import WeakValueDictionary
@@ -171,12 +172,9 @@ class Chroma:
 
     def _checksums(self) -> dict[str, int]:
         """Of the index files. Chroma's own SQLite file changes on every opening."""
-        sums = {}
-        for file in self._folder.glob("*/*"):
-            with file.open("rb") as stream:
-                sums[file.name] = 0
-                while block := stream.read(1 << 20):
-                    sums[file.name] = zlib.crc32(block, sums[file.name])
+        sums = {
+            file.name: _checksum(file, file.stat().st_ctime_ns) for file in self._folder.glob("*/*")
+        }
         return {**sums, "database": (self._folder / "chroma.sqlite3").exists()}
 
     def _state(self) -> _State:
@@ -214,3 +212,13 @@ class Chroma:
             if self._url:
                 raise Unavailable(f"The Chroma server at {self._url} failed: {error}") from error
             raise Unavailable(f"Chroma failed on the vectors ({error}); {_REBUILD}") from error
+
+
+@lru_cache(64)
+def _checksum(file: Path, changed: int) -> int:
+    """`changed` is there to key the cache."""
+    checksum = 0
+    with file.open("rb") as stream:
+        while block := stream.read(1 << 20):
+            checksum = zlib.crc32(block, checksum)
+    return checksum
