@@ -19,6 +19,7 @@ from typing import TypeVar
 
 from bench.graph_corpora import PROJECTS, Project, open_project
 from codecite.graph.cycles import find_cycles
+from codecite.graph.drift import find_drift
 from codecite.graph.edges import edges
 from codecite.graph.records import Definition
 from codecite.store.snapshot import Snapshot
@@ -27,6 +28,10 @@ T = TypeVar("T")
 _TARGET = 10
 _PAGE = 100
 _JEDI_SECONDS = 3
+_DRIFT_CHECKS = (
+    "--load-plugins=pylint.extensions.docparams",
+    "--enable=differing-param-doc,unbalanced-tuple-unpacking,inconsistent-return-statements",
+)
 
 
 def _seconds(work: Callable[[], object]) -> float:
@@ -97,9 +102,9 @@ def _jedi_callees(project: Project, symbol: Definition) -> object:
     ]
 
 
-def _pylint_cycles(project: Project) -> None:
+def _pylint(project: Project, *checks: str) -> None:
     command = [sys.executable, "-P", "-m", "pylint", f"--rcfile={os.devnull}", "--persistent=n"]
-    command += ["--disable=all", "--enable=cyclic-import", "--exit-zero", *project.packages]
+    command += ["--disable=all", *checks, "--exit-zero", *project.packages]
     subprocess.run(command, cwd=project.import_root, check=True, stdout=subprocess.DEVNULL)
 
 
@@ -134,6 +139,8 @@ def main() -> None:
     impacts = [
         _seconds(partial(graph.impact, patch=_patch(project, s), limit=_PAGE)) for s in symbols
     ]
+    graph.drift()  # the first call stores a scan of each file
+    drift = _seconds(lambda: find_drift(unopened, None))
     rows = [
         ("refs", _warm(graph.refs, symbols), "jedi", references),
         ("callers", _warm(graph.callers, symbols), "jedi", references),
@@ -154,9 +161,10 @@ def main() -> None:
             "cycles",
             _warm(find_cycles, [snapshot]),
             "pylint",
-            pylint := _seconds(lambda: _pylint_cycles(project)),
+            pylint := _seconds(lambda: _pylint(project, "--enable=cyclic-import")),
         ),
         ("impact", median(impacts), "jedi's callers and pylint", references + pylint),
+        ("drift", drift, "pylint", _seconds(lambda: _pylint(project, *_DRIFT_CHECKS))),
     ]
     print("| Query | codecite, ms | Other | Other, ms | Times faster |\n|---|---|---|---|---|")
     for name, ours, other, theirs in rows:

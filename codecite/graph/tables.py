@@ -2,7 +2,7 @@
 
 import json
 import zlib
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -72,6 +72,8 @@ class Tables:
         self.is_replaced = np.zeros(len(keys), bool)
         """The prototypes that one function implements. Their uses count as that function's."""
         self._replace_prototypes()
+        self.is_kind = cache(self._is_kind)
+        self.flagged = cache(self._flagged)
         self._labels = lru_cache(_CACHED_FILES)(self._read_labels)
 
     @cached_property
@@ -103,7 +105,7 @@ class Tables:
         unread = np.flatnonzero(self.has_duty(UNREAD)).tolist()
         return tuple(f"The graph lacks the references in {self.path(index)}" for index in unread)
 
-    def is_kind(self, *kinds: str) -> Mask:
+    def _is_kind(self, *kinds: str) -> Mask:
         return one_of(self.definitions["kind"], *map(KINDS.index, kinds))
 
     def has_duty(self, *duties: str) -> Mask:
@@ -112,7 +114,7 @@ class Tables:
     def target_is(self, *kinds: str) -> Mask:
         return one_of(self.targets["kind"], *map(TARGET_KINDS.index, kinds))
 
-    def flagged(self, flag: Flag) -> Mask:
+    def _flagged(self, flag: Flag) -> Mask:
         """Over the targets."""
         return np.asarray(self.targets["flags"] & flag.value != 0)
 
@@ -142,11 +144,13 @@ class Tables:
 
     def with_inner(self, definitions: Indexes) -> Indexes:
         """The definitions, and all that are nested in them."""
+        files = np.unique(self.file_of[definitions])
+        _, nearby = spread(self.first_definition[files], np.diff(self.first_definition)[files])
         inside = np.zeros(len(self.definitions), bool)
         inside[definitions] = True
-        while (grown := inside[self.parent] & ~inside).any():
-            inside |= grown
-        return np.flatnonzero(inside)
+        while len(grown := nearby[inside[self.parent[nearby]] & ~inside[nearby]]):
+            inside[grown] = True
+        return nearby[inside[nearby]]
 
     def path(self, definition: int) -> str:
         return self.files[self.file_of[definition]].path
