@@ -35,7 +35,8 @@ async def explain(body: Explain, service: Serving, grant: Caller) -> Response:
     """Explain a function, class, module or the whole system."""
 
     def write(cancel: threading.Event) -> Iterator[Explanation]:
-        guide = service.cc.guide(service.repo(grant, body.repo), body.ref, llm=body.llm)
+        repo = service.repo(grant, body.repo)
+        guide = service.cc.guide(repo, body.ref, llm=body.llm, cancel=cancel)
         yield guide.explain(body.target, lang=body.lang)
 
     return Answering(service, write)
