@@ -124,9 +124,15 @@ class Tables:
     def arrows(self, uses: Indexes) -> Arrows:
         """Where the uses lead. One whose name has many candidates leads nowhere."""
         counts, firsts, pool = self._candidates
+        uses = uses[(counts > 0)[self.target_of[uses]]]
         targets = self.target_of[uses]
-        rows, positions = spread(firsts[targets], counts[targets])
-        return Arrows(uses[rows], pool[positions], self.flagged(Flag.CERTAIN)[targets[rows]])
+        # Nearly all have one candidate, so the others are added in further rounds.
+        parts = [(uses, pool[firsts[targets]], self.flagged(Flag.CERTAIN)[targets])]
+        for rank in range(1, FEW):
+            more = (counts > rank)[targets]
+            uses, targets = uses[more], targets[more]
+            parts.append((uses, pool[firsts[targets] + rank], np.zeros(len(uses), bool)))
+        return Arrows(*(np.concatenate([part[column] for part in parts]) for column in range(3)))
 
     @cached_property
     def inheritance(self) -> tuple[Indexes, Indexes]:
@@ -209,7 +215,8 @@ class Tables:
         counts = (self.meant >= 0).astype(np.int64)
         firsts = np.arange(len(self.targets))
         pools = [self.meant]
-        is_test = np.array([role_of(file.path) == "test" for file in self.files], bool)
+        linked = zip(self.files, self.link_ids, strict=True)
+        is_test = np.array([link and role_of(file.path) == "test" for file, link in linked], bool)
         in_test, from_test = is_test[self.file_of], is_test[self.target_file]
         for kind, eligible in (
             (linker.MEMBER, self.is_member),
