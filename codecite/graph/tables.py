@@ -132,7 +132,8 @@ class Tables:
             more = (counts > rank)[targets]
             uses, targets = uses[more], targets[more]
             parts.append((uses, pool[firsts[targets] + rank], np.zeros(len(uses), bool)))
-        return Arrows(*(np.concatenate([part[column] for part in parts]) for column in range(3)))
+        uses, definitions, certain = map(np.concatenate, zip(*parts, strict=True))
+        return Arrows(uses, definitions, certain.astype(bool, copy=False))
 
     @cached_property
     def inheritance(self) -> tuple[Indexes, Indexes]:
@@ -159,7 +160,7 @@ class Tables:
         return nearby[inside[nearby]]
 
     def path(self, definition: int) -> str:
-        return self.files[self.file_of[definition]].path
+        return self.files[int(self.file_of[definition])].path
 
     def name(self, definition: int) -> str:
         file = int(self.file_of[definition])
