@@ -54,6 +54,7 @@ eval-full: install
 	$(BIN)/codecite eval run builtin -s all $(JUDGED)
 	$(BIN)/python -m bench.graph_accuracy
 	$(BIN)/python -m bench.chinese
+	$(BIN)/python -m bench.report_check
 
 bench: install
 	$(BIN)/python -m bench.speed
@@ -66,6 +67,7 @@ soak: install
 	$(BIN)/python -m bench.soak_size
 	$(BIN)/python -m bench.fuzz_leads
 	$(BIN)/python -m bench.fuzz_parsers
+	$(BIN)/python -m bench.graph_fuzz
 
 # Writes the versions that .venv holds now.
 pins:

@@ -10,13 +10,14 @@ import json
 import os
 import random
 import shutil
+import signal
 import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Callable
-from contextlib import suppress
 from functools import partial
+from itertools import islice, pairwise
 from pathlib import Path
 
 from bench.speed import locate
@@ -43,9 +44,11 @@ class Trials:
         del before
 
         clean = self._open(self.fresh_home())
-        start = time.perf_counter()
-        self.start(clean.settings.home).communicate()
-        self.seconds = time.perf_counter() - start
+        with self.start(clean.settings.home) as process:
+            assert process.stderr
+            marks = [time.perf_counter(), *(time.perf_counter() for _ in process.stderr)]
+        self.stage_seconds = [b - a for a, b in pairwise([*marks, time.perf_counter()])]
+        """How long each line of progress stands, and first the start-up."""
         self.finished = self._work_done(clean)
         alone = self._open(folder / "clean")
         alone.index(self.repo, vectors=False)
@@ -85,13 +88,19 @@ class Trials:
 
 
 def killed(trials: Trials, seed: int) -> tuple[Path, str]:
-    home, seconds = trials.fresh_home(), random.Random(seed).uniform(0.1, 1) * trials.seconds
-    process = trials.start(home)
-    with suppress(subprocess.TimeoutExpired):
-        process.wait(seconds)
-    process.kill()
-    stages = process.communicate()[1].decode().splitlines() or ["starting"]
-    return home, f"killed at {seconds:.2f} s ({stages[-1]})"
+    """The stages take turns, since most are too short for a random moment to hit."""
+    stage = seed % len(trials.stage_seconds)
+    seconds = random.Random(seed).random() * trials.stage_seconds[stage]
+    while True:
+        home = trials.fresh_home()
+        with trials.start(home) as process:
+            assert process.stderr
+            lines = [b"Starting", *islice(process.stderr, stage)]
+            time.sleep(seconds)
+            process.kill()
+        if process.returncode == -signal.SIGKILL:
+            return home, f"killed {seconds:.3f} s into {lines[-1].decode().strip()!r}"
+        seconds /= 2  # it had finished
 
 
 def raced(trials: Trials, _: int) -> tuple[Path, str]:
