@@ -7,6 +7,7 @@ import asyncio
 import dataclasses
 import inspect
 import os
+import re
 import typing
 from pathlib import Path
 
@@ -42,7 +43,7 @@ def call(owner, name):
     """A signature without annotations, whose text differs between versions of Python."""
     _, *given = inspect.signature(getattr(owner, name)).parameters.values()
     bare = inspect.Signature([p.replace(annotation=p.empty) for p in given])
-    return f"python {owner.__name__}.{name}{bare}"
+    return re.sub(r"<function .*? at \w+>", "...", f"python {owner.__name__}.{name}{bare}")
 
 
 def python():
