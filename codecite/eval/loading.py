@@ -33,6 +33,7 @@ class _Reader:
         self.pins: dict[str, Pin] = {}
         self.questions: dict[str, Question] = {}
         self.warnings: list[str] = []
+        self.files: list[Path] = []
         self._ignored: set[str] = set()
 
     def read(self, path: Path, repos: Sequence[str]) -> None:
@@ -48,7 +49,7 @@ class _Reader:
                 chosen = [name for name in wanted if name in map(name_in, repos)]
                 for name in chosen if len(chosen) == len(repos) > 0 else wanted:
                     self.pins[name] = pins[name]
-                    self._add(read_rows(files[name], self.warnings), files[name], name)
+                    self._add(self._rows(files[name]), files[name], name)
                 return
         if path.is_dir():
             raise BadInput(f"{path} holds no suite.yaml, repo_commit.txt or corpora.txt")
@@ -72,7 +73,9 @@ class _Reader:
         if self._ignored:
             self.warnings.append(f"Ignored fields: {', '.join(sorted(self._ignored))}")
         pins = {shown[name]: pin for name, pin in pins.items()}
-        return Suite(self.name, pins, questions, self.labels, tuple(self.warnings))
+        return Suite(
+            self.name, pins, questions, self.labels, tuple(self.warnings), tuple(self.files)
+        )
 
     def _implied_pin(self, name: str) -> Pin:
         if name and self.pins:
@@ -100,8 +103,12 @@ class _Reader:
         lines = enumerate(map(str.strip, read_text(path, self.warnings).split("\n")), 1)
         return [(f"{path}, line {n}", line) for n, line in lines if line and line[0] != "#"]
 
+    def _rows(self, path: Path) -> list[Any]:
+        self.files.append(path.resolve())
+        return read_rows(path, self.warnings)
+
     def _read_file(self, path: Path) -> None:
-        values = read_rows(path, self.warnings)
+        values = self._rows(path)
         top = _fields(values[0], path) if len(values) == 1 and isinstance(values[0], Row) else {}
         if not top.keys() & {"questions", "repos"}:
             self._add(values, path, _UNNAMED)
@@ -129,7 +136,7 @@ class _Reader:
         """Add questions that are written in place, or in the file that `listed` names."""
         if isinstance(listed, str):
             path = path.parent / listed
-            listed = read_rows(path, self.warnings)
+            listed = self._rows(path)
         self._add(listed if isinstance(listed, list) else [listed], path, repo)
 
     def _add(self, rows: list[Any], path: Path, repo: str) -> None:

@@ -143,6 +143,12 @@ class Runner:
     def _run_repo(self, run: Run, corpus: Corpus, done: set[tuple[str, str]]) -> None:
         grounded = [ground(q, corpus.snapshot) for q in self._plan.suite.questions_on(corpus.name)]
         run.record.warnings += [problem for _, problems in grounded for problem in problems]
+        run.record.warnings += [
+            f"{path} is indexed, so searches find the suite itself. List it in .codeciteignore"
+            for file in self._plan.suite.files
+            if file.is_relative_to(corpus.source)
+            and (path := file.relative_to(corpus.source).as_posix()) in corpus.snapshot.files
+        ]
         run.save()
         for system in self._plan.systems:
             if questions := [q for q, _ in grounded if (system, q.id) not in done]:

@@ -97,6 +97,8 @@ class Run:
         if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
             raise BadInput(f"{folder} is not an empty folder. Name another, or add --resume")
         folder.mkdir(parents=True, exist_ok=True)
+        # Inside the repository, a run's answers would be indexed as evidence for the next run.
+        write_whole(folder / ".gitignore", "*\n")
         run = cls(folder, Record(started=now.isoformat(), machine=machine, setup=setup))
         run.save()
         return run
@@ -156,7 +158,7 @@ class Run:
 
     def discard(self) -> None:
         """Remove a run that never got as far as a question."""
-        for name in ("run.json", "run.lock", self._results.name):
+        for name in (".gitignore", "run.json", "run.lock", self._results.name):
             (self.folder / name).unlink(missing_ok=True)
         with suppress(OSError):
             self.folder.rmdir()

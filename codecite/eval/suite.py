@@ -167,6 +167,8 @@ class Suite:
     labels: str = ""
     """Who made the labels, such as `model-labelled`."""
     warnings: tuple[str, ...] = ()
+    files: tuple[Path, ...] = ()
+    """Those that the questions were read from."""
 
     def questions_on(self, repo: str) -> list[Question]:
         return [question for question in self.questions if question.repo == repo]

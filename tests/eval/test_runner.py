@@ -243,3 +243,22 @@ def test_a_drafted_suite_runs_and_fails_its_check_once_the_code_moves_on(
     assert evaluate("check", suite)["problems"] == []
     repo.commit({"shop/tax.py": None})
     assert "does not define vat_rate" in evaluate("check", suite, status=1)["problems"][0]
+
+
+def test_a_draft_and_a_run_inside_the_repository_are_no_evidence(evaluate, make_repo):
+    repo = make_repo(FILES)
+    suite, before, after = (repo.path / name for name in ("suite.yaml", "before", "after"))
+    evaluate("init", repo, "--out", suite)
+    for out in (before, after):
+        evaluate("run", suite, *WORDS, "--no-answers", "--out", out)
+    assert evaluate("compare", before, after)["warnings"] == []
+    assert Run.read(after).record.repos[repo.path.name].files == len(FILES)
+
+
+def test_a_suite_that_is_indexed_with_its_repository_is_named(evaluate, make_repo):
+    repo = make_repo(FILES)
+    suite = write_rows(repo.path / "own.jsonl", QUESTIONS[:2])
+    command = ("run", suite, "--repo", repo, *WORDS, "--no-answers")
+    assert "own.jsonl is indexed" in evaluate(*command)["warnings"][0]
+    repo.write({".codeciteignore": "own.jsonl\n"})
+    assert evaluate(*command)["warnings"] == []
