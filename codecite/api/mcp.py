@@ -223,7 +223,8 @@ class _Tools:
         ref: Ref = None,
     ) -> CallToolResult:
         """Explain a function, class, file, folder or topic, with the lines that show each fact."""
-        found = self._cc.guide(self._one(ctx, repo), ref).explain(target, lang=lang)
+        guide = self._cc.guide(self._one(ctx, repo), ref, cancel=self.cancel.get())
+        found = guide.explain(target, lang=lang)
         # Numbered sources take far fewer tokens than the page's permalinks.
         sections = (f"## {s.title}{' (inferred)' * s.inferred}\n{s.text}" for s in found.sections)
         texts = [f"# {found.target}", *sections, _sources(found.citations)]

@@ -175,11 +175,14 @@ async def test_a_tokens_list_holds_in_every_tool(home, cc, shop, make_repo, mode
             assert "CONFIDENTIAL" not in str(await own.call_tool("search", {"query": link}))
 
 
-@pytest.mark.parametrize("mode", ["auto", "legacy"])
-async def test_a_client_that_leaves_stops_its_llm_call(home, shop, mode):
+@pytest.mark.parametrize(
+    ("mode", "tool"), [("auto", "ask"), ("legacy", "ask"), ("auto", "explain")]
+)
+async def test_a_client_that_leaves_stops_its_llm_call(home, shop, mode, tool):
+    arguments = {"question": ASK} if tool == "ask" else {}
     with LlmServer(Reply(gate=threading.Event())) as llm, server(home, **llm.settings) as url:
         async with connected(url, "shop", mode=mode) as client, anyio.create_task_group() as group:
-            group.start_soon(client.call_tool, "ask", {"question": ASK})
+            group.start_soon(client.call_tool, tool, arguments)
             assert await anyio.to_thread.run_sync(llm.started.wait, 60)
             group.cancel_scope.cancel()
         assert llm.disconnected.wait(10)
