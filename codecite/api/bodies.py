@@ -2,7 +2,8 @@
 
 from typing import Annotated
 
-from pydantic import BaseModel, ConfigDict, Field, StringConstraints
+from pydantic import BaseModel, ConfigDict, Field, StringConstraints, model_validator
+from pydantic_core import PydanticCustomError
 
 from codecite.settings import MAX_BUDGET, MIN_BUDGET
 
@@ -13,6 +14,17 @@ Number = Annotated[int, Field(ge=1, le=1_000_000_000)]
 
 class Body(BaseModel):
     model_config = ConfigDict(extra="forbid", use_attribute_docstrings=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known_fields(cls, given: object) -> object:
+        """Name the fields that there are, and take a null as a field that was left out."""
+        if not isinstance(given, dict):
+            return given
+        if unknown := sorted(given.keys() - cls.model_fields.keys()):
+            names = {"name": repr(unknown[0][:80]), "known": ", ".join(cls.model_fields)}
+            raise PydanticCustomError("unknown", "No field {name}. The fields are {known}", names)
+        return {name: value for name, value in given.items() if value is not None}
 
 
 class InRepo(Body):
