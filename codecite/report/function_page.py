@@ -41,7 +41,7 @@ def function_page(atlas: Atlas, t: Phrases, symbol: Symbol) -> Page:
     page.add(Part(t("Side effects"), _effects(atlas, t, links), note=note))
     page.add(
         users_part(atlas, t, t("Callers"), atlas.graph.refs(symbol, roles=("call", "read"))),
-        t("Its callers: none is in the code. It may be called from outside, or by a framework."),
+        t("Its callers: none was found, tests aside. A framework or outside code may call it."),
     )
     page.add(_callees(atlas, t, links))
     flows = Flows(atlas)
