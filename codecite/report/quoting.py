@@ -27,6 +27,7 @@ _DECORATION = re.compile(r"<[^<>]*>|\*\*|(?<=\w)_(?=[\s.,*]|$)|(?<![^\s*])_(?=[^
 _NOT_PROSE = re.compile(
     r"\s*(?:[#|<]|\.\. |:\w+:|[-*+] |\d+\. |!\[|\[!\[|\[[^\]]*\]:|>\s*\[!)| {4}"
 )
+_RECEIVER = re.compile(r"\(\s*(?:self|cls)\s*(?:,\s*(?:/\s*,?\s*)?|(?=\)))")
 _SHORTEST_PARAGRAPH = 30
 _HEAD_LINES = 120
 _FULL_LINE = 50  # characters; a shorter line was ended by its writer, not by wrapping
@@ -46,9 +47,7 @@ def snippet(text: str, most: int = 90) -> str:
 def call_form(method: Symbol) -> str:
     """The signature from the name on, without the receiver."""
     start = re.search(rf"(?<![\w#]){re.escape(method.bare_name)}(?!\w)", method.signature)
-    return re.sub(
-        r"\(\s*(?:self|cls)\b,?\s*", "(", method.signature[start.start() if start else 0 :]
-    )
+    return _RECEIVER.sub("(", method.signature[start.start() if start else 0 :], 1)
 
 
 def in_and_out(function: Symbol) -> str:

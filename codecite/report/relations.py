@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from codecite.graph.records import Reference, References
 from codecite.markup import code
-from codecite.records import Symbol
+from codecite.records import Span, Symbol
 from codecite.report.atlas import Atlas
 from codecite.report.language import Phrases
 from codecite.report.page import Page, Part, Row, row
@@ -26,10 +26,19 @@ def definition_page(atlas: Atlas, t: Phrases, symbol: Symbol, level: Level) -> P
     doc = paragraph(symbol.doc)
     title = t("Purpose") if level == "function" else t("Responsibilities")
     page.add(
-        Part(title, [row(doc, at=[atlas.at(symbol)])] if doc else []),
+        Part(title, [row(doc, at=[_doc_lines(symbol, whole)])] if doc else []),
         t("Its purpose: the code does not state it."),
     )
     return page
+
+
+def _doc_lines(symbol: Symbol, whole: Span) -> Span:
+    """The lines of the doc's first paragraph, or failing that the whole definition."""
+    said = symbol.doc.strip().partition("\n\n")[0].split("\n")
+    for number, line in enumerate(whole.text.split("\n"), whole.start_line):
+        if said[0].strip() in line:
+            return whole.part(number, min(number + len(said) - 1, whole.end_line))
+    return whole
 
 
 def definition_rows(atlas: Atlas, symbols: Iterable[Symbol]) -> list[Row]:

@@ -25,6 +25,12 @@ def test_a_function_states_what_someone_changing_it_needs(shop):
     assert "`test_places_nothing`" in said["Tests"]
 
 
+def test_a_purpose_cites_the_lines_that_state_it(shop):
+    explanation = shop.explain("Desk.place")
+    [number] = re.findall(r"\[(\d+)\]", parts(explanation)["Purpose"])
+    assert explanation.citations[int(number) - 1].text.strip() == '"""Place an order.'
+
+
 def test_what_the_code_does_not_show_is_said_to_be_unknown(shop):
     unknown = parts(shop.explain("restore_snapshot"))["Not determined"]
     assert all(f"Its {what}:" in unknown for what in ("purpose", "callers", "tests"))

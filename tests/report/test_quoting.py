@@ -1,6 +1,7 @@
 import pytest
 
-from codecite.report.quoting import sentence
+from codecite.records import Symbol
+from codecite.report.quoting import call_form, sentence
 
 
 @pytest.mark.parametrize(
@@ -17,3 +18,16 @@ from codecite.report.quoting import sentence
 )
 def test_the_first_sentence_of_a_doc(doc, said):
     assert sentence(doc) == said
+
+
+@pytest.mark.parametrize(
+    ("signature", "form"),
+    [
+        ("def f(self)", "f()"),
+        ("def f(cls, a)", "f(a)"),
+        ("def f(self, /, a)", "f(a)"),
+        ("def f(self: T, a)", "f(self: T, a)"),
+    ],
+)
+def test_a_call_form_leaves_no_piece_of_the_receiver(signature, form):
+    assert call_form(Symbol("a.py", "A.f", "method", 1, 2, 1, signature, "")) == form
