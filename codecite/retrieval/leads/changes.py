@@ -8,6 +8,7 @@ from codecite.graph.records import Change
 from codecite.markup import code
 from codecite.records import Fact, Span
 from codecite.retrieval.leads import listings
+from codecite.retrieval.leads.fetches import count_fetch
 from codecite.retrieval.leads.intents import Request, tokens
 from codecite.retrieval.leads.links import Link
 from codecite.retrieval.leads.places import open_elsewhere, owner_of
@@ -67,6 +68,8 @@ def _named_changes(text: str, request: Request | None, snapshot: Snapshot) -> li
 
 
 def _report(asked: Snapshot, change: str | None, patch: str | None, trail: Trail) -> None:
+    if change and "://" in change:  # a pull request
+        count_fetch(asked)
     impact = trail.graph(asked).impact(change, patch=patch, limit=listings.MOST_TESTS)
     snapshot = asked
     if impact.head and (impact.head != asked.commit or asked.edited):

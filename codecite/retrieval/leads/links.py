@@ -4,6 +4,8 @@ import re
 from dataclasses import dataclass
 from urllib.parse import unquote
 
+from codecite.retrieval.leads.languages import spaced
+
 _URL = r"""(?a)https?://[^\s<>"`|#\u3000-\u303f\uff00-\uff65]+(?:#[\w:=-]*)?"""
 _HOST = re.compile(r"[a-z0-9][a-z0-9.-]{0,250}(?::\d{1,5})?")
 _SEGMENT = re.compile(r"\w[\w.~-]*|\.\w[\w.-]*", re.ASCII)
@@ -44,6 +46,11 @@ class LineReference:
     start: int
     end: int
 
+    def fits(self, path: str) -> bool:
+        """Whether one path ends in the other. A link's starts with its ref."""
+        own, other = f"/{self.path.removeprefix('./')}".replace("\\", "/"), f"/{path}"
+        return own.endswith(other) or other.endswith(own)
+
 
 def find_links(text: str) -> list[Link]:
     """The links to files and changes on GitHub, GitLab, Bitbucket, Gitea and their like."""
@@ -62,6 +69,16 @@ def find_line_references(text: str) -> list[LineReference]:
         LineReference(match[0], match["path"].rstrip("."), *_ordered(match["start"], match["end"]))
         for match in found
     ]
+
+
+def lines_pointed_at(text: str) -> list[LineReference]:
+    """Lines, whether by a link or by a path."""
+    linked = [
+        LineReference(link.text, "/".join(link.location), link.start, link.end)
+        for link in find_links(text)
+        if link.start and link.end
+    ]
+    return linked + find_line_references(spaced(text))
 
 
 def _trimmed(url: str) -> str:

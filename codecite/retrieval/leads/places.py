@@ -4,6 +4,7 @@ import re
 from contextlib import suppress
 
 from codecite.errors import BadInput, NotFound
+from codecite.retrieval.leads.fetches import count_fetch
 from codecite.retrieval.leads.links import LineReference, Link
 from codecite.retrieval.leads.paths import named_files
 from codecite.retrieval.leads.trail import Place, Trail
@@ -70,6 +71,10 @@ def places_of(reference: LineReference, trail: Trail) -> list[Place]:
 
 def _place(snapshot: Snapshot, path: str, start: int | None, end: int | None) -> Place:
     span = snapshot.span(path, start or 1, end)
+    # A blank line at either end would put the lines outside their definition.
+    filled = [n for n, line in enumerate(span.text.split("\n"), span.start_line) if line.strip()]
+    if start and filled:
+        return Place(snapshot, path, filled[0], filled[-1])
     return Place(snapshot, path, span.start_line, span.end_line)
 
 
@@ -89,6 +94,7 @@ def _commit_and_path(owner: Snapshot, parts: tuple[str, ...]) -> tuple[str, str]
             if commit := git and (git.find(f"origin/{ref}") or git.find(ref)):
                 return commit, path
     ref, path = next((split for split in splits if split[1] in owner.files), splits[0])
+    count_fetch(owner)
     return owner.repository.fetch_ref(ref), path
 
 

@@ -53,6 +53,8 @@ def test_a_request_about_a_name_is_recognised(kind, text):
         ("tour", "walk me through the checkpoint code"),
         ("chain", "how does a_b reach c_d?"),
         ("usages", "which uses are left?"),
+        ("tests", "and its tests?"),
+        ("callers", "what about its callers"),
     ],
 )
 def test_other_requests_are_recognised(kind, text):

@@ -1,6 +1,7 @@
 import pytest
 
 from codecite import Codecite, Settings
+from codecite.retrieval.leads.fetches import MOST_FETCHES
 from codecite.retrieval.leads.links import find_line_references, find_links
 from tests.conftest import Repo
 from tests.retrieval.leads.conftest import REMOTE, Asker, cited, pins
@@ -109,6 +110,17 @@ def test_a_commit_that_the_clone_lacks_is_fetched(cc, hosts, make_repo):
     commit = upstream.commit({"a.py": "new = 1\n"})
     leads = Asker(cc, hosts.parent / "clone")(f"{REMOTE}/blob/{commit}/a.py#L1")
     assert leads.pinned[0].text == "new = 1"
+
+
+def test_links_cannot_have_the_remote_fetched_without_end(cc, hosts):
+    upstream = Repo(hosts / "github.test/team/mesh", {"a.py": "old = 1\n"})
+    upstream.git("clone", "-q", REMOTE, hosts.parent / "clone")
+    ask = Asker(cc, hosts.parent / "clone")
+    for number in range(MOST_FETCHES):
+        assert "has no" in ask(f"{REMOTE}/blob/{number:040}/a.py#L1").warnings[0]
+    for rest in (f"blob/{'f' * 40}/a.py#L1", "pull/7"):
+        assert "Ask again shortly" in ask(f"{REMOTE}/{rest}").warnings[0]
+    assert ask(f"{REMOTE}/blob/main/a.py#L1").pinned[0].text == "old = 1"
 
 
 def test_a_link_elsewhere_is_fetched_but_never_on_a_server(cc, hosts, make_repo):
