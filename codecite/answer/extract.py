@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from textwrap import shorten
 
-from codecite import markup
+from codecite import markup, words
 from codecite.answer.excerpt import (
     Relevance,
     best_paragraphs,
@@ -18,9 +18,12 @@ from codecite.answer.ledger import Ledger, marks
 from codecite.answer.phrases import Phrases
 from codecite.ingest.roles import role_of
 from codecite.records import Citation, Context, Finding, Span, Symbol, Text
+from codecite.retrieval.leads.links import lines_pointed_at
 from codecite.store.snapshot import Snapshot
 
 _LINE_LIMITS = (20, 12, 10)  # of each definition that is shown with its code
+_MOST_POINTED = 40  # lines
+_FEW_FACTS = 3
 _RELATED = 5
 _MEMBERS = 8
 _CONSIDERED = 20  # spans
@@ -30,6 +33,7 @@ _LEAST_MERIT = 0.35  # of the best entry's
 _KIND_WEIGHTS = {"function": 1, "method": 1, "section": 0.85}
 _OTHER_KIND = 0.65
 _TEST = 0.6
+_NAMED = 2  # `App.send` means the method, and not the function `send` beside it
 # A line that calls other code shows how the parts connect. A rare word of the question is worth 1.
 _CALL_WITHIN_EXTRACT = 0.6
 _CALL_WITHIN_REPOSITORY = 0.25
@@ -76,6 +80,8 @@ class Extract:
         self._ledger = ledger
         self._phrases = phrases
         self._relevance = Relevance(question, (span.text for span in context.spans))
+        self._pointed = lines_pointed_at(question)
+        self._written = set(re.findall(r"\w+(?:\.\w+)*", question.replace("::", ".")))
         self._first = next(iter(context.spans), None)
         entries: dict[object, Entry] = {}
         for span in (span for span in context.spans[:_CONSIDERED] if span.text.strip()):
@@ -87,11 +93,24 @@ class Extract:
         }
         best = sorted(ranked, key=lambda entry: -merit[entry])
         worthy = [entry for entry in best if merit[entry] >= _LEAST_MERIT * merit[best[0]]]
-        self.detailed = ranked[:1] if context.findings else worthy[: len(_LINE_LIMITS)]
+        if any(self._asked_lines(entry.span) for entry in ranked):
+            # What follows them in the context is what they read, and who calls them.
+            is_brief = sum(len(finding.facts) for finding in context.findings) <= _FEW_FACTS
+            self.detailed = ranked[: len(_LINE_LIMITS) if is_brief else 1]
+        elif context.findings:
+            paths = {span.path for span in spans_of(context.findings)}
+            self.detailed = [e for e in ranked[:1] if e.symbol or e.span.path in paths]
+        else:
+            self.detailed = worthy[: len(_LINE_LIMITS)]
         rest = [entry for entry in best if entry.name and entry not in self.detailed]
         self._related = [] if context.findings else rest[:_RELATED]
         self._names = {e.symbol.bare_name for e in (*self.detailed, *self._related) if e.symbol}
         self._defined = {name for snapshot in snapshots for name in snapshot.names}
+
+    @property
+    def spans(self) -> list[Span]:
+        """What it cites, in order."""
+        return [entry.span for entry in (*self.detailed, *self._related)]
 
     def detail(self, entry: Entry) -> Text:
         citation = self._ledger.number(entry.span)
@@ -118,10 +137,22 @@ class Extract:
         symbol = self._symbol(snapshot, span) if snapshot else None
         if snapshot and symbol and symbol.kind == "declaration":
             symbol = _counterpart(snapshot, symbol, _CALLABLE) or symbol
+        asked = self._asked_lines(span)
+        if symbol and not all(symbol.start_line <= line <= symbol.end_line for line in asked):
+            symbol = None
         # Retrieval shortens a long function to save a model's tokens. Here all its lines compete.
         if snapshot and symbol and symbol.kind in _CALLABLE:
             span = snapshot.span(symbol.path, symbol.start_line, symbol.end_line, symbol.name)
         return Entry(span, symbol, snapshot)
+
+    def _asked_lines(self, span: Span) -> list[int]:
+        """The lines of `span` that the question points at, less the blank ones."""
+        ranges = [lines for lines in self._pointed if lines.fits(span.path)]
+        return [
+            number
+            for number, line in enumerate(span.text.split("\n"), span.start_line)
+            if line.strip() and any(lines.start <= number <= lines.end for lines in ranges)
+        ]
 
     def _symbol(self, snapshot: Snapshot, span: Span) -> Symbol | None:
         start, end = span.start_line, span.end_line
@@ -149,7 +180,8 @@ class Extract:
         best_line = max(map(covers, entry.span.text.split("\n")))
         fit = 0.3 + covers(name) * self._relevance.share_of(name) + best_line
         test = _TEST if role_of(entry.span.path) == "test" else 1
-        return fit * _KIND_WEIGHTS.get(kind, _OTHER_KIND) * test
+        is_named = symbol and symbol.name in self._written and words.looks_like_code(symbol.name)
+        return fit * _KIND_WEIGHTS.get(kind, _OTHER_KIND) * test * (_NAMED if is_named else 1)
 
     def _heading(self, entry: Entry, citation: Citation, emphasis: str) -> str:
         where = markup.code(markup.address(citation, with_repo=len(self._snapshots) > 1))
@@ -197,17 +229,23 @@ class Extract:
             return _CALL_WITHIN_REPOSITORY * (len(name) > 5 and name in self._defined)
 
         scores = line_scores(lines, self._relevance, entry.name or "", calls)
+        asked = [number - span.start_line for number in self._asked_lines(span)[:_MOST_POINTED]]
         if entry.language in _PROSE:
-            return numbered(
-                lines, best_paragraphs(lines, scores, limit), span.start_line, wrap=True
-            )
-        # A few lines at the very top of the context are those that the question points at.
+            chosen = asked or best_paragraphs(lines, scores, limit)
+            return numbered(lines, chosen, span.start_line, wrap=True)
+        scores |= dict.fromkeys(asked, math.inf)
+        # A few lines at the very top of the context were chosen on purpose too.
         if first and first.path == span.path and first.end_line - first.start_line < limit // 2:
             for number in range(first.start_line, first.end_line + 1):
                 scores[number - span.start_line] = math.inf
         has_head = symbol and span.start_line <= symbol.line <= span.end_line
         head = symbol.line - span.start_line if symbol and has_head else None
-        return numbered(lines, key_lines(lines, head, scores, limit), span.start_line)
+        chosen = sorted({*asked, *key_lines(lines, head, scores, limit)})
+        return numbered(lines, chosen, span.start_line)
+
+
+def spans_of(findings: Sequence[Finding]) -> list[Span]:
+    return [span for finding in findings for fact in finding.facts for span in fact.spans]
 
 
 def write_findings(findings: Sequence[Finding], ledger: Ledger) -> Iterator[Text]:

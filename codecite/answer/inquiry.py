@@ -7,7 +7,7 @@ from codecite import markup
 from codecite.answer import prompt
 from codecite.answer.deep import ONE_PASS, Agent
 from codecite.answer.draft import Draft
-from codecite.answer.extract import Extract, write_findings
+from codecite.answer.extract import Extract, spans_of, write_findings
 from codecite.answer.models import Model, Models, is_small
 from codecite.answer.notes import note_on
 from codecite.answer.spec import Spec
@@ -41,10 +41,21 @@ class Inquiry:
         self._draft = draft
         self._settings = settings
         self._context = retrieve(query)
+        self._planned: Extract | None = None
 
-    def events(self, models: Models, spec: Spec | None, deep: bool) -> Generator[Event, None, None]:
+    def events(
+        self, models: Models, spec: Spec | None, *, deep: bool, may_write: bool
+    ) -> Generator[Event, None, None]:
+        """`may_write` is false where the answer is bound to be an extract."""
         draft = self._draft
         spans = self._context.spans if self._context.found else ()
+        # Numbers are fixed by the first event, so what is known to be cited takes the first ones.
+        cited = spans_of(self._context.findings)
+        if spans and not may_write:
+            self._planned = self._plan_extract()
+            cited += self._planned.spans
+        for span in cited:
+            draft.ledger.number(span)
         yield Sources(tuple(dict.fromkeys(map(draft.ledger.number, spans))))
         model = None
         may_find_more = spec and not is_small(spec.model) and (deep or is_foreign(self._query.text))
@@ -115,16 +126,20 @@ class Inquiry:
         hints = " ".join(reply.text.rpartition("</think>")[2].split())
         self._query = replace(self._query, hints=prompt.clipped(hints, _TRANSLATION_TOKENS))
         yield Step(f"Searching in English: {self._query.hints}")
-        self._context = self._retrieve(self._query)
+        self._context, self._planned = self._retrieve(self._query), None
         if not self._context.found and self._query.hints:  # the foreign words may count against it
             self._context = self._retrieve(replace(self._query, text=self._query.hints, hints=""))
+
+    def _plan_extract(self) -> Extract:
+        draft, query = self._draft, self._query
+        earlier = [turn.content for turn in query.history if turn.role == "user"][-1:]
+        asked = " ".join([query.text, query.hints or translate(query.text), *earlier])
+        return Extract(asked, self._context, draft.snapshots, draft.ledger, draft.phrases)
 
     def _extract(self, small: Model | None, *, hint: bool) -> Generator[Event, None, bool]:
         """Returns whether the small model added anything."""
         draft, query, context = self._draft, self._query, self._context
-        earlier = [turn.content for turn in query.history if turn.role == "user"][-1:]
-        asked = " ".join([query.text, query.hints or translate(query.text), *earlier])
-        extract = Extract(asked, context, draft.snapshots, draft.ledger, draft.phrases)
+        extract = self._planned or self._plan_extract()
         notes = {}
         for entry in extract.detailed[: _NOTES if small else 0]:
             assert small is not None

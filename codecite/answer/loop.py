@@ -41,11 +41,12 @@ class Answerer:
         """Bad input raises here. Once `cancel` is set, the iterator raises `Cancelled`."""
         spec = choose(llm, self._settings)
         draft = Draft(snapshots, phrases_for(query.text), Calls(cancel))
-        if spec and _may_be_capable(spec):
+        may_write = spec is not None and _may_be_capable(spec)
+        if spec and may_write:
             fits = source_budget(self._models.room(spec), query.text, query.history)
             query = replace(query, budget=max(MIN_BUDGET, min(query.budget, fits)))
         inquiry = Inquiry(query, retrieve, self._open, draft, self._settings)
-        return inquiry.events(self._models, spec, deep)
+        return inquiry.events(self._models, spec, deep=deep, may_write=may_write)
 
     def complete(self, system: str, prompt: str, *, llm: str | None = None) -> str:
         """One plain call, with no sources and no checks."""

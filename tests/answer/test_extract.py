@@ -105,6 +105,35 @@ def test_lines_that_the_question_points_at_are_shown(post):
     assert "step_30 = 30" in extract(post, post.read("send.py", 38, 38)).answer
 
 
+@pytest.mark.parametrize(
+    ("question", "lines"),
+    [
+        ("Why send.py:38-39?", ["step_30 = 30", "step_31 = 31"]),
+        ("send.py 第100行是什么", ["more_28 = 28"]),
+        ("What does guide.md:40 mean?", ["Line 37."]),
+    ],
+)
+def test_lines_named_in_a_long_definition_are_shown(post, question, lines):
+    text = post.ask(question, llm="none").answer
+    assert all(line in text for line in lines)
+
+
+def test_lines_across_definitions_are_shown_and_not_their_neighbour(cc, make_repo):
+    code = "".join(f"def {name}():\n    return {n}\n\n" for n, name in enumerate("abcd"))
+    answer = cc.ask("m.py:3-8 what is this?", repos=make_repo({"m.py": code}), llm="none")
+    assert "return 1" in answer.answer and "return 2" in answer.answer
+    assert answer.citations[0].start_line <= 4 and answer.citations[0].end_line >= 8
+
+
+def test_the_definition_that_is_named_comes_before_its_namesake(cc, make_repo):
+    code = "class App:\n    def send_mail(self):\n        pass\n\n"
+    repo = make_repo({"m.py": f"{code}def send_mail():\n    App().send_mail()\n"})
+    name = cc.index(repo, vectors=False).repo
+    spans = [cc.read("m.py", *lines, repo=name) for lines in ((2, 3), (5, 6))]
+    answer = cc.ask("What does App.send_mail do?", repos=name, spans=spans, llm="none")
+    assert answer.citations[0].symbol == "App.send_mail"
+
+
 def test_a_document_gives_its_best_paragraph_whole(post):
     text = extract(post, post.read("guide.md")).answer
     assert "long timeout is 30." in text and "Line 1." not in text

@@ -5,6 +5,7 @@ import pytest
 
 from codecite.answer.phrases import CHINESE, ENGLISH
 from codecite.records import Context, Fact, Finding, Step, Turn
+from tests.answer.conftest import final
 
 
 @pytest.fixture
@@ -132,3 +133,18 @@ def test_a_small_model_only_adds_supported_notes_to_the_extract(ask, server):
     assert answer.answer.replace(note, "").partition("\n")[2] in plain
     assert "add_tax(net, country):" not in server.requests[0].prompt
     assert ask("Magic.", "It takes 50 off a large order.", llm="openai:x-135m").status == "extract"
+
+
+@pytest.mark.parametrize("question", ["Where is add_tax used?", "How is the total computed?"])
+def test_an_extract_counts_its_citations_from_one(open_shop, question):
+    events = list(open_shop().stream(question, llm="none"))
+    answer = final(events)
+    marks = list(dict.fromkeys(map(int, re.findall(r"\[(\d+)\]", answer.answer))))
+    assert len(marks) > 2 and marks == list(range(1, len(marks) + 1))
+    numbered = {source.id: source for source in events[0].sources}
+    assert all(numbered.get(cited.id, cited) == cited for cited in answer.citations)
+
+
+def test_a_list_under_a_models_text_counts_from_one(ask):
+    answer = ask("It is called by the cart [2].", question="Who calls add_tax?", spans=None)
+    assert answer.status == "answered" and answer.answer.rstrip().endswith("[1]")
