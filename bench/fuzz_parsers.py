@@ -1,8 +1,8 @@
 """Fuzzes replies and suites: `python -m bench.fuzz_parsers [--seconds N] [--seed N]`.
 
-A damaged reply goes through the citation checks, whole and in pieces. Rendered as Markdown, it must
-hold no link and no HTML, and its marks must be its citations, each true to the file. A damaged suite
-must load, or be refused as bad input. Diffs are in `graph_fuzz`, and questions in `fuzz_leads`.
+A damaged reply goes through the citation checks, whole and in pieces. Rendered as Markdown, it
+must hold no link and no HTML, and each mark must be a citation that is true to the file. A damaged
+suite must load, or be refused as bad input. `graph_fuzz` has diffs, and `fuzz_leads` questions.
 """
 
 import argparse
@@ -44,7 +44,8 @@ _REPLIES = (
 )
 _SUITES = {
     "suite.jsonl": '{"id": "a", "question": "Where?", "files": ["a.py"], "answerable": true}\n'
-    '{"query": "Why?", "symbols": [{"path": "a.py", "start": 1, "end": 2}, "A.b"], "facts": [["x"]]}\n',
+    '{"query": "Why?", "symbols": [{"path": "a.py", "start": 1, "end": 2}, "A.b"], '
+    '"facts": [["x"]]}\n',
     "suite.json": '{"name": "s", "repos": {"app": {"path": "."}}, "questions": ["Where?", '
     '{"question": "Why?", "repo": "app", "symbols": "a.py:3-4; a.py:f"}]}',
     "suite.yaml": "name: s\nrepos:\n  app: {path: app, commit: abc1234}\n  lib:\n    pypi: a==1.0\n"
@@ -55,7 +56,20 @@ _SUITES = {
 }
 _ODD = (
     *"\0\n\r\t `~\"'()[]{}<>#%:;,/\\.-@*&!|=_^²٣中【】。\ufeff\u2028",
-    *("```", "\n\n", "\n    ", "\n> ", "\n- ", "[1]", "[3]", "9" * 30, "0", "null", "*one", "\\ud800"),
+    *(
+        "```",
+        "\n\n",
+        "\n    ",
+        "\n> ",
+        "\n- ",
+        "[1]",
+        "[3]",
+        "9" * 30,
+        "0",
+        "null",
+        "*one",
+        "\\ud800",
+    ),
 )
 
 
@@ -91,7 +105,9 @@ def reply_fault(reply: str, size: int, snapshot: Snapshot) -> str | None:
     if {int(n) for text in texts for n in re.findall(r"\[([0-9]+)\]", text)} - ledger.cited.keys():
         return "a mark with no citation"
     lines = _CODE.split("\n")
-    if any(c.text != "\n".join(lines[c.start_line - 1 : c.end_line]) for c in ledger.cited.values()):
+    if any(
+        c.text != "\n".join(lines[c.start_line - 1 : c.end_line]) for c in ledger.cited.values()
+    ):
         return "a false citation"
     if checked(reply, len(reply) + 1, snapshot).text.rstrip() != ledger.text.rstrip():
         return f"another text in pieces of {size}"
