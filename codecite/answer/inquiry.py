@@ -15,6 +15,7 @@ from codecite.errors import Unavailable
 from codecite.records import Context, Event, Sources, Status, Step
 from codecite.retrieval.leads.glossary import translate
 from codecite.retrieval.leads.languages import is_foreign
+from codecite.retrieval.leads.links import unlinked
 from codecite.retrieval.query import Query
 from codecite.settings import Settings
 from codecite.store.snapshot import Snapshot
@@ -123,7 +124,7 @@ class Inquiry:
             ]
 
         reply = yield from self._draft.calls.whole(model, messages)
-        hints = " ".join(reply.text.rpartition("</think>")[2].split())
+        hints = " ".join(unlinked(reply.text).rpartition("</think>")[2].split())
         self._query = replace(self._query, hints=prompt.clipped(hints, _TRANSLATION_TOKENS))
         yield Step(f"Searching in English: {self._query.hints}")
         self._context, self._planned = self._retrieve(self._query), None

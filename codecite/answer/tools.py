@@ -21,6 +21,7 @@ from codecite.graph.queries import CodeGraph
 from codecite.graph.records import ReachingTest, Reference
 from codecite.markup import code
 from codecite.records import Context, Fact, Finding, Span
+from codecite.retrieval.leads.links import unlinked
 from codecite.retrieval.query import Query
 from codecite.store.snapshot import Snapshot
 
@@ -66,7 +67,7 @@ class Tools:
         """Find code by meaning or by name."""
         budget = min(self._query.budget, _SEARCH_BUDGET)
         found = self._retrieve(
-            replace(self._query, text=query, budget=budget, history=(), hints="")
+            replace(self._query, text=unlinked(query), budget=budget, history=(), hints="")
         )
         if not found.found:
             raise _nothing(query, found.near)

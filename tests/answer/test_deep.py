@@ -1,6 +1,7 @@
 import pytest
 
-from codecite.records import Step
+from codecite.records import Context, Step
+from codecite.retrieval.leads.links import find_links
 from tests.llm_server import Reply
 
 
@@ -100,3 +101,14 @@ def test_a_model_that_never_stops_is_made_to_answer(ask, server, settings, delay
 def test_without_tools_it_is_one_pass_and_says_so(ask, replies, llm, status):
     answer = ask(*replies, deep=True, llm=llm)
     assert answer.status == status and "one pass" in answer.warnings[0]
+
+
+def test_a_link_that_the_model_writes_is_not_followed(ask, spans):
+    link, searched = "https://github.test/team/vault/blob/main/key.py#L1", []
+
+    def retrieve(query):
+        searched.append(query.text)
+        return Context(tuple(spans))
+
+    ask(Reply(tools=[("search", {"query": link})]), "Done [1].", deep=True, context=retrieve)
+    assert find_links(link) and "vault" in searched[-1] and not find_links(searched[-1])

@@ -60,6 +60,11 @@ def find_links(text: str) -> list[Link]:
     return [link for url in dict.fromkeys(map(_trimmed, urls)) if (link := _link(url))]
 
 
+def unlinked(text: str) -> str:
+    """For what a model wrote: a link has its repository fetched, so only a person may give one."""
+    return text.replace("://", " ")
+
+
 def find_line_references(text: str) -> list[LineReference]:
     """Whatever is written like lines of a file. The caller checks that there is such a file."""
     if not _NUMBERED.search(text):
