@@ -67,7 +67,7 @@ def test_the_page_of_a_removed_module_goes_and_a_saved_one_stays(cc, repo):
     repo.commit({"shop/cli.py": None})
     write(cc, repo)
     assert not (folder / "module-shop.cli.py.md").exists()
-    assert "../shop/orders.py#L22-L22" in links(Path(saved).read_text())
+    assert "../shop/orders.py#L22-L51" in links(Path(saved).read_text())
 
 
 def test_a_cancelled_report_writes_nothing(shop, tmp_path):
