@@ -42,10 +42,8 @@ _GROUPS: dict[str, Callable[[str], bool]] = {
     "the class's and file's words": lambda n: n.startswith(
         ("words_in_file", "words_in_its", "words_in_whole")
     ),
-    "fields": lambda name: name in ("words_in_name", "words_in_signature", "name_covered"),
     "named symbols": lambda name: name.startswith("named"),
     "neighbours in the file": lambda name: name in ("its_class", "its_siblings", "next_to_it"),
-    "meaning of the class and file": lambda name: name.startswith("meaning_of"),
     "kind, role and size": lambda n: (
         (n.startswith(("is_", "has_")) and "use" not in n) or n.endswith(("size", "_for"))
     ),

@@ -6,6 +6,7 @@ machine, and quote the ratios: the seconds belong to the machine.
 
 import argparse
 import json
+import math
 import os
 import shutil
 import subprocess
@@ -73,7 +74,7 @@ class Bench:
         for command in (("init", "-q"), ("add", "-Af"), ("commit", "-qm", "Release")):
             git(*command, repo=folder / REPO)
 
-    def measure(self, *, with_stock: bool) -> tuple[Figures, Figures]:
+    def measure(self, stock_seconds: float) -> tuple[Figures, Figures]:
         self._step("our_warm_up")
         ours = self._index("our_index")
         ours |= self._step("model_floor") | self._step("describe")
@@ -84,9 +85,10 @@ class Bench:
         self._step("our_branch")
         ours["branch_disk"] = self._disk() - ours["disk"]
         stock: Figures = {}
-        if with_stock:  # before our edits reach the disk
+        if stock_seconds:  # before our edits reach the disk
             self._step("stock_warm_up")
-            stock = self._index("stock_index")
+            stock = self._index(f"stock_index {stock_seconds}")
+        if stock.get("done") == 1:
             stock["one_shot"] = self._one_shot(_command("stock_search"))
             stock |= self._step("stock_server")
         return ours | self._step("our_server"), stock
@@ -141,7 +143,7 @@ class Bench:
 
 
 def _command(step: str) -> list[str]:
-    return [sys.executable, "-P", "-m", "bench.speed_steps", step]
+    return [sys.executable, "-P", "-m", "bench.speed_steps", *step.split()]
 
 
 def memory_of_children() -> int:
@@ -166,8 +168,10 @@ def report(measured: Measured) -> str:
     ]
     for key, title, unit, target in _AGAINST_STOCK:
         scale, form = _UNITS[unit]
-        cells = [f"{side[key] * scale:{form}} {unit}" if side else "-" for side in (ours, stock)]
-        ratio = stock[key] / ours[key] if stock else None
+        cells = [
+            f"{side[key] * scale:{form}} {unit}" if key in side else "-" for side in (ours, stock)
+        ]
+        ratio = stock[key] / ours[key] if key in stock else None
         goal = f"{target}: {_verdict(ratio >= target)}" if target and ratio else ""
         rows.append(
             f"| {title} | {' | '.join(cells)} | {f'{ratio:.1f}' if ratio else '-'} | {goal} |"
@@ -186,6 +190,11 @@ def report(measured: Measured) -> str:
     ]
     parts = {**ours["stages"], "The embedding model alone: the floor": ours["floor"]}
     rows += [f"| {name} | {s:,.1f} | {s / ours['index']:.0%} |" for name, s in parts.items()]
+    if stock.get("done", 1) < 1:
+        rows.append(
+            f"\nStock was stopped with {stock['done']:.0%} of its {stock['chunks']:,} chunks done, "
+            "so its figures and the ratios are lower bounds."
+        )
     return "\n".join(rows) + "\n"
 
 
@@ -201,7 +210,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m bench.speed", description=__doc__)
     choices = f"{', '.join(_RELEASES)}, NAME==VERSION of a source release, or a folder"
     parser.add_argument("--repos", nargs="+", default=["pytest", "django"], help=choices)
-    parser.add_argument("--no-stock", action="store_true", help="time codecite alone")
+    parser.add_argument(
+        "--stock-seconds", type=float, default=math.inf, help="stop stock's index then; 0 skips it"
+    )
     parser.add_argument("--json", action="store_true", help="print one JSON object")
     args = parser.parse_args()
     try:
@@ -214,7 +225,7 @@ def main() -> None:
     for name, source in sources.items():
         print(name, file=sys.stderr)
         with tempfile.TemporaryDirectory(prefix="codecite-speed-") as scratch:
-            figures = Bench(Path(scratch), source).measure(with_stock=not args.no_stock)
+            figures = Bench(Path(scratch), source).measure(args.stock_seconds)
         results.append(Measured(name, *figures))
         print(report(results[-1]), file=sys.stderr if args.json else sys.stdout, flush=True)
     if args.json:

@@ -130,13 +130,23 @@ def our_server() -> Figures:
     return figures
 
 
-def stock_index() -> Figures:
+def stock_index(seconds: str) -> Figures:
     """The dense index alone, which is the least that the stock pipeline can answer from."""
     from codecite.eval.stock import split_code
+    from codecite.records import Progress
 
-    nodes = split_code(_texts(_load(_FILES)))
-    _dense().update(nodes, lambda _: None)
-    return {"ended": time.time(), "chunks": len(nodes)}
+    deadline = time.time() + float(seconds)
+
+    def stop_when_late(progress: Progress) -> None:
+        if time.time() > deadline:
+            raise TimeoutError(progress.done / progress.total)
+
+    nodes, done = split_code(_texts(_load(_FILES))), 1.0
+    try:
+        _dense().update(nodes, stop_when_late)
+    except TimeoutError as late:
+        (done,) = late.args
+    return {"ended": time.time(), "chunks": len(nodes), "done": done}
 
 
 def stock_search() -> Figures:
@@ -216,4 +226,4 @@ def _latencies(search: Callable[[str], object]) -> Figures:
 
 
 if __name__ == "__main__":
-    print(json.dumps(globals()[sys.argv[1]]()))
+    print(json.dumps(globals()[sys.argv[1]](*sys.argv[2:])))

@@ -2,12 +2,17 @@
 
 import re
 
-_URL_CREDENTIALS = re.compile(r"(?i)\b((?!ssh:)[a-z][a-z0-9+.-]{0,20}://)[^/\s]+@")
+# A password may hold a `/`, but a host's port is never a password. An ssh user is no secret.
+_PASSWORD = r":(?!\d+/)[^\s@]*/[^/\s]*"
+_URL_CREDENTIALS = re.compile(
+    rf"(?i)\b((?!ssh:)[a-z][a-z0-9+.-]{{0,20}}://)(?:[^/\s]+|[^/:\s\[]*{_PASSWORD})@"
+)
+_SSH_PASSWORD = re.compile(rf"(?i)\b(ssh://[^/:@\s\[]*)(?::[^/\s]*|{_PASSWORD})(?=@)")
 
 
 def redact(text: str) -> str:
     """Return `text` without the user and password of any URL in it."""
-    return _URL_CREDENTIALS.sub(r"\1", text)
+    return _SSH_PASSWORD.sub(r"\1", _URL_CREDENTIALS.sub(r"\1", text))
 
 
 class CodeciteError(Exception):

@@ -39,6 +39,8 @@ class Codecite:
     A repository is given as an indexed name, a path or a git URL; a path or URL is indexed or
     refreshed as needed, and `progress` hears of that work. With `names_only`, as on a server,
     only indexed names are taken and the current directory means nothing.
+
+    `snapshot`, `answerer` and the `check_` methods serve our own front ends, and may change.
     """
 
     def __init__(
@@ -70,6 +72,12 @@ class Codecite:
         """Index a path or git URL, or refresh an indexed name. Returns when all is written."""
         given = os.fspath(source)
         known = self._catalog.find(given) if name in (None, given) else None
+        is_folder = known and not self._names_only and Path(given).is_dir()
+        if known and is_folder and not Path(given).resolve().is_relative_to(known.source.location):
+            raise BadInput(
+                f"{given} is both a folder here and the name of {known.source.location}. "
+                f"Write ./{given} for the folder"
+            )
         parsed = known.source if known else Source.parse(given)
         name = known.name if known else name
         return self._indexer.index(parsed, name, ref, vectors, progress or self._progress)

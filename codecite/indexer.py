@@ -5,7 +5,7 @@ Each step is keyed by content and saved as it goes, so a run that was stopped re
 """
 
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from pathlib import Path
 
 import numpy as np
@@ -34,6 +34,7 @@ from codecite.textfile import split_lines
 
 _PARSE_BATCH_BYTES = 400_000
 _EMBED_BATCH_CARDS = 256
+_ATTEMPTS = 3  # at a work tree that is being edited
 
 
 class Indexer:
@@ -86,27 +87,22 @@ class Indexer:
         self, repository: Repository, source: Source, ref: str | None, progress: OnProgress
     ) -> tuple[Snapshot, int, bool]:
         """The snapshot, the number of files parsed, and whether the snapshot is new."""
-        db = repository.db
-        attempts = 3
-        while True:
-            listing = self._list(repository, source, ref, progress)
-            digest = listing.digest()
-            paths: list[str] = []
-            try:
-                number = known = writing.reuse(db, digest, ref)
-                if number is None:
-                    with repository.lock("words", progress):
-                        paths = writing.unparsed(db, listing)
-                        writing.store_parsed(db, _parse(listing, paths, progress))
-                        number = writing.reuse(db, digest, ref)
-                        number = number or writing.publish(db, listing, digest, ref)
-            except TreeChanged:
-                if attempts := attempts - 1:
-                    continue
-                raise
-            repository.update_record(ready=True, remote=web_url(source.origin() or ""))
-            snapshot = repository.open(number)
-            return snapshot, sum(path in snapshot.files for path in paths), known is None
+        is_first = not repository.record["ready"]
+        # Until a repository has a snapshot, this lock is what keeps its name from being taken.
+        with repository.lock("first", progress) if is_first else nullcontext():
+            for attempts_left in reversed(range(_ATTEMPTS)):
+                try:
+                    listing = self._list(repository, source, ref, progress)
+                    number, paths, is_new = _store(repository, listing, ref, progress)
+                    break
+                except TreeChanged:
+                    if not attempts_left:
+                        raise
+            first_ref = repository.record.get("first_ref", ref or "")
+            remote = web_url(source.origin() or "")
+            repository.update_record(ready=True, remote=remote, first_ref=first_ref)
+        snapshot = repository.open(number)
+        return snapshot, sum(path in snapshot.files for path in paths), is_new
 
     def _list(
         self, repository: Repository, source: Source, ref: str | None, progress: OnProgress
@@ -154,6 +150,20 @@ class Indexer:
 
     def _vectors_of(self, batch: list[Card]) -> tuple[list[Card], Vectors]:
         return batch, self._embedder.embed([card.text for card in batch], minor=batch[0].minor)
+
+
+def _store(
+    repository: Repository, listing: Listing, ref: str | None, progress: OnProgress
+) -> tuple[int, list[str], bool]:
+    """The snapshot's id, the paths parsed for it, and whether it is new."""
+    db, digest = repository.db, listing.digest()
+    if known := writing.reuse(db, digest, ref):
+        return known, [], False
+    with repository.lock("words", progress):
+        paths = writing.unparsed(db, listing)
+        writing.store_parsed(db, _parse(listing, paths, progress))
+        number = writing.reuse(db, digest, ref) or writing.publish(db, listing, digest, ref)
+    return number, paths, True
 
 
 def _parse(

@@ -38,8 +38,11 @@ def prose(text: str) -> str:
             return code(re.sub(r" <[^<>]*>$", "", found["code"].strip() or "."))
         if found[0] == "`":
             return "'"
-        bare = found[0].rstrip(".,;:")
-        return code(bare) + found[0][len(bare) :] if _MARKUP.search(bare) else visible(found[0])
+        opening = "(" if found[0].startswith("(") and ")" not in found[0] else ""
+        rest = found[0].removeprefix(opening)
+        bare = rest.rstrip(".,;:" if "(" in rest else ".,;:)")
+        marked = _MARKUP.search(bare)
+        return opening + code(bare) + rest[len(bare) :] if marked else visible(found[0])
 
     # Code spans that touch would merge their backticks, and so change where code ends.
     pieces, end = [""], 0

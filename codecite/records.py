@@ -115,6 +115,9 @@ class Usage:
     """Paths and identifiers that the LLM named and the repositories do not hold."""
 
 
+MODEL_FAILED = "No model answered."
+"""Opens the warning of an answer that is an extract because the LLM failed."""
+
 Status = Literal["answered", "extract", "not_found"]
 
 

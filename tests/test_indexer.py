@@ -149,3 +149,28 @@ def test_a_refreshed_index_equals_a_fresh_one(tmp_path_factory, steps):
     for span in (span for spans in state["searches"] for span in spans):
         lines = (repo.path / span.path).read_bytes().decode().split("\n")
         assert span.text == "\n".join(lines[span.start_line - 1 : span.end_line])
+
+
+def test_a_question_on_another_ref_leaves_the_default_as_it_was(cc, make_repo):
+    repo = make_repo(FILES)
+    old = repo.git("rev-parse", "HEAD")
+    new = repo.commit({"network.py": None})
+    cc.index(repo, ref="main", vectors=False)
+    assert cc.read("network.py", repo="repo", ref=old).commit == old
+    assert cc.snapshot("repo").commit == cc.repos()[0].commit == new
+
+
+def test_a_folder_with_an_indexed_name_is_not_taken_for_it(cc, make_repo, monkeypatch):
+    cc.index(make_repo(FILES, name="a/app"), vectors=False)
+    monkeypatch.chdir(make_repo(FILES, name="b/app").path.parent)
+    with pytest.raises(BadInput, match=r"Write \./app"):
+        cc.index("app")
+
+
+def test_a_name_is_held_while_its_first_index_runs(cc, make_repo):
+    first, second = make_repo(FILES, name="a/app"), make_repo(FILES, name="b/app")
+    names = set()
+    cc.index(
+        first, vectors=False, progress=lambda _: names.add(cc.index(second, vectors=False).repo)
+    )
+    assert names == {"b-app"}

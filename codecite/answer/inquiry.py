@@ -12,7 +12,7 @@ from codecite.answer.models import Model, Models, is_small
 from codecite.answer.notes import note_on
 from codecite.answer.spec import Spec
 from codecite.errors import Unavailable
-from codecite.records import Context, Event, Sources, Status, Step
+from codecite.records import MODEL_FAILED, Context, Event, Sources, Status, Step
 from codecite.retrieval.leads.glossary import translate
 from codecite.retrieval.leads.languages import is_foreign
 from codecite.retrieval.leads.links import unlinked
@@ -67,7 +67,7 @@ class Inquiry:
                     yield from self._consult(model, deep)
             except Unavailable as error:
                 model = None
-                draft.warnings.append(f"No model answered. {error}")
+                draft.warnings.append(f"{MODEL_FAILED} {error}")
         if deep and not (model and model.has_tools):
             draft.warnings.append(ONE_PASS)
         draft.calls.raise_if_cancelled()

@@ -9,7 +9,7 @@ from codecite.answer.draft import Draft
 from codecite.answer.models import Model
 from codecite.answer.phrases import CHINESE, ENGLISH
 from codecite.errors import Unavailable
-from codecite.records import Answer, Span
+from codecite.records import MODEL_FAILED, Answer, Span
 from codecite.store.snapshot import Snapshot
 
 _LANGUAGES = {"en": "English", "zh": "Chinese"}
@@ -39,7 +39,7 @@ class Writer:
             for _ in draft.write(self._model, messages):
                 pass
         except Unavailable as error:
-            draft.warnings.append(f"No model answered. {error}")
+            draft.warnings.append(f"{MODEL_FAILED} {error}")
         if draft.checker.released:
             return draft.answer("answered", self._model)
         return draft.answer("extract", None)

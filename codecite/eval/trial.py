@@ -11,10 +11,9 @@ from codecite.eval.suite import Question
 from codecite.eval.systems import OURS, Retrieved, Searcher
 from codecite.eval.workspace import Corpus
 from codecite.facade import Codecite
-from codecite.records import Answer
+from codecite.records import MODEL_FAILED, Answer
 
 # With this warning the answer is an extract, which must not be scored as the model's work.
-_MODEL_FAILED = "No model answered."
 _NO_ANSWER = Answer("", "not_found", None)
 
 
@@ -90,7 +89,7 @@ class Trial:
             llm=self.setup.llm,
             spans=spans,
         )
-        if failure := next((w for w in answer.warnings if w.startswith(_MODEL_FAILED)), None):
+        if failure := next((w for w in answer.warnings if w.startswith(MODEL_FAILED)), None):
             raise Unavailable(failure)
         # Our own answer searches for itself; the others' searches were made before.
         searched = 0 if spans is None else result.scores.get("search_ms", 0)

@@ -13,7 +13,9 @@ from codecite.ingest.git import Git, GitFailed, check_ref
 Kind = Literal["tree", "folder", "bare", "url"]
 
 _URL = re.compile(r"(?:https?|ssh|git|file)://[^\s-]|\w[\w.-]*@\w[\w.-]*:")
-_CREDENTIALS = re.compile(r"(https?://)([^/:\s]*)(?::([^/\s]*))?@([^/@\s]+)")
+_CREDENTIALS = re.compile(
+    r"(https?://)([^/:\s]*)(?::([^/\s]*|(?!\d+/)[^\s@]*/[^/\s]*))?@([^/@\s]+)"
+)
 _DEFAULT_BRANCH = "refs/codecite/default"
 _FETCH_SECONDS = 3600
 # The secret reaches git through the environment, so it is in no argument list and on no disk.

@@ -14,6 +14,7 @@ from codecite.retrieval.ranking import Candidates, Weights, fitted
 from codecite.store.snapshot import Snapshot
 
 _MOST_NEAR = 5
+_PLAINLY_THERE = 5  # odds at which a missing ordinary word is not worth a mention
 
 
 @dataclass(frozen=True, slots=True)
@@ -94,7 +95,7 @@ def judge(snapshots: Sequence[Snapshot], presences: Sequence[Presence]) -> Verdi
     return Verdict(
         found=found,
         standings=[lift / sum(lifts) for lift in lifts],
-        unknown=(*names, *plain),
+        unknown=(*names, *(plain if max(odds) < _PLAINLY_THERE else ())),
         near=tuple(dict.fromkeys(near))[:_MOST_NEAR],
     )
 

@@ -60,7 +60,7 @@ class Matches:
         cells, rows = self._cells(corpus.unit, units)
         counts = {
             field: self._tally(cells, self._counts[rows, FIELDS.index(field)], len(units))
-            for field in ("name", "signature", "body")
+            for field in ("name", "body")
         }
         lengths = corpus.lengths[units] / corpus.mean_lengths
         lengths[:, -1] = corpus.unit_length[units] / corpus.mean_lengths[-1]
@@ -74,8 +74,6 @@ class Matches:
         scores["own_coverage"] = (
             (weighted > 0) @ (self.rarity * self._own) / max(self._own_worth, 1)
         )
-        name_length = np.maximum(corpus.lengths[units, 0], 1)
-        scores["name_coverage"] = np.minimum((counts["name"] > 0).sum(1) / name_length, 1)
         return scores
 
     def of_groups(self, group_of: Ints, lengths: Floats, groups: Ints, typical: float) -> Floats:

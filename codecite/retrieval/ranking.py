@@ -11,12 +11,12 @@ from pathlib import Path
 
 import numpy as np
 
-from codecite import words
 from codecite.ingest.parsing import KINDS
 from codecite.retrieval.corpus import ROLES, Corpus, Floats, Ints
 from codecite.retrieval.dense import Nearness
 from codecite.retrieval.lexical import Matches
 from codecite.retrieval.links import Links
+from codecite.retrieval.mentions import Mentions, mentions_in, quoting
 from codecite.retrieval.question import Question
 
 Signals = dict[str, Floats]
@@ -51,90 +51,110 @@ def fitted() -> dict[str, dict[str, Weights]]:
     return weights
 
 
-def gather(
-    corpus: Corpus,
+def candidates_for(
     question: Question,
     matches: Matches,
     nearness: Nearness | None,
     links: dict[str, Links],
     position: Ints,
 ) -> Candidates | None:
+    """The units worth scoring, each described by its signals."""
+    corpus = matches.corpus
+    mentions = mentions_in(question, corpus, matches)
+    units = _gather(matches, mentions, nearness, links, position)
+    if not len(units):
+        return None
+    nothing = np.zeros(len(units))
+    priors = _priors(corpus, question, links, units)
+    candidates = Candidates(corpus, links, units, nothing, priors, nothing)
+    # The match alone, without priors. Tests and docs can win it, and lead to what they use.
+    match = nothing
+    if matches.terms:
+        match = match + _describe_words(candidates, question, matches, mentions)
+    if nearness:
+        match = match + _describe_meaning(candidates, nearness, mentions.named.max())
+    if links:
+        named = candidates.named / max(mentions.named.sum(), 1)
+        candidates.signals |= {
+            "a_match_uses_it": _flow(candidates, "uses", shares(match)) ** 0.5,
+            "a_named_one_uses_it": _flow(candidates, "uses", named) ** 0.5,
+        }
+    return candidates
+
+
+def _gather(
+    matches: Matches,
+    mentions: Mentions,
+    nearness: Nearness | None,
+    links: dict[str, Links],
+    position: Ints,
+) -> Ints:
     """The best by words and by vectors, what is named, and the neighbours of the very best."""
-    layout = corpus.layout
-    named, hinted = _named(corpus, question, matches)
-    by_name = matches.of_file_names()
-    named_files = _named_files(corpus, question)
-    head_start = np.where(corpus.role == 0, _SOURCE_HEAD_START, 1)[layout.file]
-    rough = (matches.of_chunks() + (by_name / 2 + 5 * named_files)[layout.file]) * head_start
+    corpus, layout = matches.corpus, matches.corpus.layout
+    by_file = matches.of_file_names() / 2 + 5 * mentions.files
+    head_start = np.where(corpus.role == 0, _SOURCE_HEAD_START, 1)
+    rough = (matches.of_chunks() + by_file[layout.file]) * head_start[layout.file]
     rough[position[layout.ids] != np.arange(len(rough))] = 0
     worded = corpus.unit[_best(rough, _BY_WORDS)]
     near = corpus.unit[nearness.nearest] if nearness else worded[:0]
-    exact = _best(named, 30)
+    exact = _best(mentions.named, 30)
     seeds = np.unique(np.concatenate([worded[:_SEEDS], near[:_SEEDS], exact[:_SEEDS]]))
-    found = [worded, near, exact, _best(hinted, 20)]
+    found = [worded, near, exact, _best(mentions.hinted, 20)]
     found.append(corpus.children.members(np.unique(corpus.family[seeds]), _NEIGHBOURS)[1])
     for kind in links.values():
         found += (kind.follow(seeds, back=back, most=_NEIGHBOURS)[1] for back in (False, True))
     units = np.concatenate(found)
     units = np.unique(np.concatenate([units, corpus.family[units]]))
-    units = units[position[layout.ids[units]] == units]
-    if not len(units):
-        return None
-
-    file, family = layout.file[units], corpus.family[units]
-    is_class = corpus.is_class[units]
-    signals = _priors(corpus, question, links, units)
-    plain = np.zeros(len(units))  # the match alone, which tests and docs can win
-    covered = np.zeros(len(units))
-    if matches.terms:
-        scores = matches.of_units(units)
-        in_class = matches.of_groups(corpus.family, corpus.family_length, family, 400)
-        in_file = matches.of_groups(layout.file, corpus.file_length, file, 2000)
-        best = max(scores["all"].max(), 1e-9)
-        covered = scores["own_coverage"]
-        quoting = _quoting(
-            corpus, question, units[_best(scores["coverage"] * (scores["coverage"] > 0.4), 8)]
-        )
-        named[quoting] = max(len(quoting), 1) ** -0.5
-        signals |= {
-            "words_rank": _rank(scores["all"]),
-            "words_in_name": scores["name"] / best,
-            "words_in_signature": scores["signature"] / best,
-            "words_in_body": scores["body"] / best * ~is_class,
-            "words_in_class_head": scores["body"] / best * is_class,
-            "words_in_its_class": _relative(in_class) * ~is_class,
-            "words_in_whole_class": _relative(in_class) * is_class,
-            "words_in_file": _relative(in_file),
-            "words_in_file_rank": _rank(in_file, distinct=True),
-            "name_covered": scores["name_coverage"] ** 2,
-            "question_covered": scores["coverage"] ** 2,
-            "named": named[units],
-            "named_class": np.where(family != units, named[family], 0),
-            "named_in_plain_words": hinted[units],
-            "named_file": named_files[file],
-        }
-        plain += (6 * scores["all"] + 2 * scores["name"]) / best + 2 * named[units]
-    if nearness:
-        cosine = np.asarray(nearness.of_chunks(np.concatenate([units, nearness.nearest])))
-        cosine, of_nearest = cosine[: len(units)], cosine[len(units) :]
-        np.maximum.at(cosine, np.searchsorted(units, near), of_nearest)
-        signals |= {
-            "meaning": cosine,
-            "meaning_rank": _rank(cosine) * (1 - 0.7 * named.max()),
-            "meaning_of_class": most(cosine, family),
-            "meaning_of_file": most(cosine, file),
-        }
-        plain += 6 * cosine
-    candidates = Candidates(corpus, links, units, named[units], signals, covered)
-    if links:
-        signals["a_match_uses_it"] = _flow(candidates, "uses", shares(plain)) ** 0.5
-        signals["a_named_one_uses_it"] = (
-            _flow(candidates, "uses", named[units] / max(named.sum(), 1)) ** 0.5
-        )
-    return candidates
+    admitted: Ints = units[position[layout.ids[units]] == units]
+    return admitted
 
 
-def spread(candidates: Candidates, share: Floats) -> Signals:
+def _describe_words(
+    candidates: Candidates, question: Question, matches: Matches, mentions: Mentions
+) -> Floats:
+    """Adds the signals that come from words, and returns how well each unit matches by them."""
+    corpus, units = candidates.corpus, candidates.units
+    file, family, is_class = corpus.layout.file[units], corpus.family[units], corpus.is_class[units]
+    scores = matches.of_units(units)
+    in_class = _relative(matches.of_groups(corpus.family, corpus.family_length, family, 400))
+    in_file = matches.of_groups(corpus.layout.file, corpus.file_length, file, 2000)
+    best = max(scores["all"].max(), 1e-9)
+    fullest = _best(scores["coverage"] * (scores["coverage"] > 0.4), 8)
+    quoted = quoting(corpus, question, units[fullest])
+    mentions.named[quoted] = max(len(quoted), 1) ** -0.5
+    candidates.named, candidates.covered = mentions.named[units], scores["own_coverage"]
+    candidates.signals |= {
+        "words_rank": _rank(scores["all"]),
+        "words_in_body": scores["body"] / best * ~is_class,
+        "words_in_class_head": scores["body"] / best * is_class,
+        "words_in_its_class": in_class * ~is_class,
+        "words_in_whole_class": in_class * is_class,
+        "words_in_file": _relative(in_file),
+        "words_in_file_rank": _rank(in_file, distinct=True),
+        "question_covered": scores["coverage"] ** 2,
+        "named": candidates.named,
+        "named_class": np.where(family != units, mentions.named[family], 0),
+        "named_in_plain_words": mentions.hinted[units],
+        "named_file": mentions.files[file],
+    }
+    match: Floats = (6 * scores["all"] + 2 * scores["name"]) / best + 2 * candidates.named
+    return match
+
+
+def _describe_meaning(candidates: Candidates, nearness: Nearness, naming: float) -> Floats:
+    """Likewise for vectors. They count less, the more surely the question names its subject."""
+    corpus, units = candidates.corpus, candidates.units
+    cosines = np.asarray(nearness.of_chunks(np.concatenate([units, nearness.nearest])))
+    cosine, of_nearest = cosines[: len(units)], cosines[len(units) :]
+    np.maximum.at(cosine, np.searchsorted(units, corpus.unit[nearness.nearest]), of_nearest)
+    candidates.signals |= {
+        "meaning": cosine,
+        "meaning_rank": _rank(cosine) * (1 - 0.7 * naming),
+    }
+    return 6 * cosine
+
+
+def _spread(candidates: Candidates, share: Floats) -> Signals:
     """What each unit gains from the first scoring of the units around it."""
     corpus, units = candidates.corpus, candidates.units
     family, file = corpus.family[units], corpus.layout.file[units]
@@ -152,9 +172,8 @@ def spread(candidates: Candidates, share: Floats) -> Signals:
     }
     if candidates.links:
         used = _flow(candidates, "uses", share)
-        related = _flow(candidates, "extends", share) + _flow(
-            candidates, "extends", share, back=True
-        )
+        related = _flow(candidates, "extends", share)
+        related += _flow(candidates, "extends", share, back=True)
         gains |= {
             "a_hit_uses_it": used**0.25,
             "a_hit_uses_its_file": _sum(used, file) ** 0.5,
@@ -172,7 +191,7 @@ def score(candidates: Candidates, weights: dict[str, Weights]) -> tuple[Floats, 
 
 def with_neighbours(candidates: Candidates, weights: Weights) -> Signals:
     first = shares(sum(_weigh(candidates.signals, weights).values()))
-    return candidates.signals | spread(candidates, first)
+    return candidates.signals | _spread(candidates, first)
 
 
 def shares(scores: Floats | int) -> Floats:
@@ -224,48 +243,6 @@ def _priors(corpus: Corpus, question: Question, links: dict[str, Links], units: 
     return {name: np.asarray(value, np.float64) for name, value in signals.items()}
 
 
-def _named(corpus: Corpus, question: Question, matches: Matches) -> tuple[Floats, Floats]:
-    """How surely each unit is named as code, and in plain words. Namesakes share the credit."""
-    named, hinted = np.zeros(len(corpus.unit)), np.zeros(len(corpus.unit))
-    is_mentioned = np.zeros(len(corpus.unit) + 1, bool)  # the last stands for no parent
-    for units in matches.defining.values():
-        is_mentioned[units] = True
-    for name in question.names:
-        sure = name.is_code or len(question.names) == 1
-        for part in name.parts:
-            if not len(units := matches.defining[part]):
-                continue
-            in_named_class = units[is_mentioned[corpus.parent[units]]]
-            for chosen, is_sure in ((units, sure), (in_named_class, sure or part[0].isupper())):
-                credit = named if is_sure else hinted
-                credit[chosen] = np.maximum(credit[chosen], max(len(chosen), 1) ** -0.5)
-    return named, hinted
-
-
-def _quoting(corpus: Corpus, question: Question, units: Ints) -> list[int]:
-    """Those of `units` that hold most of the question word for word, as an error message does."""
-    asked = words.words(question.text)
-    size = max(min(len(asked) // 2, 8), 4)
-    runs = [" ".join(asked[start : start + size]) for start in range(len(asked) - size + 1)]
-    found = []
-    for which, piece in zip(*corpus.pieces.members(units[: 8 * bool(runs)], most=6), strict=True):
-        text = " ".join(words.words(corpus.text(piece)[:5000]))
-        if any(run in text for run in runs):
-            found.append(int(units[which]))
-    in_source = [unit for unit in found if corpus.role[corpus.layout.file[unit]] == 0]
-    return list(dict.fromkeys(in_source or found))
-
-
-def _named_files(corpus: Corpus, question: Question) -> Floats:
-    files = corpus.layout.files
-    credit = np.zeros(len(files))
-    for path in question.paths:
-        ending = "/" + path.lstrip("./")
-        found = [index for index, file in enumerate(files) if f"/{file.path}".endswith(ending)]
-        credit[found] = max(len(found), 1) ** -0.5
-    return credit
-
-
 def _best(scores: Floats, count: int) -> Ints:
     """The indexes of the highest scores above 0, highest first."""
     found = np.flatnonzero(scores)
@@ -288,10 +265,3 @@ def _relative(scores: Floats) -> Floats:
 def _sum(values: Floats, groups: Ints) -> Floats:
     inverse = np.unique(groups, return_inverse=True)[1]
     return np.bincount(inverse, values).astype(np.float64)[inverse]
-
-
-def most(values: Floats, groups: Ints) -> Floats:
-    inverse = np.unique(groups, return_inverse=True)[1]
-    most = np.full(len(values), -1.0)
-    np.maximum.at(most, inverse, values)
-    return most[inverse]

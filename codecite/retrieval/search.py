@@ -95,7 +95,7 @@ class Retriever:
                     raise
                 warning = f"{snapshot.repo} was searched by words and symbols only: {error}."
         links = links_of(snapshot) or {}
-        candidates = ranking.gather(corpus, question, matches, nearness, links, position)
+        candidates = ranking.candidates_for(question, matches, nearness, links, position)
         weights = ranking.fitted()[query.signals if nearness else "words"]
         shares, parts = ranking.score(candidates, weights) if candidates else (np.zeros(0), {})
         presence = absence.presence(
@@ -120,9 +120,10 @@ def hits_of(
     order = np.argsort(-shares, kind="stable")
     required = order[candidates.named[order] >= _SURELY_NAMED][:_MOST_REQUIRED].tolist()
     file = candidates.corpus.layout.file[candidates.units]
-    standing = shares + _FILE_EFFECT * np.bincount(file, shares)[file] * np.sqrt(
-        shares / ranking.most(shares, file)
-    )
+    best_of_file = np.zeros(file.max() + 1)
+    np.maximum.at(best_of_file, file, shares)
+    within_file = np.sqrt(shares / best_of_file[file])
+    standing = shares + _FILE_EFFECT * np.bincount(file, shares)[file] * within_file
     standing[required] += candidates.named[required] * shares.max()
     return [
         Hit(

@@ -54,9 +54,7 @@ class Catalog:
             found = self._load(name)
             if found and _same(found.source.location, source.location):
                 return found
-            if found and (
-                found.record["ready"] or found.is_locked("words") or found.is_locked("clone")
-            ):
+            if found and (found.record["ready"] or found.is_busy):
                 raise BadInput(
                     f"The name {name!r} belongs to {found.source.location}. "
                     f"Choose another, or run `codecite remove {name}` first"
@@ -74,7 +72,7 @@ class Catalog:
         found = self._load(name)
         if found is None:
             raise NotFound(f"Unknown repository {name!r}. `codecite repos` lists the indexed ones")
-        if any(map(found.is_locked, ("clone", "words", "vectors"))):
+        if found.is_busy:
             raise BadInput(f"{name} is being indexed. Wait for that, or stop it, and try again")
         found.chroma.drop()
         (found.folder / RECORD).unlink()
@@ -86,7 +84,12 @@ class Catalog:
         for record in records:
             if _same(record["source"], source.location):
                 return str(record["name"])
-        taken = {record["name"] for record in records if record["ready"]}
+        # The name of a first attempt that failed is free again.
+        taken = {
+            record["name"]
+            for record in records
+            if record["ready"] or ((found := self._load(record["name"])) and found.is_busy)
+        }
         choices = chain(source.names, (f"{source.names[0]}-{n}" for n in count(2)))
         return next(name for name in choices if name not in taken)
 

@@ -18,12 +18,10 @@ _MOST_DEAD_SHARE = 0.25
 def prune(repository: Repository, keep: int) -> None:
     """Keep the default ref, the `keep` newest other refs, and the `keep` newest replaced states."""
     db = repository.db
-    sql = "SELECT snapshot FROM refs ORDER BY name != '', updated DESC"
-    pointed = [row[0] for row in db.rows(sql)]
-    has_default = bool(db.rows("SELECT 1 FROM refs WHERE name = ''"))
+    pointed = [snapshot for _, snapshot in repository.refs()]
     used = dict(db.rows("SELECT id, used FROM snapshots ORDER BY used DESC"))
     replaced = [snapshot for snapshot in used if snapshot not in pointed]
-    kept = {*pointed[: keep + has_default], *replaced[:keep]}
+    kept = {*pointed[: keep + 1], *replaced[:keep]}
     old = [(s,) for s in used if s not in kept and time.time() - used[s] > GRACE_SECONDS]
     if not old:
         return

@@ -63,7 +63,7 @@ class Repository:
 
     @contextmanager
     def lock(self, purpose: str, progress: OnProgress | None = None) -> Iterator[None]:
-        """Hold `words`, `vectors` or `clone` against other threads and processes."""
+        """Hold the lock for one stage of the work against other threads and processes."""
         lock = FileLock(self.folder / f"{purpose}.lock")
         while not lock.is_locked:
             try:
@@ -83,6 +83,10 @@ class Repository:
         except Timeout:
             return True
 
+    @property
+    def is_busy(self) -> bool:
+        return any(map(self.is_locked, ("first", "clone", "words", "graph", "vectors")))
+
     def fetch(self, source: Source, ref: str | None, progress: OnProgress) -> str:
         """Update the clone of a URL, and return the commit of `ref`."""
         with self.lock("clone", progress):
@@ -101,12 +105,18 @@ class Repository:
         with self._opening:
             return self._open(snapshot_id)
 
+    def refs(self) -> list[tuple[str, int]]:
+        """Each ref and its snapshot: the default, then the most recently indexed.
+
+        Where only named refs were indexed, the first of them is the default.
+        """
+        sql = "SELECT name, snapshot FROM refs ORDER BY name != '', name != ?, updated DESC"
+        return self.db.rows(sql, self.record.get("first_ref", ""))
+
     def snapshot(self, ref: str | None) -> Snapshot | None:
-        """The snapshot last indexed for `ref`. With no default, the newest stands in for it."""
+        """The snapshot last indexed for `ref`."""
         if ref is None:
-            rows = self.db.rows(
-                "SELECT snapshot FROM refs ORDER BY name != '', updated DESC LIMIT 1"
-            )
+            rows = [(number,) for _, number in self.refs()]
         else:
             rows = self.db.rows("SELECT snapshot FROM refs WHERE name = ?", check_ref(ref))
         if rows:
@@ -120,8 +130,10 @@ class Repository:
     def describe(self) -> RepoInfo:
         rows = self.db.rows(
             "SELECT name, commit_id, edited, length(file_ids) / 8, embedder, updated "
-            "FROM refs JOIN snapshots ON id = snapshot ORDER BY name != '', updated DESC"
+            "FROM refs JOIN snapshots ON id = snapshot"
         )
+        places = {name: place for place, (name, _) in enumerate(self.refs())}
+        rows.sort(key=lambda row: places.get(row[0], len(places)))
         refs = tuple(
             RefInfo(name or None, commit, bool(edited), files, bool(embedder), _iso(updated))
             for name, commit, edited, files, embedder, updated in rows

@@ -141,9 +141,11 @@ class Snapshot:
     ) -> Span:
         """Lines of a file. An `end` past the last line means the last line."""
         lines = self.lines(path)
+        if not 1 <= start <= len(lines):
+            raise BadInput(f"{path} has {len(lines)} lines, and no line {start}")
+        if end is not None and end < start:
+            raise BadInput(f"{start}-{end} is no range of lines")
         end = len(lines) if end is None else min(end, len(lines))
-        if not 1 <= start <= end:
-            raise BadInput(f"{path} has {len(lines)} lines, so {start}-{end} is no range in it")
         if symbol is None and (around := self.enclosing(path, start, end)):
             symbol = around.name
         edited = path in self.edited

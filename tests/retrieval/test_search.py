@@ -136,7 +136,7 @@ def test_what_is_not_there_is_not_found(cc):
 def test_explain_lists_the_parts_of_a_score(cc):
     assert cc.search("thumbnail", repos="shop").spans[0].why is None
     why = cc.search("thumbnail", repos="shop", explain=True).spans[0].why
-    assert why["share"] > 0.3 and why["words_in_name"] > 0
+    assert why["share"] > 0.3 and why["named"] > 0
 
 
 PIECES = [
