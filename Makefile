@@ -4,7 +4,7 @@ INSTALLED := .venv/installed
 TORCH := 2.13.0
 
 REPO ?= .
-Q ?= How is a citation checked?
+Q ?= What stops two processes from corrupting Chroma?
 LLM ?=
 JUDGE ?=
 # Recipes read these from the environment, so that no question is ever shell text.

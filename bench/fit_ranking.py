@@ -35,7 +35,7 @@ _BUDGET = 24_000
 _CAUTION = 0.6  # how hard weights are pulled towards their start
 # Too few questions name a file for the fit to learn that this matters.
 _START = {"named_file": 3.0}
-_WRONG_REFUSALS = 0.006  # of all answerable questions; they fall on the short ones
+_WRONG_REFUSALS = 0.012  # of all answerable questions; they fall on the short ones
 _MEASURES = ("evidence_recall", "evidence_hit", "file_ndcg10", "context_facts")
 _GROUPS: dict[str, Callable[[str], bool]] = {
     "the graph": lambda name: "use" in name or name.startswith("base_"),

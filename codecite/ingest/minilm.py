@@ -53,6 +53,10 @@ class MiniLm:
         vector: Vectors = self._encode([self._tokens(text, _QUERY_TOKENS)])[0]
         return vector
 
+    def is_everyday(self, word: str) -> bool:
+        """Whether the word is common enough in English to have a token of its own."""
+        return len(self._word_tokens(word)) == 1
+
     def cards(self, texts: Sequence[str]) -> Vectors:
         return self._encode([self._tokens(text, _CARD_TOKENS) for text in texts])
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from codecite import words
+from codecite.ingest.minilm import MiniLm
 from codecite.retrieval.corpus import Floats
 from codecite.retrieval.lexical import Matches
 from codecite.retrieval.question import Question
@@ -53,10 +54,9 @@ def presence(
     matches: Matches,
     candidates: Candidates | None,
     shares: Floats,
-    *,
-    by_meaning: bool,
+    model: MiniLm | None,
 ) -> Presence:
-    """`by_meaning` says that the vectors are of the model whose cosines the rule was fitted on."""
+    """`model` is given where its vectors took part: the rule was fitted on no other's."""
     frequency = dict(zip(matches.terms, matches.frequency.tolist(), strict=True))
     paths = matches.corpus.path_terms
     own = question.own_words
@@ -65,17 +65,24 @@ def presence(
     unknown_names = [name for name, known in names.items() if not known]
     count = max(len(own), 1)
     missing = len(unknown) * matches.corpus.wordiness
+    missing /= max(count - len(unknown) + missing, 1e-9)
+    # The larger a repository, the more it matches by chance, and the more a missing word says.
+    size = float(np.clip(np.log1p(matches.corpus.file_length.sum()) - 12, -4, 3.5))
     signs = {
-        "unknown_words": missing / max(count - len(unknown) + missing, 1e-9),
+        "unknown_words": missing,
+        "unknown_for_size": missing * max(size, -1.5),
+        "any_unknown": bool(unknown) * matches.corpus.wordiness,
         "unknown_names": len(unknown_names) / max(len(names), 1) / max(count / 6, 1),
         "length": math.log(count),
-        # The larger a repository, the more it matches by chance.
-        "size": float(np.clip(np.log1p(matches.corpus.file_length.sum()) - 12, -4, 3.5)),
+        "size": size,
         "covered": float(candidates.covered.max()) if candidates else 0.0,
         "covered_by_hits": float(candidates.covered @ shares) if candidates else 0.0,
         "named": float(candidates.named.max()) if candidates and not unknown_names else 0.0,
     }
-    if by_meaning and candidates and "meaning" in candidates.signals:
+    if model and candidates:
+        # A missing term of art says more than a missing everyday word.
+        jargon = sum(not model.is_everyday(word) for word in unknown)
+        signs["unknown_jargon"] = min(jargon, 2) * matches.corpus.wordiness
         signs["meaning"] = float(candidates.signals["meaning"].max())
     return Presence(signs, unknown_names, unknown)
 

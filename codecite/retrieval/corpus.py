@@ -76,8 +76,8 @@ class Corpus:
         self.unit_length = np.bincount(self.unit, body, len(chunks))
         self.unit_chars = np.bincount(self.unit, chunks["chars"], len(chunks))
         self.unit_lines = np.bincount(self.unit, chunks["end"] - chunks["start"] + 1, len(chunks))
-        self.family_length = np.bincount(self.family, body, len(chunks))
-        self.file_length = np.bincount(layout.file, body, len(layout.files))
+        self.family_length = np.bincount(self.family, body, len(chunks)).astype(float)
+        self.file_length = np.bincount(layout.file, body, len(layout.files)).astype(float)
         self.wordiness = min(float(np.log1p(body.sum()) / np.log(_WORDY)), 1.0) ** 2
         """How much it says that a word is missing: a tiny repository lacks most words."""
         self._starts = layout.file << 32 | chunks["start"]
@@ -93,7 +93,7 @@ class Corpus:
         return position
 
     def path(self, position: int) -> str:
-        return self.layout.files[self.layout.file[position]].path
+        return self.layout.files[int(self.layout.file[position])].path
 
     def text(self, position: int) -> str:
         chunk = self.layout.chunks[position]
@@ -101,7 +101,7 @@ class Corpus:
             self.snapshot.lines(self.path(position))[chunk["start"] - 1 : chunk["end"]]
         )
 
-    def unit_at(self, file: Ints, line: Ints) -> Ints:
+    def unit_at(self, file: Ints, line: NDArray[np.signedinteger[Any]]) -> Ints:
         found = np.searchsorted(self._starts, file.astype(np.int64) << 32 | line, side="right")
         return self.unit[np.maximum(found - 1, 0)]
 
@@ -120,7 +120,8 @@ class Corpus:
     def is_constructor(self) -> NDArray[np.bool_]:
         lists = postings.read_many(self.snapshot.db, [DEFINES + name for name in _CONSTRUCTORS])
         ids = np.concatenate([entries["chunk"] for entries in lists.values()])
-        return np.isin(self.layout.ids, ids) & (self.layout.chunks["kind"] == KINDS.index("method"))
+        is_method: NDArray[np.bool_] = self.layout.chunks["kind"] == KINDS.index("method")
+        return np.isin(self.layout.ids, ids) & is_method
 
 
 def _role(path: str, language: str) -> int:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from codecite.ingest.terms import DEFINES, FIELDS
+from codecite.ingest.terms import DEFINES, FIELDS, POSTING
 from codecite.retrieval.corpus import Corpus, Floats, Ints
 from codecite.retrieval.question import Question
 from codecite.store import postings
@@ -29,7 +29,7 @@ class Matches:
             self.defining[name] = np.unique(corpus.unit[places[places >= 0]])
 
         self.terms = [t for t in question.terms if len(lists[t]) or t in corpus.path_terms]
-        entries = np.frombuffer(b"".join(lists[t].data for t in self.terms), postings.POSTING)
+        entries = np.frombuffer(b"".join(lists[t].data for t in self.terms), POSTING)
         places = position.take(entries["chunk"], mode="clip")
         live = np.flatnonzero(places >= 0)
         term = np.repeat(np.arange(len(self.terms)), [len(lists[t]) for t in self.terms] or 0)

@@ -196,7 +196,7 @@ def with_neighbours(candidates: Candidates, weights: Weights) -> Signals:
 
 def shares(scores: Floats | int) -> Floats:
     raised: Floats = np.exp(scores - np.max(scores))
-    return raised / raised.sum()
+    return raised / float(raised.sum())
 
 
 def _flow(candidates: Candidates, kind: str, share: Floats, *, back: bool = False) -> Floats:

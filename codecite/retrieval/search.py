@@ -6,6 +6,7 @@ import numpy as np
 
 from codecite.errors import Unavailable
 from codecite.ingest.embedding import Embedder
+from codecite.ingest.minilm import MiniLm
 from codecite.records import Context
 from codecite.retrieval import absence, ranking
 from codecite.retrieval.corpus import Corpus, Floats, Ints
@@ -98,9 +99,9 @@ class Retriever:
         candidates = ranking.candidates_for(question, matches, nearness, links, position)
         weights = ranking.fitted()[query.signals if nearness else "words"]
         shares, parts = ranking.score(candidates, weights) if candidates else (np.zeros(0), {})
-        presence = absence.presence(
-            snapshot, question, matches, candidates, shares, by_meaning=self._embedder.is_default
-        )
+        model = self._embedder.load() if nearness else None
+        default = model if isinstance(model, MiniLm) else None
+        presence = absence.presence(snapshot, question, matches, candidates, shares, default)
         return Survey(matches, candidates, shares, parts, presence, nearness is not None, warning)
 
     def _nearness(self, corpus: Corpus, question: Question, position: Ints) -> Nearness:
@@ -132,7 +133,7 @@ def hits_of(
             float(shares[index]),
             float(standing[index]),
             index in required,
-            parts and _why(parts, index, shares),
+            _why(parts, index, shares) if parts else None,
         )
         for index in dict.fromkeys([*required, *order[:CONSIDERED].tolist()])
     ]

@@ -23,7 +23,7 @@ def import_chroma() -> Any:
             import chromadb
         finally:
             DotEnvSettingsSource._read_env_files = read  # type: ignore[method-assign]
-    chromadb.Settings.model_config["env_file"] = None
+    chromadb.config.Settings.model_config["env_file"] = None
     return chromadb
 
 
