@@ -33,8 +33,8 @@ from codecite.store.snapshot import Snapshot
 
 _BUDGET = 24_000
 _CAUTION = 0.6  # how hard weights are pulled towards their start
-# Too few questions name a file for the fit to learn that this matters.
-_START = {"named_file": 3.0}
+# Too few questions name a file, or share no word with the code, for the fit to learn these.
+_START = {"named_file": 3.0, "meaning_where_words_fail": 15.0}
 _WRONG_REFUSALS = 0.012  # of all answerable questions; they fall on the short ones
 _MEASURES = ("evidence_recall", "evidence_hit", "file_ndcg10", "context_facts")
 _GROUPS: dict[str, Callable[[str], bool]] = {
@@ -90,7 +90,9 @@ def fit_ranking(cases: Sequence[Case], without: Callable[[str], bool]) -> dict[s
             np.stack([each.get(name, 0 * case.evidence) for name in names], axis=1)
             for each, case in zip(signals, cases, strict=True)
         ]
-        start = np.array([_START.get(name, 0.0) for name in names])
+        # Without word signals, words fail on every question, and the fit needs no start.
+        known = _START if "words_rank" in names else {}
+        start = np.array([known.get(name, 0.0) for name in names])
         weights = softmax_fit(tables, [case.evidence for case in cases], start)
         return dict(zip(names, weights.round(2).tolist(), strict=True))
 

@@ -149,6 +149,7 @@ def _describe_meaning(candidates: Candidates, nearness: Nearness, naming: float)
     np.maximum.at(cosine, np.searchsorted(units, corpus.unit[nearness.nearest]), of_nearest)
     candidates.signals |= {
         "meaning": cosine,
+        "meaning_where_words_fail": cosine * (1 - candidates.covered.max()) ** 4,
         "meaning_rank": _rank(cosine) * (1 - 0.7 * naming),
     }
     return 6 * cosine

@@ -4,7 +4,7 @@ from tests.eval.conftest import FILES
 
 def test_every_figure_is_measured_and_judged_against_its_target(make_repo, tmp_path):
     (tmp_path / "scratch").mkdir()
-    ours, _ = Bench(tmp_path / "scratch", make_repo(FILES).path).measure(with_stock=False)
+    ours, _ = Bench(tmp_path / "scratch", make_repo(FILES).path).measure(stock_seconds=0)
     assert 0 < ours["searchable"] < ours["index"]
     assert ours["files"] == len(FILES) and ours["memory"] > 0 and "embed" in ours["stages"]
     stock = ours | {"index": 9 * ours["index"]}
