@@ -120,7 +120,10 @@ class History:
     def _fate(self, name: str, commits: int) -> Rename | None:
         if not _NAME.fullmatch(name):
             return None
-        recent = self._git.run("rev-list", "--no-merges", f"-{commits}", self._commit)
+        # A first commit removes nothing, and searching it would read the whole tree.
+        options = ("--no-merges", "--min-parents=1", f"-{commits}")
+        if not (recent := self._git.run("rev-list", *options, self._commit)):
+            return None
         code = (file for file in self._snapshot.files.values() if LANGUAGES[file.language].grammar)
         globs = {f"*{suffix}" for file in code if (suffix := PurePosixPath(file.path).suffix)}
         output = self._git.run(
