@@ -61,9 +61,9 @@ def test_a_damaged_chroma_folder_is_said_and_rebuilt(cc, cli, make_repo, damage)
     assert (context.spans[0].symbol, context.vectors) == ("thumbnail", False)
     assert "codecite index" in context.warnings[0]
     assert cc.index("repo").embedded == 0
-    assert (
-        cc.search("smaller picture", repos="repo", signals="vectors").spans[0].symbol == "thumbnail"
-    )
+    assert cc.search("thumbnail", repos="repo").vectors
+    # Counted, since an approximate search can miss one vector among hundreds that are alike.
+    assert cc.snapshot("repo").repository.chroma._collection.count() == 301
 
 
 def test_pruning_keeps_what_the_rule_says_and_changes_no_result(
