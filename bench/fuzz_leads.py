@@ -8,7 +8,6 @@ repository has no remote, and links elsewhere are refused, as on a server.
 
 import argparse
 import random
-import re
 import subprocess
 import sys
 import tempfile
@@ -16,6 +15,7 @@ import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+from bench.mutation import spliced
 from codecite import Codecite, Settings
 from codecite.retrieval.leads.follow import follow
 from codecite.retrieval.leads.frames import split_frames
@@ -62,14 +62,7 @@ _SLOW_SECONDS = 0.2
 
 
 def mutated(seeds: list[str], chance: random.Random) -> str:
-    pieces = re.findall(r"\w+|\W", chance.choice(seeds))
-    for _ in range(chance.randrange(6)):
-        at = chance.randrange(len(pieces) + 1)
-        donor = re.findall(r"\w+|\W", chance.choice(seeds))
-        start = chance.randrange(len(donor))
-        put = chance.choice([[], [chance.choice(_ODD)], donor[start : start + 8]])
-        pieces[at : at + chance.randrange(3)] = put
-    return "".join(pieces).strip() or "?"
+    return spliced(chance.choice(seeds), seeds, _ODD, 5, chance).strip() or "?"
 
 
 def faults(seconds: float, chance: random.Random, folder: Path) -> Iterator[str]:

@@ -18,6 +18,7 @@ from pathlib import Path
 
 from markdown_it import MarkdownIt
 
+from bench.mutation import spliced
 from codecite import Codecite, Settings
 from codecite.answer.checks import Checker
 from codecite.answer.ledger import Ledger
@@ -74,14 +75,7 @@ _ODD = (
 
 
 def damaged(seed: str, donors: Sequence[str], chance: random.Random) -> str:
-    pieces = re.findall(r"\w+|\W", seed)
-    for _ in range(chance.randrange(7)):
-        at = chance.randrange(len(pieces) + 1)
-        donor = re.findall(r"\w+|\W", chance.choice(donors))
-        start = chance.randrange(len(donor))
-        put = chance.choice([[], [chance.choice(_ODD)], donor[start : start + 8]])
-        pieces[at : at + chance.randrange(3)] = put
-    return "".join(pieces)
+    return spliced(seed, donors, _ODD, 6, chance)
 
 
 def checked(reply: str, size: int, snapshot: Snapshot) -> Ledger:
