@@ -20,9 +20,9 @@ from codecite.graph.polyglot.names import PolyglotLinker
 from codecite.graph.polyglot.reader import read_other
 from codecite.graph.python.definitions import read_python
 from codecite.graph.python.receivers import PythonLinker
-from codecite.ingest.languages import language_of
 from codecite.ingest.parsing import outline
-from codecite.ingest.syntax import parse
+from codecite.languages.syntax import parse
+from codecite.languages.table import language_of
 from codecite.textfile import decode, split_lines
 
 _SAMPLE_CHARS = 2000

@@ -22,7 +22,7 @@ import psutil
 from bench.speed import memory_of_children
 from codecite import Codecite, Settings
 from codecite.eval.loading import load_suite
-from codecite.ingest.languages import LANGUAGES, language_of
+from codecite.languages.table import LANGUAGES, language_of
 
 _REPOSITORIES = 100
 

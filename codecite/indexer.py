@@ -16,13 +16,13 @@ from codecite.hosts import web_url
 from codecite.ingest.cards import Card, cards_of
 from codecite.ingest.embedding import Embedder
 from codecite.ingest.git import check_ref
-from codecite.ingest.languages import language_of
 from codecite.ingest.listing import Listing, TreeChanged, list_commit, list_folder
 from codecite.ingest.minilm import Vectors
 from codecite.ingest.parsing import Content, Parsed, parse_batch
 from codecite.ingest.sources import Source
 from codecite.ingest.terms import Counted
 from codecite.ingest.workers import cores, in_processes, in_threads
+from codecite.languages.table import language_of
 from codecite.records import IndexResult, OnProgress, Progress
 from codecite.settings import Settings
 from codecite.store import vectors, writing

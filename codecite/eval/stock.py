@@ -15,8 +15,8 @@ from typing import Any
 
 from codecite.errors import Unavailable
 from codecite.eval.measures import Place
-from codecite.ingest.languages import LANGUAGES, language_of
-from codecite.ingest.syntax import grammar
+from codecite.languages.syntax import grammar
+from codecite.languages.table import LANGUAGES, language_of
 from codecite.records import OnProgress, Progress
 from codecite.settings import DEFAULT_EMBEDDER
 from codecite.textfile import split_lines

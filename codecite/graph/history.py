@@ -13,7 +13,7 @@ from pathlib import PurePosixPath
 
 from codecite.errors import BadInput
 from codecite.ingest.git import GitFailed
-from codecite.ingest.languages import LANGUAGES
+from codecite.languages.table import LANGUAGES
 from codecite.store.snapshot import Snapshot
 from codecite.textfile import decode, split_lines
 

@@ -19,7 +19,7 @@ from codecite.graph.polyglot.reader import read_go_module, read_other
 from codecite.graph.python.definitions import read_python
 from codecite.graph.python.receivers import PythonLinker
 from codecite.ingest.parsing import unpack_outline
-from codecite.ingest.syntax import parse
+from codecite.languages.syntax import parse
 from codecite.store.database import Database
 
 _FAULTS = (

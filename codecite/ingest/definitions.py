@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 from tree_sitter import Node, QueryCursor, Tree
 
-from codecite.ingest.languages import Language
-from codecite.ingest.syntax import definitions_query
+from codecite.languages.syntax import definitions_query
+from codecite.languages.table import Language
 
 MAX_DEPTH = 200
 """Definitions deeper than this in the syntax tree are not looked for."""

@@ -11,10 +11,10 @@ import numpy as np
 from codecite.ingest import sections
 from codecite.ingest.chunks import Chunk, cut
 from codecite.ingest.definitions import Definition, find_definitions
-from codecite.ingest.languages import LANGUAGES, Language, language_of, language_of_script
 from codecite.ingest.selection import reason_by_content
-from codecite.ingest.syntax import PARSE_SECONDS, parse
 from codecite.ingest.terms import FIELDS, Counted, count_terms
+from codecite.languages.syntax import PARSE_SECONDS, parse
+from codecite.languages.table import LANGUAGES, Language, language_of, language_of_script
 from codecite.records import Symbol
 from codecite.textfile import decode, is_binary, split_lines
 

@@ -3,7 +3,7 @@
 import re
 from typing import Literal
 
-from codecite.ingest.languages import LANGUAGES, language_of
+from codecite.languages.table import LANGUAGES, language_of
 
 Role = Literal["source", "test", "example", "doc", "vendored", "translation"]
 

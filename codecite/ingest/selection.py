@@ -2,7 +2,7 @@
 
 import re
 
-from codecite.ingest.languages import Language
+from codecite.languages.table import Language
 from codecite.textfile import is_binary
 
 IGNORE_FILE = ".codeciteignore"

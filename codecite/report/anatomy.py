@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
-from codecite.ingest.syntax import parse
+from codecite.languages.syntax import parse
 from codecite.records import Symbol
 from codecite.store.snapshot import Snapshot
 

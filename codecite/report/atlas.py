@@ -12,8 +12,8 @@ from codecite import words
 from codecite.graph.edges import EdgeKind, edges
 from codecite.graph.queries import CodeGraph
 from codecite.graph.records import Definition, Link
-from codecite.ingest.languages import LANGUAGES
 from codecite.ingest.roles import Role, role_of
+from codecite.languages.table import LANGUAGES
 from codecite.records import Span, Symbol
 from codecite.store.snapshot import Snapshot
 

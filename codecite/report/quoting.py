@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import takewhile
 
-from codecite.ingest.languages import LANGUAGES
+from codecite.languages.table import LANGUAGES
 from codecite.markup import code, prose
 from codecite.records import Span, Symbol
 from codecite.store.snapshot import Snapshot

@@ -5,7 +5,7 @@ from fnmatch import fnmatchcase
 from typing import Literal
 
 from codecite.errors import BadInput
-from codecite.ingest.languages import language_named
+from codecite.languages.table import language_named
 from codecite.records import Turn
 from codecite.settings import MAX_BUDGET, MIN_BUDGET
 from codecite.store.snapshot import File

@@ -8,10 +8,10 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from codecite.ingest.languages import language_of
 from codecite.ingest.listing import Listing
 from codecite.ingest.parsing import CHUNK, Parsed
 from codecite.ingest.terms import Counted
+from codecite.languages.table import language_of
 from codecite.store.database import Database
 from codecite.store.postings import Segment
 

@@ -5,10 +5,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from codecite.ingest import syntax
 from codecite.ingest.chunks import MAX_CODE_CHARS
-from codecite.ingest.languages import language_of, language_of_script
 from codecite.ingest.parsing import CHUNK, Content, outline, parse_batch
+from codecite.languages import syntax
+from codecite.languages.table import language_of, language_of_script
 from codecite.textfile import split_lines
 
 SAMPLES = {

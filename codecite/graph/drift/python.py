@@ -10,7 +10,7 @@ from tree_sitter import Node
 from codecite.graph.drift.docstrings import Entry, entries
 from codecite.graph.drift.records import Demand, Kind, Mismatch, Promise, Scan
 from codecite.graph.drift.shapes import Shape, allowed, outcomes, parts_of, shape_of, text_of
-from codecite.ingest.syntax import parse
+from codecite.languages.syntax import parse
 
 _NESTING = frozenset(
     """block if_statement elif_clause else_clause for_statement while_statement try_statement

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 
 from codecite.errors import BadInput
 from codecite.graph.impact.patches import DoesNotApply, FilePatch, apply
-from codecite.ingest.languages import language_of
 from codecite.ingest.listing import Listing
 from codecite.ingest.parsing import Content, parse_batch
 from codecite.ingest.selection import reason_by_name
+from codecite.languages.table import language_of
 from codecite.store import writing
 from codecite.store.snapshot import Snapshot
 

@@ -6,7 +6,6 @@ Bindings are kept by bare name here. A use's root is `Scope:name`: a name, and w
 import re
 from collections.abc import Sequence
 from functools import cache
-from pathlib import Path
 from typing import NamedTuple
 
 from tree_sitter import Node, Query, QueryCursor
@@ -26,7 +25,7 @@ from codecite.graph.facts import (
 )
 from codecite.graph.families import FAMILIES, GO_MODULE, family_of
 from codecite.graph.polyglot.imports import read_import
-from codecite.ingest.syntax import grammar
+from codecite.languages.syntax import load_query
 from codecite.records import Symbol
 
 IMPLEMENTS = "="  # before a function, to ask for its prototype
@@ -53,10 +52,7 @@ class _Token(NamedTuple):
 
 @cache
 def _query(language: str) -> Query:
-    folder = Path(__file__).with_name("queries")
-    names = FAMILIES[family_of(language)].queries[language]
-    source = "\n".join((folder / f"{name}.scm").read_text("utf-8") for name in names)
-    return Query(grammar(language), source)
+    return load_query(language, FAMILIES[family_of(language)].queries[language], "references")
 
 
 def read_go_module(data: bytes) -> Facts:

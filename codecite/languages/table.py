@@ -1,4 +1,4 @@
-"""The languages of `languages.toml`, and which one a file is in."""
+"""The languages of `table.toml`, and which one a file is in."""
 
 import re
 import tomllib

@@ -2,13 +2,14 @@
 
 import re
 import time
+from collections.abc import Sequence
 from functools import cache
 from importlib import import_module
 from pathlib import Path
 
 from tree_sitter import Language, Parser, Query, Tree
 
-from codecite.ingest.languages import LANGUAGES
+from codecite.languages.table import LANGUAGES
 
 PARSE_SECONDS = 10
 _READ_BYTES = 16_384
@@ -22,8 +23,12 @@ def grammar(language: str) -> Language:
 
 @cache
 def definitions_query(language: str) -> Query:
-    folder = Path(__file__).with_name("queries")
-    files = (folder / f"{name}.scm" for name in LANGUAGES[language].queries)
+    return load_query(language, LANGUAGES[language].queries, "definitions")
+
+
+def load_query(language: str, folders: Sequence[str], kind: str) -> Query:
+    """The `definitions` or `references` files of some query folders, compiled as one query."""
+    files = (Path(__file__).with_name("queries") / name / f"{kind}.scm" for name in folders)
     return Query(grammar(language), "\n".join(file.read_text("utf-8") for file in files))
 
 
