@@ -4,11 +4,11 @@ import re
 from collections import defaultdict
 
 from codecite.graph.records import Definition, Link
+from codecite.i18n import Translator
 from codecite.markup import code
 from codecite.records import Symbol
 from codecite.report.atlas import Atlas
 from codecite.report.flowchart import Flowchart
-from codecite.report.language import Phrases
 from codecite.report.page import Page, Part, Row, row
 from codecite.report.quoting import call_form, sentence, snippet
 from codecite.report.relations import definition_page, tests_part, users_part
@@ -19,7 +19,7 @@ _FIELD = re.compile(
 _SUBCLASSES_DRAWN = 8
 
 
-def class_page(atlas: Atlas, t: Phrases, symbol: Symbol) -> Page:
+def class_page(atlas: Atlas, t: Translator, symbol: Symbol) -> Page:
     page = definition_page(atlas, t, symbol, "class")
     members = atlas.members(symbol)
     methods = list({m.name: m for m in members if m.kind in ("method", "declaration")}.values())
@@ -67,7 +67,7 @@ def fields(atlas: Atlas, owner: Symbol) -> dict[str, int]:
     return found
 
 
-def _state(atlas: Atlas, t: Phrases, symbol: Symbol, links: list[Link]) -> list[Row]:
+def _state(atlas: Atlas, t: Translator, symbol: Symbol, links: list[Link]) -> list[Row]:
     first = {name: (symbol.path, line) for name, line in fields(atlas, symbol).items()}
     writers = defaultdict(list)
     for link in links:
@@ -94,7 +94,7 @@ def _assigned(atlas: Atlas, symbol: Symbol) -> dict[str, int]:
     return found
 
 
-def _family(atlas: Atlas, t: Phrases, symbol: Symbol) -> Part:
+def _family(atlas: Atlas, t: Translator, symbol: Symbol) -> Part:
     family = atlas.graph.hierarchy(symbol)
     bases = [link.target.name if link.target else link.name for link in family.bases]
     rows = [
@@ -111,7 +111,7 @@ def _family(atlas: Atlas, t: Phrases, symbol: Symbol) -> Part:
     return Part(t("Bases and subclasses"), rows, most=15, diagram=Flowchart.of(arrows, "LR"))
 
 
-def _collaborators(atlas: Atlas, t: Phrases, symbol: Symbol, links: list[Link]) -> list[Row]:
+def _collaborators(atlas: Atlas, t: Translator, symbol: Symbol, links: list[Link]) -> list[Row]:
     used: dict[tuple[str, str], list[Definition]] = defaultdict(list)
     for link in links:
         if link.target and link.target.name and link.certainty == "resolved":

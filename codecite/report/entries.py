@@ -2,12 +2,12 @@
 
 from typing import NamedTuple
 
+from codecite.i18n import Translator
 from codecite.markup import code
 from codecite.records import Span, Symbol
 from codecite.report import patterns
 from codecite.report.atlas import CALLABLE, Atlas, is_test_kit
 from codecite.report.flows import Flows, script
-from codecite.report.language import Phrases
 
 _CALLS_OF_A_SCRIPT = 3
 _MOST_RANKED = 100
@@ -22,7 +22,7 @@ class Entry(NamedTuple):
     """The code that runs first."""
 
 
-def entry_points(atlas: Atlas, t: Phrases) -> list[Entry]:
+def entry_points(atlas: Atlas, t: Translator) -> list[Entry]:
     """Installed commands first, and examples last."""
     snapshot = atlas.snapshot
     entries = []

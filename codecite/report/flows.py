@@ -7,10 +7,10 @@ from functools import lru_cache
 
 from codecite import words
 from codecite.graph.records import Link
+from codecite.i18n import Translator
 from codecite.records import Symbol
 from codecite.report.atlas import CALLABLE, Atlas
 from codecite.report.flowchart import Flowchart
-from codecite.report.language import Phrases
 from codecite.report.page import Part, row
 from codecite.report.quoting import in_and_out, sentence, snippet
 
@@ -119,7 +119,7 @@ class Flows:
                     latest = call
         return top
 
-    def part(self, t: Phrases, title: str, root: Symbol, *, typed: bool = False) -> Part:
+    def part(self, t: Translator, title: str, root: Symbol, *, typed: bool = False) -> Part:
         """With `typed`, each call shows what goes in and what comes out."""
         top = self.tree(root)
         calls = list(top.walk()) if top.calls else []

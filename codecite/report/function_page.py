@@ -6,13 +6,13 @@ from collections.abc import Iterator
 from tree_sitter import Node
 
 from codecite.graph.records import Link
+from codecite.i18n import Translator
 from codecite.markup import code
 from codecite.records import Span, Symbol
 from codecite.report import anatomy, patterns
 from codecite.report.anatomy import Anatomy, header, kind_of, lines_of, text_of
 from codecite.report.atlas import Atlas, is_likely
 from codecite.report.flows import Flows
-from codecite.report.language import Phrases
 from codecite.report.page import Page, Part, Row, row
 from codecite.report.quoting import comments, sentence, snippet
 from codecite.report.relations import definition_page, tests_part, users_part
@@ -21,7 +21,7 @@ _OPENED_FROM = 8  # lines; a shorter statement is one step
 _STEP_DEPTH = 2
 
 
-def function_page(atlas: Atlas, t: Phrases, symbol: Symbol) -> Page:
+def function_page(atlas: Atlas, t: Translator, symbol: Symbol) -> Page:
     page = definition_page(atlas, t, symbol, "function")
     links = [
         link
@@ -53,7 +53,7 @@ def function_page(atlas: Atlas, t: Phrases, symbol: Symbol) -> Page:
 
 class _Body:
     def __init__(
-        self, atlas: Atlas, t: Phrases, symbol: Symbol, parsed: Anatomy, links: list[Link]
+        self, atlas: Atlas, t: Translator, symbol: Symbol, parsed: Anatomy, links: list[Link]
     ) -> None:
         self._snapshot = atlas.snapshot
         self._t = t
@@ -198,7 +198,7 @@ def _long_closure(statement: Node) -> Node | None:
     return next((n for n in bodies if lines_of(n)[1] - lines_of(n)[0] >= _OPENED_FROM), None)
 
 
-def _effects(atlas: Atlas, t: Phrases, links: list[Link]) -> list[Row]:
+def _effects(atlas: Atlas, t: Translator, links: list[Link]) -> list[Row]:
     groups = {t("Writes"): [link for link in links if link.role == "write"]}
     outside = [link for link in links if link.role == "call" and not link.target]
     for effect in patterns.table("effect"):
@@ -216,7 +216,7 @@ def _effects(atlas: Atlas, t: Phrases, links: list[Link]) -> list[Row]:
     ]
 
 
-def _callees(atlas: Atlas, t: Phrases, links: list[Link]) -> Part:
+def _callees(atlas: Atlas, t: Translator, links: list[Link]) -> Part:
     rows: dict[str, Row] = {}
     calls = [link for link in links if link.role == "call"]
     for link in calls:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from codecite.errors import BadInput
 from codecite.graph.queries import CodeGraph
+from codecite.i18n import Translator
 from codecite.markup import code
 from codecite.records import Finding, OnProgress, Progress, Symbol
 from codecite.report import render
@@ -16,7 +17,6 @@ from codecite.report.class_page import class_page
 from codecite.report.entries import entry_points
 from codecite.report.folder import Folder, slug
 from codecite.report.function_page import function_page
-from codecite.report.language import Phrases
 from codecite.report.module_page import module_page
 from codecite.report.narration import Narrator, Subject
 from codecite.report.page import Page, Part
@@ -48,7 +48,7 @@ class Guide:
         self, target: str | None = None, *, lang: str = "en", save: Path | None = None
     ) -> Explanation:
         """Explain a symbol, file, folder, dotted module or topic, or with None the system."""
-        t = Phrases(lang)
+        t = Translator(lang)
         folder = Folder(save) if save else None
         meant, warnings = resolve(self._atlas, target)
         page = self._page(meant, t)
@@ -73,12 +73,12 @@ class Guide:
 
     def findings(self, target: str | None = None, *, lang: str = "en") -> tuple[Finding, ...]:
         """The computed facts of `explain`, shorter."""
-        t = Phrases(lang)
+        t = Translator(lang)
         return render.findings(self._page(resolve(self._atlas, target)[0], t), t)
 
     def estimate(self, *, lang: str = "en") -> Estimate:
         """What `report` would ask of the LLM. It asks nothing."""
-        narrator = self._narrator(Phrases(lang).lang)
+        narrator = self._narrator(Translator(lang).lang)
         if narrator is None:
             return Estimate(None, 0, 0, 0, 0)
         return narrator.estimate(narrator.system(self._system))
@@ -87,7 +87,7 @@ class Guide:
         self, out: Path, *, lang: str = "en", progress: OnProgress = lambda _: None
     ) -> Report:
         """Write the overview, any profile, and a page for each core module."""
-        t, folder = Phrases(lang), Folder(Path(out))
+        t, folder = Translator(lang), Folder(Path(out))
         narrator = self._narrator(lang)
         subjects: list[Module | None] = [None, *self._system.core]
         pages = []
@@ -141,7 +141,7 @@ class Guide:
         inside = tree and here.is_relative_to(tree.resolve())
         return f"{Path(relpath(tree.resolve(), here)).as_posix()}/" if tree and inside else ""
 
-    def _page(self, meant: Symbol | Module | None, t: Phrases) -> Page:
+    def _page(self, meant: Symbol | Module | None, t: Translator) -> Page:
         atlas = self._atlas
         if isinstance(meant, Symbol):
             is_class = meant.kind in ("class", "type")
@@ -160,7 +160,9 @@ class Guide:
             return narrator.definition(meant)
         return narrator.module(meant) if meant else narrator.system(self._system)
 
-    def _narrate(self, page: Page, narrator: Narrator, subject: Subject, t: Phrases) -> str | None:
+    def _narrate(
+        self, page: Page, narrator: Narrator, subject: Subject, t: Translator
+    ) -> str | None:
         """Put the LLM's texts into a page, and return the model's name if there were any."""
         told = [(t("Summary"), subject, 0)]
         if subject.level == "module":

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 
+from codecite.i18n import Translator
 from codecite.markup import code, prose
 from codecite.records import Span, Symbol
 from codecite.report import patterns
@@ -11,7 +12,6 @@ from codecite.report.architecture import Architecture, Module
 from codecite.report.atlas import CALLABLE, Atlas, Tie
 from codecite.report.flowchart import Flowchart
 from codecite.report.flows import Flows
-from codecite.report.language import Phrases
 from codecite.report.page import Page, Part, Row, row
 from codecite.report.quoting import (
     clip,
@@ -45,7 +45,7 @@ def self_description(atlas: Atlas, module: Module) -> tuple[str, Span] | None:
     return next(filter(None, found), None) or (opening(snapshot, readme) if readme else None)
 
 
-def module_rows(atlas: Atlas, t: Phrases, modules: Sequence[Module]) -> list[Row]:
+def module_rows(atlas: Atlas, t: Translator, modules: Sequence[Module]) -> list[Row]:
     """For a table of module, lines, and what it holds."""
     rows = []
     for module in modules:
@@ -59,12 +59,12 @@ def module_rows(atlas: Atlas, t: Phrases, modules: Sequence[Module]) -> list[Row
     return rows
 
 
-def module_columns(t: Phrases) -> tuple[str, ...]:
+def module_columns(t: Translator) -> tuple[str, ...]:
     return t("Module"), t("Lines"), t("In its own words"), t("Main definitions")
 
 
 def module_page(
-    atlas: Atlas, t: Phrases, module: Module, system: Architecture, parallelism: list[Row]
+    atlas: Atlas, t: Translator, module: Module, system: Architecture, parallelism: list[Row]
 ) -> Page:
     page = Page("module", module.path, code(module.label))
     ranked = atlas.ranked(module.files)
@@ -116,7 +116,7 @@ def _with_methods(atlas: Atlas, ranked: list[Symbol]) -> list[Symbol]:
     return sorted([*ranked, *methods.values()], key=lambda symbol: -atlas.weight(symbol))
 
 
-def _data_flow(atlas: Atlas, t: Phrases, module: Module, functions: list[Symbol]) -> Part:
+def _data_flow(atlas: Atlas, t: Translator, module: Module, functions: list[Symbol]) -> Part:
     """From the function that sets the most of this module's code going."""
     own = set(module.files)
     flows = Flows(atlas, lambda symbol: symbol.path in own)
@@ -139,7 +139,7 @@ def _algorithms(atlas: Atlas, functions: list[Symbol]) -> list[Row]:
     ]
 
 
-def _decisions(atlas: Atlas, t: Phrases, module: Module, ranked: list[Symbol]) -> list[Row]:
+def _decisions(atlas: Atlas, t: Translator, module: Module, ranked: list[Symbol]) -> list[Row]:
     """The classes that others extend, and the comments that give a reason."""
     heirs = atlas.usage.subclasses
     bases = sorted(ranked, key=lambda symbol: -heirs[symbol.path, symbol.line])[:3]
@@ -169,7 +169,7 @@ def _decisions(atlas: Atlas, t: Phrases, module: Module, ranked: list[Symbol]) -
     return rows + list({entry.cells[0].partition(" ")[2]: entry for _, entry in best}.values())[:5]
 
 
-def _concurrency(atlas: Atlas, t: Phrases, module: Module) -> list[Row]:
+def _concurrency(atlas: Atlas, t: Translator, module: Module) -> list[Row]:
     kinds = defaultdict(list)
     for found in patterns.find(atlas.snapshot, "concurrency", module.files):
         if not comment_mark(atlas.snapshot, found.at.path).match(found.at.text):
@@ -180,7 +180,7 @@ def _concurrency(atlas: Atlas, t: Phrases, module: Module) -> list[Row]:
     ]
 
 
-def _neighbours(atlas: Atlas, t: Phrases, module: Module, system: Architecture) -> list[Part]:
+def _neighbours(atlas: Atlas, t: Translator, module: Module, system: Architecture) -> list[Part]:
     own = set(module.files)
     uses: list[tuple[Tie, Module]] = []
     users: list[tuple[Tie, Module]] = []
@@ -234,7 +234,7 @@ def _taken(atlas: Atlas, user: Module, used: Module) -> list[Symbol]:
     return [s for s in ranked if not files.isdisjoint(users.get((s.path, s.line), ()))]
 
 
-def _tests(atlas: Atlas, t: Phrases, module: Module) -> Part:
+def _tests(atlas: Atlas, t: Translator, module: Module) -> Part:
     tests = (path for path in atlas.programs if atlas.roles[path] == "test")
     own = set(module.files)
     ties = sorted(filter(None, (atlas.ties([path], own) for path in tests)), reverse=True)

@@ -11,11 +11,11 @@ from codecite.markup import without_marks
 from codecite.records import Span, Symbol
 from codecite.report.architecture import Architecture, Module
 from codecite.report.atlas import Atlas
-from codecite.report.language import data_file
 from codecite.report.module_page import self_description
 from codecite.report.page import Prose
 from codecite.report.quoting import clip
 from codecite.report.records import Estimate, Level, Writer
+from codecite.report.rules import data_file
 from codecite.store.database import Database
 
 _MIGRATIONS = Path(__file__).with_name("migrations")

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 from codecite.records import Span
-from codecite.report.language import data_file
+from codecite.report.rules import data_file
 from codecite.store.snapshot import Snapshot
 
 

@@ -4,10 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from codecite.graph.records import Reference, References
+from codecite.i18n import Translator
 from codecite.markup import code
 from codecite.records import Span, Symbol
 from codecite.report.atlas import Atlas
-from codecite.report.language import Phrases
 from codecite.report.page import Page, Part, Row, row
 from codecite.report.quoting import paragraph, sentence, snippet
 from codecite.report.records import Level
@@ -15,7 +15,7 @@ from codecite.report.records import Level
 _TESTS_SHOWN = 8
 
 
-def definition_page(atlas: Atlas, t: Phrases, symbol: Symbol, level: Level) -> Page:
+def definition_page(atlas: Atlas, t: Translator, symbol: Symbol, level: Level) -> Page:
     """A page that so far has the definition's location and purpose."""
     page = Page(level, f"{symbol.path}::{symbol.name}", code(symbol.name))
     whole = atlas.whole(symbol)
@@ -54,7 +54,7 @@ def definition_rows(atlas: Atlas, symbols: Iterable[Symbol]) -> list[Row]:
     ]
 
 
-def users_part(atlas: Atlas, t: Phrases, title: str, found: References) -> Part:
+def users_part(atlas: Atlas, t: Translator, title: str, found: References) -> Part:
     """One row for each definition that holds uses, tests aside."""
 
     def order(use: Reference) -> tuple[bool, bool, bool]:
@@ -74,7 +74,7 @@ def users_part(atlas: Atlas, t: Phrases, title: str, found: References) -> Part:
     return Part(title, rows, (t("In"), t("Code")), most=12)
 
 
-def tests_part(atlas: Atlas, t: Phrases, symbol: Symbol) -> Part:
+def tests_part(atlas: Atlas, t: Translator, symbol: Symbol) -> Part:
     found = atlas.graph.tests(symbol, limit=_TESTS_SHOWN)
     rows = []
     for test in found.tests:

@@ -6,9 +6,9 @@ from collections.abc import Callable, Mapping, Sequence
 from itertools import count
 from urllib.parse import quote
 
+from codecite.i18n import Translator
 from codecite.markup import CODE_SPAN, address, code
 from codecite.records import Citation, Fact, Finding, Span
-from codecite.report.language import Phrases
 from codecite.report.page import Page, Part, Row, row
 from codecite.report.records import Section
 
@@ -21,7 +21,9 @@ _PLAIN_PATH = re.compile(r"(?!.*(?:\b_|_\b|www\.))[\w./:-]+")
 _ROWS_IN_A_FINDING = 8
 
 
-def markdown(page: Page, t: Phrases, root: str = "", pages: Mapping[str, str] | None = None) -> str:
+def markdown(
+    page: Page, t: Translator, root: str = "", pages: Mapping[str, str] | None = None
+) -> str:
     """`root` leads from the page to the repository; `pages` has the file of each other page."""
     home = page.target.partition("::")[0]
 
@@ -44,7 +46,7 @@ def markdown(page: Page, t: Phrases, root: str = "", pages: Mapping[str, str] | 
     return "\n\n".join(blocks) + "\n"
 
 
-def sections(page: Page, t: Phrases) -> tuple[tuple[Section, ...], tuple[Citation, ...]]:
+def sections(page: Page, t: Translator) -> tuple[tuple[Section, ...], tuple[Citation, ...]]:
     numbers: dict[Span, int] = {}
 
     def cite(spans: Sequence[Span]) -> str:
@@ -63,7 +65,7 @@ def sections(page: Page, t: Phrases) -> tuple[tuple[Section, ...], tuple[Citatio
     return written, tuple(cited)
 
 
-def findings(page: Page, t: Phrases) -> tuple[Finding, ...]:
+def findings(page: Page, t: Translator) -> tuple[Finding, ...]:
     def fact(entry: Row, columns: Sequence[str]) -> Fact:
         named = zip(columns[1:], entry.cells[1:], strict=True)
         rest = "; ".join(f"{column.lower()}: {cell}" for column, cell in named if cell)
@@ -79,17 +81,17 @@ def findings(page: Page, t: Phrases) -> tuple[Finding, ...]:
     return tuple(finding for finding in found if finding.facts)
 
 
-def _parts(page: Page, t: Phrases) -> list[Part]:
+def _parts(page: Page, t: Translator) -> list[Part]:
     unknown = [Part(t("Not determined"), [row(text) for text in page.unknown])]
     return page.parts + (unknown if page.unknown else [])
 
 
-def _title(part: Part, t: Phrases) -> str:
+def _title(part: Part, t: Translator) -> str:
     return t("{title} (inferred)", title=part.title) if part.inferred else part.title
 
 
 def _body(
-    part: Part, t: Phrases, cite: Cite, aside: str, pages: Mapping[str, str], *, drawn: bool
+    part: Part, t: Translator, cite: Cite, aside: str, pages: Mapping[str, str], *, drawn: bool
 ) -> str:
     def cells(entry: Row) -> list[str]:
         first, *rest = entry.cells

@@ -3,12 +3,12 @@
 import re
 from collections import Counter, defaultdict
 
+from codecite.i18n import Translator
 from codecite.markup import code
 from codecite.records import Symbol
 from codecite.report import patterns
 from codecite.report.atlas import CALLABLE, Atlas
 from codecite.report.class_page import fields
-from codecite.report.language import Phrases
 from codecite.report.page import Part, Row, row
 from codecite.report.patterns import Found
 from codecite.report.quoting import sentence, snippet
@@ -29,7 +29,7 @@ _INSTALLS = re.compile(r"\b(?:install|(?:add|get|sync|create|build|cmake|venv)\b
 _COMMANDS_PER_JOB = 4
 
 
-def stack(atlas: Atlas, t: Phrases) -> Part:
+def stack(atlas: Atlas, t: Translator) -> Part:
     lengths: Counter[str] = Counter()
     for path, lines in atlas.code.items():
         lengths[atlas.snapshot.file(path).language] += lines
@@ -77,13 +77,13 @@ def _package(name: str) -> str:
     return re.sub(r"^py(?=yaml)|^python_", "", name.lower().replace("-", "_"))
 
 
-def data_models(atlas: Atlas, t: Phrases, ranked: list[Symbol]) -> Part:
+def data_models(atlas: Atlas, t: Translator, ranked: list[Symbol]) -> Part:
     records = (s for s in ranked if s.kind not in CALLABLE and not _CONFIG_CLASS.search(s.name))
     rows = _with_fields(atlas, t, [symbol for symbol in records if _is_record(atlas, symbol)])
     return Part(t("Data models"), rows, (t("Name"), t("Fields"), t("Purpose")), most=8)
 
 
-def configuration(atlas: Atlas, t: Phrases, ranked: list[Symbol]) -> Part:
+def configuration(atlas: Atlas, t: Translator, ranked: list[Symbol]) -> Part:
     classes = [s for s in ranked if s.kind not in CALLABLE and _CONFIG_CLASS.search(s.name)]
     classes = [s for s in classes if _is_record(atlas, s) or atlas.users(s, "source") > 1]
     folders = defaultdict(list)
@@ -107,7 +107,7 @@ def _is_record(atlas: Atlas, symbol: Symbol) -> bool:
     return atlas.is_public(symbol) and bool(_RECORD.search("\n".join(code_only)))
 
 
-def _with_fields(atlas: Atlas, t: Phrases, symbols: list[Symbol]) -> list[Row]:
+def _with_fields(atlas: Atlas, t: Translator, symbols: list[Symbol]) -> list[Row]:
     return [
         row(code(symbol.name), t.names(names, 5), sentence(symbol.doc, 100), at=[atlas.at(symbol)])
         for symbol in symbols
@@ -115,7 +115,7 @@ def _with_fields(atlas: Atlas, t: Phrases, symbols: list[Symbol]) -> list[Row]:
     ]
 
 
-def environment(atlas: Atlas, t: Phrases) -> Part:
+def environment(atlas: Atlas, t: Translator) -> Part:
     reads = defaultdict(list)
     for found in patterns.find(atlas.snapshot, "environment", atlas.code):
         path, module = found.at.path, found.entry.get("python_uses")
@@ -133,7 +133,7 @@ def environment(atlas: Atlas, t: Phrases) -> Part:
     return Part(t("Environment variables"), rows, (t("Variable"), t("Default")), most=15)
 
 
-def commands(atlas: Atlas, t: Phrases) -> Part:
+def commands(atlas: Atlas, t: Translator) -> Part:
     paths = sorted(
         atlas.snapshot.files, key=lambda path: (path.count("/"), "readme" not in path.lower())
     )

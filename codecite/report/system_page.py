@@ -4,6 +4,7 @@ import re
 from collections import Counter
 
 from codecite import words
+from codecite.i18n import Translator
 from codecite.markup import code, prose
 from codecite.records import Symbol
 from codecite.report import patterns, setup_parts
@@ -11,7 +12,6 @@ from codecite.report.architecture import Architecture
 from codecite.report.atlas import CALLABLE, Atlas, is_test_kit
 from codecite.report.entries import Entry
 from codecite.report.flows import Flows, title_of
-from codecite.report.language import Phrases
 from codecite.report.module_page import module_columns, module_rows
 from codecite.report.page import Page, Part, Row, row
 from codecite.report.quoting import opening, paragraph, sentence
@@ -24,7 +24,7 @@ _DESIGN_DOC = re.compile(
 
 
 def system_page(
-    atlas: Atlas, t: Phrases, system: Architecture, entries: list[Entry], profiles: list[Part]
+    atlas: Atlas, t: Translator, system: Architecture, entries: list[Entry], profiles: list[Part]
 ) -> Page:
     snapshot = atlas.snapshot
     page = Page("system", ".", code(snapshot.repo))
@@ -69,7 +69,7 @@ def system_page(
     return page
 
 
-def _what_it_is(atlas: Atlas, t: Phrases, page: Page) -> Part:
+def _what_it_is(atlas: Atlas, t: Translator, page: Page) -> Part:
     snapshot = atlas.snapshot
     said = next(patterns.find(snapshot, "description", atlas.manifests), None)
     readme = atlas.readme()
@@ -95,7 +95,7 @@ def _what_it_is(atlas: Atlas, t: Phrases, page: Page) -> Part:
     return Part(t("What it is"), [*rows, row(size)])
 
 
-def _architecture(atlas: Atlas, t: Phrases, system: Architecture) -> Part:
+def _architecture(atlas: Atlas, t: Translator, system: Architecture) -> Part:
     layers = system.layers()
     rows = [
         row(
@@ -155,7 +155,7 @@ def _flow_roots(
     return roots
 
 
-def _directories(atlas: Atlas, t: Phrases) -> Part:
+def _directories(atlas: Atlas, t: Translator) -> Part:
     kinds = {
         "source": t("code"),
         "test": t("tests"),
@@ -183,7 +183,7 @@ def _directories(atlas: Atlas, t: Phrases) -> Part:
 
 
 def _reading_order(
-    atlas: Atlas, t: Phrases, system: Architecture, flows: Flows, roots: list[Symbol]
+    atlas: Atlas, t: Translator, system: Architecture, flows: Flows, roots: list[Symbol]
 ) -> Part:
     snapshot = atlas.snapshot
     rows: list[Row] = []

@@ -3,8 +3,8 @@ from pathlib import Path
 
 import pytest
 
-from codecite.report.language import data_file
 from codecite.report.profile.evidence import Evidence
+from codecite.report.rules import data_file
 from tests.report.pages import in_order, parts
 from tests.report.samples import FRAMEWORK, ONE_SCRIPT
 

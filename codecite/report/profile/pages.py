@@ -4,11 +4,11 @@ from collections.abc import Iterable, Mapping, Sequence
 from itertools import pairwise
 from typing import Any
 
+from codecite.i18n import Translator
 from codecite.markup import code
 from codecite.records import Span
 from codecite.report.class_page import fields
 from codecite.report.flowchart import Flowchart
-from codecite.report.language import Phrases
 from codecite.report.page import Page, Part, Row, row
 from codecite.report.profile.evidence import Site
 from codecite.report.profile.models import Family
@@ -23,7 +23,7 @@ def _target(survey: Survey) -> str:
     return f"profile::{survey.name}"
 
 
-def _statuses(t: Phrases) -> dict[Status, str]:
+def _statuses(t: Translator) -> dict[Status, str]:
     return {
         "implemented": t("implemented"),
         "delegated": t("delegated"),
@@ -36,7 +36,7 @@ def _spans(survey: Survey, sites: Iterable[Site]) -> list[Span]:
     return [survey.atlas.snapshot.span(site.path, site.line, site.line) for site in sites]
 
 
-def summary(survey: Survey, t: Phrases) -> Part:
+def summary(survey: Survey, t: Translator) -> Part:
     features = survey.profile["feature"]
     rows = [row(t("The full profile, with its evidence"), about=_target(survey))]
     for status in ("implemented", "delegated"):
@@ -50,7 +50,7 @@ def summary(survey: Survey, t: Phrases) -> Part:
     return Part(t.pick(survey.profile["label"]), rows, inferred=True)
 
 
-def strategy(survey: Survey, t: Phrases, paths: Sequence[str]) -> list[Row]:
+def strategy(survey: Survey, t: Translator, paths: Sequence[str]) -> list[Row]:
     """The parallelism and communication that these files hold."""
     scope = survey.within(paths)
     rows = []
@@ -65,7 +65,7 @@ def strategy(survey: Survey, t: Phrases, paths: Sequence[str]) -> list[Row]:
     return rows
 
 
-def profile_page(survey: Survey, t: Phrases) -> tuple[Page, Training]:
+def profile_page(survey: Survey, t: Translator) -> tuple[Page, Training]:
     profile = survey.profile
     page = Page("system", _target(survey), t.pick(profile["label"]))
     legend = t(
@@ -93,7 +93,7 @@ def _has(survey: Survey, name: str) -> bool:
     return survey.verdicts[name].status in ("implemented", "delegated")
 
 
-def _feature(survey: Survey, t: Phrases, feature: Mapping[str, Any], verdict: Verdict) -> Row:
+def _feature(survey: Survey, t: Translator, feature: Mapping[str, Any], verdict: Verdict) -> Row:
     ways = []
     for rule, sites in verdict.shown_by:
         if "how" in rule and (rule["status"] == verdict.status or "follows" not in rule):
@@ -107,7 +107,7 @@ def _feature(survey: Survey, t: Phrases, feature: Mapping[str, Any], verdict: Ve
     return row(t.pick(feature["label"]), status, t("; ").join(ways[:3]), at=_spans(survey, sample))
 
 
-def _sizing(survey: Survey, t: Phrases, feature: Mapping[str, Any]) -> Row:
+def _sizing(survey: Survey, t: Translator, feature: Mapping[str, Any]) -> Row:
     made = survey.groups(feature)[:1]
     settings = dict(survey.settings(feature))
     return row(
@@ -118,7 +118,7 @@ def _sizing(survey: Survey, t: Phrases, feature: Mapping[str, Any]) -> Row:
     )
 
 
-def _flows(survey: Survey, t: Phrases, page: Page) -> None:
+def _flows(survey: Survey, t: Translator, page: Page) -> None:
     rows = [row(code(e.name), t.pick(label), at=[e.at]) for e, label in survey.entries]
     page.add(
         Part(t("Entry points"), rows, (t("Name"), t("Purpose")), most=20, inferred=True),
@@ -138,7 +138,7 @@ def _flows(survey: Survey, t: Phrases, page: Page) -> None:
         page.add(Part(t.pick(flow["label"]), rows, (t("Stage"), t("In")), diagram=diagram))
 
 
-def _models(survey: Survey, t: Phrases, page: Page, models: list[Family]) -> None:
+def _models(survey: Survey, t: Translator, page: Page, models: list[Family]) -> None:
     atlas, kinds = survey.atlas, survey.profile["models"]["kinds"]
 
     def described(family: Family) -> list[tuple[str, list[Site]]]:

@@ -5,12 +5,13 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from codecite.i18n import Translator
 from codecite.report.atlas import Atlas
 from codecite.report.entries import Entry, entry_points
-from codecite.report.language import Phrases, data_file
 from codecite.report.profile.evidence import Evidence, Rule, Scope, Site
 from codecite.report.profile.models import Family, families
 from codecite.report.records import Status
+from codecite.report.rules import data_file
 
 _MENTIONS = 3
 _ENTRY_HOPS = 7
@@ -132,7 +133,7 @@ class Survey:
         """The entry points with a purpose in this field, in the profile's order of purposes."""
         purposes = self.profile["purpose"]
         found = []
-        for entry in entry_points(self.atlas, Phrases("en")):
+        for entry in entry_points(self.atlas, Translator("en")):
             fitting = (n for n, purpose in enumerate(purposes) if self._serves(entry, purpose))
             if (number := next(fitting, None)) is not None:
                 example = self.atlas.roles[entry.at.path] == "example"

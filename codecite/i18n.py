@@ -1,10 +1,13 @@
-"""The report's languages. The code holds the English; `LANG.toml` maps it to another."""
+"""Translates codecite's fixed sentences, in the manner of gettext.
+
+The code holds the English, as in `t("Callers of {name}", name=name)`. The files of `locales/zh/`
+map it to Chinese. A test keeps the two in step, and finds the sentences by the name `t`.
+"""
 
 import tomllib
 from collections.abc import Iterable, Sequence
 from functools import cache
 from pathlib import Path
-from typing import Any
 
 from codecite.errors import BadInput
 from codecite.markup import code
@@ -13,19 +16,21 @@ LANGS = ("en", "zh")
 
 
 @cache
-def data_file(name: str) -> dict[str, Any]:
-    return tomllib.loads((Path(__file__).parent / name).read_text(encoding="utf-8"))
+def catalog(lang: str) -> dict[str, str]:
+    """Each English sentence with its translation, from all files of `locales/LANG/`."""
+    files = sorted(Path(__file__).with_name("locales").glob(f"{lang}/*.toml"))
+    return {k: v for file in files for k, v in tomllib.loads(file.read_text("utf-8")).items()}
 
 
-class Phrases:
+class Translator:
     def __init__(self, lang: str) -> None:
         if lang not in LANGS:
             raise BadInput(f"Unknown language {lang!r}. Choose from: {', '.join(LANGS)}")
         self.lang = lang
-        self._translated = {} if lang == "en" else data_file(f"{lang}.toml")
+        self._translated = catalog(lang)
 
     def __call__(self, english: str, /, **values: object) -> str:
-        phrase: str = self._translated.get(english, english)
+        phrase = self._translated.get(english, english)
         return phrase.format(**values)
 
     def pick(self, label: Sequence[str]) -> str:
