@@ -65,7 +65,7 @@ bench: install
 soak: install
 	$(BIN)/python -m bench.soak_faults
 	$(BIN)/python -m bench.soak_size
-	$(BIN)/python -m bench.fuzz_leads
+	$(BIN)/python -m bench.fuzz_questions
 	$(BIN)/python -m bench.fuzz_parsers
 	$(BIN)/python -m bench.graph_fuzz
 

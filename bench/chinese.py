@@ -39,7 +39,7 @@ def main() -> None:
     print(settings.embedder)
     for group, asked in groups.items():
         print(f"English, {group}: {measure({name: questions[name].question for name in asked})}")
-    no_glossary = patch("codecite.retrieval.leads.glossary._glossary", dict)
+    no_glossary = patch("codecite.lookup.glossary._glossary", dict)
     for system, arrangement in (("Chinese alone", no_glossary), ("glossary", nullcontext())):
         with arrangement:
             for group, asked in groups.items():

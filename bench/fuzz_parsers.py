@@ -2,7 +2,7 @@
 
 A damaged reply goes through the citation checks, whole and in pieces. Rendered as Markdown, it
 must hold no link and no HTML, and each mark must be a citation that is true to the file. A damaged
-suite must load, or be refused as bad input. `graph_fuzz` has diffs, and `fuzz_leads` questions.
+suite must load, or be refused as bad input. `graph_fuzz` has diffs, and `fuzz_questions` questions.
 """
 
 import argparse

@@ -11,7 +11,18 @@ from codecite.errors import BadInput, NotFound, Unavailable, redact
 from codecite.indexer import Indexer
 from codecite.ingest.embedding import Embedder
 from codecite.ingest.sources import Source, is_url, work_tree_of
-from codecite.records import Answer, Context, Event, IndexResult, OnProgress, RepoInfo, Span, Turn
+from codecite.lookup.analyze import analyze_query
+from codecite.records import (
+    Answer,
+    Context,
+    Event,
+    Finding,
+    IndexResult,
+    OnProgress,
+    RepoInfo,
+    Span,
+    Turn,
+)
 from codecite.retrieval.query import Query, Signals
 from codecite.retrieval.search import Retriever
 from codecite.settings import Settings
@@ -110,7 +121,7 @@ class Codecite:
         wanted = Query(
             query, size, tuple(paths), tuple(languages), tuple(history), explain, signals
         )
-        return self._retriever.retrieve(wanted, self._snapshots(repos, ref), self.snapshot)
+        return self._retrieve(wanted, self._snapshots(repos, ref))
 
     def stream(
         self,
@@ -139,7 +150,7 @@ class Codecite:
         def retrieve(wanted: Query) -> Context:
             if spans is not None:
                 return Context(tuple(spans))
-            return self._retriever.retrieve(wanted, snapshots, self.snapshot)
+            return self._retrieve(wanted, snapshots)
 
         return self.answerer.stream(
             query, snapshots, retrieve, llm=llm, deep=deep, cancel=cancel or threading.Event()
@@ -256,6 +267,10 @@ class Codecite:
             raise NotFound(f"Unknown repository {given!r}. `codecite repos` lists the indexed ones")
         return self._indexer.refresh(Source.parse(given), None, ref, self._progress)
 
+    def _retrieve(self, query: Query, snapshots: list[Snapshot]) -> Context:
+        analysis = analyze_query(query, snapshots, self.snapshot, _describe)
+        return self._retriever.retrieve(query, analysis)
+
     def _snapshots(self, repos: Repos, ref: str | None) -> list[Snapshot]:
         given = [repos] if isinstance(repos, str | os.PathLike) else list(repos)
         found = [self.snapshot(repo, ref) for repo in given] or [self.snapshot(None, ref)]
@@ -274,3 +289,9 @@ class Codecite:
         if not indexed:
             raise BadInput("No repository is indexed yet. Run `codecite index PATH_OR_URL`")
         raise BadInput("Several repositories are indexed: name one. `codecite repos` lists them")
+
+
+def _describe(graph: "CodeGraph", target: str | None, lang: str) -> tuple[Finding, ...]:
+    from codecite.report.guide import Guide
+
+    return Guide(graph, lambda: None).findings(target, lang=lang)

@@ -17,8 +17,8 @@ from codecite.answer.excerpt import (
 from codecite.answer.ledger import Ledger, marks
 from codecite.answer.phrases import Phrases
 from codecite.ingest.roles import role_of
+from codecite.lookup.links import lines_pointed_at
 from codecite.records import Citation, Context, Finding, Span, Symbol, Text
-from codecite.retrieval.leads.links import lines_pointed_at
 from codecite.store.snapshot import Snapshot
 
 _LINE_LIMITS = (20, 12, 10)  # of each definition that is shown with its code

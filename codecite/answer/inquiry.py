@@ -12,10 +12,10 @@ from codecite.answer.models import Model, Models, is_small
 from codecite.answer.notes import note_on
 from codecite.answer.spec import Spec
 from codecite.errors import Unavailable
+from codecite.human_language import is_foreign
+from codecite.lookup.glossary import translate
+from codecite.lookup.links import unlinked
 from codecite.records import MODEL_FAILED, Context, Event, Sources, Status, Step
-from codecite.retrieval.leads.glossary import translate
-from codecite.retrieval.leads.languages import is_foreign
-from codecite.retrieval.leads.links import unlinked
 from codecite.retrieval.query import Query
 from codecite.settings import Settings
 from codecite.store.snapshot import Snapshot

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from codecite.retrieval.leads.languages import is_chinese
+from codecite.human_language import is_chinese
 
 
 @dataclass(frozen=True, slots=True)

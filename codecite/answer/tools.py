@@ -19,9 +19,9 @@ from codecite.errors import BadInput, NotFound
 from codecite.graph.history import History
 from codecite.graph.queries import CodeGraph
 from codecite.graph.records import ReachingTest, Reference
+from codecite.lookup.links import unlinked
 from codecite.markup import code
 from codecite.records import Context, Fact, Finding, Span
-from codecite.retrieval.leads.links import unlinked
 from codecite.retrieval.query import Query
 from codecite.store.snapshot import Snapshot
 

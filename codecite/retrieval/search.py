@@ -9,10 +9,9 @@ from codecite.ingest.embedding import Embedder
 from codecite.ingest.minilm import MiniLm
 from codecite.records import Context
 from codecite.retrieval import absence, ranking
+from codecite.retrieval.analysis import QueryAnalysis
 from codecite.retrieval.corpus import Corpus, Floats, Ints
 from codecite.retrieval.dense import Nearness
-from codecite.retrieval.leads.follow import follow
-from codecite.retrieval.leads.records import OpenSnapshot
 from codecite.retrieval.lexical import Matches
 from codecite.retrieval.links import links_of
 from codecite.retrieval.packing import CONSIDERED, Hit, pack
@@ -43,18 +42,15 @@ class Retriever:
     def __init__(self, embedder: Embedder) -> None:
         self._embedder = embedder
 
-    def retrieve(
-        self, query: Query, snapshots: list[Snapshot], open_snapshot: OpenSnapshot
-    ) -> Context:
-        leads = follow(query, snapshots, open_snapshot)
+    def retrieve(self, query: Query, analysis: QueryAnalysis) -> Context:
         earlier = [turn.content for turn in query.history if turn.role == "user"][-2:]
-        hints = f"{query.hints} {leads.hints}".strip()
-        question = read_question(leads.text, hints, " ".join(reversed(earlier)))
-        surveys = [self.survey(snapshot, question, query) for snapshot in leads.snapshots]
-        verdict = absence.judge(leads.snapshots, [survey.presence for survey in surveys])
+        hints = f"{query.hints} {analysis.hints}".strip()
+        question = read_question(analysis.text, hints, " ".join(reversed(earlier)))
+        surveys = [self.survey(snapshot, question, query) for snapshot in analysis.snapshots]
+        verdict = absence.judge(analysis.snapshots, [survey.presence for survey in surveys])
         vectors = all(survey.vectors for survey in surveys)
         # Words cannot judge a follow-up, nor a language that only the chosen embedder reads.
-        translated = vectors and not self._embedder.is_default and not leads.text.isascii()
+        translated = vectors and not self._embedder.is_default and not analysis.text.isascii()
         relies_on_earlier = question.follows_up and not surveys[0].presence.unknown_names
         plausible = verdict.found or translated or relies_on_earlier or query.signals == "vectors"
 
@@ -65,13 +61,13 @@ class Retriever:
                 parts = survey.parts if query.explain else None
                 hits += hits_of(survey.candidates, survey.shares * standing, parts)
             worth |= survey.matches.worth_by_term
-        spans = pack(leads.pinned, hits, worth, query.budget)
+        spans = pack(analysis.pinned, hits, worth, query.budget)
         return Context(
             spans=tuple(spans),
-            findings=tuple(leads.findings),
-            warnings=(*leads.warnings, *(s.warning for s in surveys if s.warning)),
+            findings=tuple(analysis.findings),
+            warnings=(*analysis.warnings, *(s.warning for s in surveys if s.warning)),
             vectors=vectors,
-            found=bool(leads.pinned or leads.findings or (spans and plausible)),
+            found=bool(analysis.pinned or analysis.findings or (spans and plausible)),
             unknown=verdict.unknown,
             near=verdict.near,
         )

@@ -1,7 +1,7 @@
 import pytest
 
+from codecite.lookup.links import find_links
 from codecite.records import Context, Step
-from codecite.retrieval.leads.links import find_links
 from tests.llm_server import Reply
 
 

@@ -4,10 +4,10 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from codecite.graph.history import Commit, History, Rename
+from codecite.lookup.context import LookupContext, cite
+from codecite.lookup.subjects import Subject
 from codecite.markup import code, prose
 from codecite.records import Fact, Span
-from codecite.retrieval.leads.subjects import Subject
-from codecite.retrieval.leads.trail import Trail, cite
 from codecite.store.snapshot import Snapshot
 
 _MOST_COMMITS = 10
@@ -16,73 +16,75 @@ _LONGEST_REASON = 400
 _MOST_CHANGED_LINES = 6
 
 
-def list_history(subject: Subject, trail: Trail) -> None:
+def list_history(subject: Subject, lookup: LookupContext) -> None:
     snapshot, place = subject.snapshot, subject.place
     if place and (place.start, place.end) == (1, len(snapshot.lines(place.path))):
-        list_commits(snapshot, place.path, trail)
+        list_commits(snapshot, place.path, lookup)
     elif place:
-        _list_lines(snapshot, place.path, place.start, place.end, trail)
+        _list_lines(snapshot, place.path, place.start, place.end, lookup)
     for defined in () if place else subject.definitions[:_MOST_DEFINITIONS]:
         if defined.kind == "module":
-            list_commits(snapshot, defined.path, trail)
+            list_commits(snapshot, defined.path, lookup)
         else:
-            _list_lines(snapshot, defined.path, defined.line, defined.end_line, trail)
-            trail.pin_definition(snapshot, defined.path, defined.line)
+            _list_lines(snapshot, defined.path, defined.line, defined.end_line, lookup)
+            lookup.pin_definition(snapshot, defined.path, defined.line)
 
 
-def list_commits(snapshot: Snapshot, path: str | None, trail: Trail) -> None:
-    commits = _history(snapshot, trail).log(path, limit=_MOST_COMMITS)
-    title = trail.say("The latest commits to {}", "{} 最近的提交").format(
+def list_commits(snapshot: Snapshot, path: str | None, lookup: LookupContext) -> None:
+    commits = _history(snapshot, lookup).log(path, limit=_MOST_COMMITS)
+    title = lookup.say("The latest commits to {}", "{} 最近的提交").format(
         code(path or snapshot.repo)
     )
-    trail.report(snapshot, title, (Fact(_told(commit)) for commit in commits))
+    lookup.report(snapshot, title, (Fact(_told(commit)) for commit in commits))
 
 
-def report_renames(snapshot: Snapshot, steps: Sequence[Rename], trail: Trail) -> None:
+def report_renames(snapshot: Snapshot, steps: Sequence[Rename], lookup: LookupContext) -> None:
     facts = []
     for step in steps:
         old, told = code(step.old), _headline(step.commit)
         if step.new is None:
-            facts.append(Fact(trail.say(f"{old} was removed in {told}", f"{old} 删除于 {told}")))
+            facts.append(Fact(lookup.say(f"{old} was removed in {told}", f"{old} 删除于 {told}")))
             continue
         new = code(step.new)
         spans: tuple[Span, ...] = ()
-        for defined in trail.graph(snapshot).find(step.new)[:_MOST_DEFINITIONS]:
+        for defined in lookup.graph(snapshot).find(step.new)[:_MOST_DEFINITIONS]:
             spans += cite(snapshot, defined.path, defined.line)
-            trail.pin_definition(snapshot, defined.path, defined.line)
-        text = trail.say(f"{old} became {new} in {told}", f"{old} 改为 {new}，见 {told}")
+            lookup.pin_definition(snapshot, defined.path, defined.line)
+        text = lookup.say(f"{old} became {new} in {told}", f"{old} 改为 {new}，见 {told}")
         facts.append(Fact(text, spans))
-    title = trail.say("What became of {}", "{} 的去向").format(code(steps[0].old))
-    trail.report(snapshot, title, facts)
+    title = lookup.say("What became of {}", "{} 的去向").format(code(steps[0].old))
+    lookup.report(snapshot, title, facts)
 
 
-def _list_lines(snapshot: Snapshot, path: str, start: int, end: int, trail: Trail) -> None:
-    history = _history(snapshot, trail)
+def _list_lines(snapshot: Snapshot, path: str, start: int, end: int, lookup: LookupContext) -> None:
+    history = _history(snapshot, lookup)
     where = code(f"{path}:{start}" + f"-{end}" * (end > start))
     owned: dict[Commit | None, list[Span]] = defaultdict(list)
     for run in history.blame(path, start, end):
         owned[run.commit] += cite(snapshot, path, run.start_line, run.end_line)
     facts = [
-        Fact(_headline(commit) if commit else trail.say("Not committed yet", "尚未提交"), tuple(at))
+        Fact(
+            _headline(commit) if commit else lookup.say("Not committed yet", "尚未提交"), tuple(at)
+        )
         for commit, at in sorted(
             owned.items(), key=lambda item: item[0].date if item[0] else "~", reverse=True
         )
     ]
-    trail.report(snapshot, trail.say(f"Who last changed {where}", f"{where} 的最后修改"), facts)
+    lookup.report(snapshot, lookup.say(f"Who last changed {where}", f"{where} 的最后修改"), facts)
 
     commits = history.log(path, start, end, limit=_MOST_COMMITS)
-    title = trail.say(f"The commits to {where}, newest first", f"{where} 的提交记录（由新到旧）")
+    title = lookup.say(f"The commits to {where}, newest first", f"{where} 的提交记录（由新到旧）")
     if len(commits) == _MOST_COMMITS:
-        title += trail.say(f" (the latest {_MOST_COMMITS})", f"，最近 {_MOST_COMMITS} 条")
+        title += lookup.say(f" (the latest {_MOST_COMMITS})", f"，最近 {_MOST_COMMITS} 条")
     if commits:
         told = (Fact(_told(commit, changes=commit is commits[0])) for commit in commits)
-        trail.report(snapshot, title, told)
+        lookup.report(snapshot, title, told)
 
 
-def _history(snapshot: Snapshot, trail: Trail) -> History:
+def _history(snapshot: Snapshot, lookup: LookupContext) -> History:
     history = History(snapshot)
     if history.is_shallow:
-        trail.warn(
+        lookup.warn(
             f"The clone of {snapshot.repo} is shallow, so its oldest commit stands for all before "
             "it. `git fetch --unshallow` brings the rest"
         )

@@ -1,4 +1,4 @@
-"""Fuzzes what reads a question: `python -m bench.fuzz_leads [--seconds N] [--seed N]`.
+"""Fuzzes what reads a question: `python -m bench.fuzz_questions [--seconds N] [--seed N]`.
 
 Mutated links, tracebacks and requests go through `follow` on a small repository. It must not fail,
 must cite true lines and must stay in the budget. Then each piece is repeated up to the longest
@@ -17,12 +17,12 @@ from pathlib import Path
 
 from bench.mutation import spliced
 from codecite import Codecite, Settings
-from codecite.retrieval.leads.follow import follow
-from codecite.retrieval.leads.frames import split_frames
-from codecite.retrieval.leads.glossary import translate
-from codecite.retrieval.leads.intents import find_requests
-from codecite.retrieval.leads.languages import is_foreign
-from codecite.retrieval.leads.links import find_line_references, find_links
+from codecite.human_language import is_foreign
+from codecite.lookup.analyze import analyze_query
+from codecite.lookup.frames import split_frames
+from codecite.lookup.glossary import translate
+from codecite.lookup.intents import find_intents
+from codecite.lookup.links import find_line_references, find_links
 from codecite.retrieval.query import MAX_QUESTION, SPAN_OVERHEAD, Query
 
 _FILES = {
@@ -55,7 +55,7 @@ _SEEDS = (
 )
 _ODD = (*"\0\n\r\t `\"'()[]<>#%:/\\.-@*$²٣中", "..", "%00", "%2e%2e", "%ff", "9" * 30, "0", "--all")
 _PARSERS: tuple[Callable[[str], object], ...] = (
-    find_links, find_line_references, split_frames, find_requests, is_foreign, translate,
+    find_links, find_line_references, split_frames, find_intents, is_foreign, translate,
 )  # fmt: skip
 _GROWTH = 4
 _SLOW_SECONDS = 0.2
@@ -80,16 +80,16 @@ def faults(seconds: float, chance: random.Random, folder: Path) -> Iterator[str]
     while time.process_time() < deadline:
         query, count = Query(mutated(seeds, chance), chance.choice([200, 24_000])), count + 1
         try:
-            leads = follow(query, [snapshot], cc.snapshot)
+            analysis = analyze_query(query, [snapshot], cc.snapshot)
         except Exception as error:
             yield f"{error!r} on {query.text!r}"
             continue
-        cited = [span for finding in leads.findings for f in finding.facts for span in f.spans]
-        for span in (*leads.pinned, *cited):
+        cited = [span for finding in analysis.findings for f in finding.facts for span in f.spans]
+        for span in (*analysis.pinned, *cited):
             lines = _FILES[span.path].split("\n")[span.start_line - 1 : span.end_line]
             if span.text != "\n".join(lines):
                 yield f"a false span of {span.path} on {query.text!r}"
-        if sum(len(span.text) + SPAN_OVERHEAD for span in leads.pinned) > query.budget:
+        if sum(len(span.text) + SPAN_OVERHEAD for span in analysis.pinned) > query.budget:
             yield f"over the budget on {query.text!r}"
     print(f"{count:,} questions followed")
 

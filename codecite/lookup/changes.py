@@ -5,14 +5,14 @@ from contextlib import suppress
 
 from codecite.errors import BadInput
 from codecite.graph.records import Change
+from codecite.lookup import graph_findings
+from codecite.lookup.context import LookupContext, cite
+from codecite.lookup.fetch_limit import count_fetch
+from codecite.lookup.intents import Intent, tokens
+from codecite.lookup.links import HostLink
+from codecite.lookup.locations import open_elsewhere, owner_of
 from codecite.markup import code
 from codecite.records import Fact, Span
-from codecite.retrieval.leads import listings
-from codecite.retrieval.leads.fetches import count_fetch
-from codecite.retrieval.leads.intents import Request, tokens
-from codecite.retrieval.leads.links import Link
-from codecite.retrieval.leads.places import open_elsewhere, owner_of
-from codecite.retrieval.leads.trail import Trail, cite
 from codecite.store.snapshot import Snapshot
 
 _ASKS = re.compile(
@@ -26,27 +26,31 @@ _CHINESE = {"added": "新增", "modified": "修改", "removed": "删除", "renam
 
 
 def follow_changes(
-    text: str, patch: str | None, links: list[Link], request: Request | None, trail: Trail
+    text: str,
+    patch: str | None,
+    links: list[HostLink],
+    request: Intent | None,
+    lookup: LookupContext,
 ) -> None:
-    with trail.attempt("The impact of the change could not be worked out"):
+    with lookup.attempt("The impact of the change could not be worked out"):
         if patch:
             paths = re.findall(r"(?m)^(?:---|\+\+\+) (?:[ab]/)?([^\t\n]+)", patch)
-            snapshot = max(trail.asked, key=lambda s: sum(path in s.files for path in paths))
-            _report(snapshot, None, patch, trail)
+            snapshot = max(lookup.asked, key=lambda s: sum(path in s.files for path in paths))
+            _report(snapshot, None, patch, lookup)
         elif links:
             link = links[0]
-            snapshot = owner_of(link, trail) or open_elsewhere(link, None, trail)
+            snapshot = owner_of(link, lookup) or open_elsewhere(link, None, lookup)
             change = link.change
             if snapshot.repository.remote and change and change.startswith(link.repository):
                 change = snapshot.repository.remote + change.removeprefix(link.repository)
-            _report(snapshot, change, None, trail)
+            _report(snapshot, change, None, lookup)
         elif _ASKS.search(text):
-            for snapshot in trail.asked:
+            for snapshot in lookup.asked:
                 for change in _named_changes(text, request, snapshot)[:1]:
-                    _report(snapshot, change, None, trail)
+                    _report(snapshot, change, None, lookup)
 
 
-def _named_changes(text: str, request: Request | None, snapshot: Snapshot) -> list[str | None]:
+def _named_changes(text: str, request: Intent | None, snapshot: Snapshot) -> list[str | None]:
     """Only what git knows counts: `1..10` and a stray hash are just words."""
     git, details = snapshot.repository.git, request.details if request else {}
     if git is None:
@@ -67,57 +71,59 @@ def _named_changes(text: str, request: Request | None, snapshot: Snapshot) -> li
     return ["HEAD"] if "last" in details else [None] if "tree" in details else []
 
 
-def _report(asked: Snapshot, change: str | None, patch: str | None, trail: Trail) -> None:
+def _report(asked: Snapshot, change: str | None, patch: str | None, lookup: LookupContext) -> None:
     if change and "://" in change:  # a pull request
         count_fetch(asked)
-    impact = trail.graph(asked).impact(change, patch=patch, limit=listings.MOST_TESTS)
+    impact = lookup.graph(asked).impact(change, patch=patch, limit=graph_findings.MOST_TESTS)
     snapshot = asked
     if impact.head and (impact.head != asked.commit or asked.edited):
-        snapshot = trail.open_snapshot(asked.repo, impact.head)
-        trail.leads.snapshots = [snapshot if s is asked else s for s in trail.leads.snapshots]
+        snapshot = lookup.open_snapshot(asked.repo, impact.head)
+        lookup.analysis.snapshots = [
+            snapshot if s is asked else s for s in lookup.analysis.snapshots
+        ]
     command = f"impact {change}" if change else "impact"
 
     def section(english: str, chinese: str, total: int, facts: list[Fact]) -> None:
-        trail.report(snapshot, f"{trail.say(english, chinese)}: {total:,}", facts)
+        lookup.report(snapshot, f"{lookup.say(english, chinese)}: {total:,}", facts)
 
-    changed = impact.changed[: listings.MOST_LISTED]
-    facts = [_change_fact(snapshot, entry, trail) for entry in changed]
-    facts += listings.rest(len(impact.changed) - len(changed), command, trail)
+    changed = impact.changed[: graph_findings.MOST_LISTED]
+    facts = [_change_fact(snapshot, entry, lookup) for entry in changed]
+    facts += graph_findings.rest(len(impact.changed) - len(changed), command, lookup)
     others = [path for path in impact.files if all(path != entry.path for entry in changed)]
-    facts += [Fact(code(path)) for path in others[: listings.MOST_LISTED]]
-    nothing = Fact(trail.say("Nothing differs.", "没有差异。"))
+    facts += [Fact(code(path)) for path in others[: graph_findings.MOST_LISTED]]
+    nothing = Fact(lookup.say("Nothing differs.", "没有差异。"))
     section("Changed", "改动", len(impact.changed) + len(others), facts or [nothing])
     for english, chinese, references in (
         ("Uses that remain of what was removed or renamed", "仍在引用旧名称", impact.dangling),
         ("Uses of the changed code", "引用了改动代码的位置", impact.affected),
     ):
-        if listed := references[: listings.MOST_LISTED]:
-            facts = listings.reference_facts(snapshot, listed, trail)
-            facts += listings.rest(len(references) - len(listed), command, trail)
+        if listed := references[: graph_findings.MOST_LISTED]:
+            facts = graph_findings.reference_facts(snapshot, listed, lookup)
+            facts += graph_findings.rest(len(references) - len(listed), command, lookup)
             section(english, chinese, len(references), facts)
     if impact.new_cycles:
-        facts = [listings.cycle_fact(snapshot, cycle, trail) for cycle in impact.new_cycles]
+        facts = [graph_findings.cycle_fact(snapshot, cycle, lookup) for cycle in impact.new_cycles]
         section("New import cycles", "新增的循环导入", len(facts), facts)
     if impact.changed:
-        facts = listings.facts_of_tests(snapshot, impact.tests, trail)
-        facts += listings.rest(impact.total_tests - len(impact.tests), command, trail)
-        facts.append(listings.static_reach(trail))
+        facts = graph_findings.facts_of_tests(snapshot, impact.tests, lookup)
+        facts += graph_findings.rest(impact.total_tests - len(impact.tests), command, lookup)
+        facts.append(graph_findings.static_reach(lookup))
         section("Tests to run", "需要运行的测试", impact.total_tests, facts)
-    if untested := impact.untested[: listings.MOST_LISTED]:
-        facts = [_change_fact(snapshot, entry, trail) for entry in untested]
+    if untested := impact.untested[: graph_findings.MOST_LISTED]:
+        facts = [_change_fact(snapshot, entry, lookup) for entry in untested]
         section("Changed code that no test reaches", "没有测试覆盖的改动", len(untested), facts)
 
     for entry in changed[:_MOST_PINNED]:
         for span in _definition(snapshot, entry):
-            trail.pin_definition(snapshot, entry.path, span.start_line)
-            trail.leads.hints += f" {entry.name}"
-    listings.pin_references(snapshot, [*impact.dangling, *impact.affected], trail)
+            lookup.pin_definition(snapshot, entry.path, span.start_line)
+            lookup.analysis.hints += f" {entry.name}"
+    graph_findings.pin_references(snapshot, [*impact.dangling, *impact.affected], lookup)
 
 
-def _change_fact(snapshot: Snapshot, entry: Change, trail: Trail) -> Fact:
+def _change_fact(snapshot: Snapshot, entry: Change, lookup: LookupContext) -> Fact:
     name = f"{entry.path}::{entry.name}" if entry.name else entry.path
-    was = trail.say(" from {}", "，原为 {}").format(code(entry.was)) if entry.was else ""
-    text = f"{code(name)}: {trail.say(entry.change, _CHINESE[entry.change])}{was}"
+    was = lookup.say(" from {}", "，原为 {}").format(code(entry.was)) if entry.was else ""
+    text = f"{code(name)}: {lookup.say(entry.change, _CHINESE[entry.change])}{was}"
     return Fact(text, _definition(snapshot, entry))
 
 

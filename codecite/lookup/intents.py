@@ -25,21 +25,21 @@ _PARTS = {"X": _SLOT.format("x"), "Y": _SLOT.format("y"), **_RULES["parts"]}
 
 
 @dataclass(frozen=True, slots=True)
-class Name:
+class Argument:
     text: str
     marked: bool
     """It is written as code, and so is not just a word that may be a name."""
 
 
 @dataclass(frozen=True, slots=True)
-class Request:
+class Intent:
     kind: str
-    names: tuple[Name, ...]
+    names: tuple[Argument, ...]
     details: dict[str, str]
     """What else the pattern caught, such as a `topic` or a `branch`."""
 
 
-def find_requests(text: str) -> list[Request]:
+def find_intents(text: str) -> list[Intent]:
     """At most one request of each kind."""
     if len(text) > 2 * _LONGEST:
         text = f"{text[:_LONGEST]}\n{text[-_LONGEST:]}"
@@ -63,10 +63,10 @@ def tokens(text: str) -> list[str]:
     return found
 
 
-def as_name(token: str) -> Name:
+def as_name(token: str) -> Argument:
     bare = token.strip("`").removesuffix("()")
     dotted = re.search(r"\w\w(?:\.|::|/)[A-Za-z_]", bare) is not None
-    return Name(bare, bare != token or dotted or words.looks_like_code(bare))
+    return Argument(bare, bare != token or dotted or words.looks_like_code(bare))
 
 
 @cache
@@ -83,7 +83,7 @@ def _compiled(pattern: str, flags: re.RegexFlag = re.IGNORECASE) -> re.Pattern[s
     return re.compile(re.sub(r"\n *|^ {4}", "", pattern), flags)
 
 
-def _request(kind: str, match: re.Match[str]) -> Request | None:
+def _request(kind: str, match: re.Match[str]) -> Intent | None:
     caught = {key: value for key, value in match.groupdict().items() if value}
     rest = match.string[match.end() :]
     ends = bool(_compiled("<END>").match(rest)) or not rest[:2].isascii()
@@ -94,7 +94,7 @@ def _request(kind: str, match: re.Match[str]) -> Request | None:
             is_last = match.end(f"{slot}_this") == match.end()
             if pronoun.lower() in ("this", "that", "these") and is_last and not ends:
                 return None
-            names.append(Name(THIS, True))
+            names.append(Argument(THIS, True))
         elif slot in caught:
             name = as_name(caught[slot])
             is_word = name.text.isalnum() and name.text.lower() not in words.STOPWORDS
@@ -102,4 +102,4 @@ def _request(kind: str, match: re.Match[str]) -> Request | None:
                 return None
             names.append(name)
     details = {key: value for key, value in caught.items() if key[0] not in "xy"}
-    return Request(kind, tuple(names), details)
+    return Intent(kind, tuple(names), details)

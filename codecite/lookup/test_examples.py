@@ -6,10 +6,10 @@ from pathlib import PurePosixPath
 from codecite import words
 from codecite.graph.records import Definition
 from codecite.ingest.roles import role_of
+from codecite.lookup.context import WINDOW, Location, LookupContext, cite
+from codecite.lookup.subjects import Subject
 from codecite.markup import code
 from codecite.records import Fact
-from codecite.retrieval.leads.subjects import Subject
-from codecite.retrieval.leads.trail import WINDOW, Place, Trail, cite
 from codecite.store.snapshot import Snapshot
 
 _MOST_TESTS = 3
@@ -20,25 +20,27 @@ _HELPERS = ("function", "class")
 _OPENS_A_TEST = re.compile(r"(?i)\s*(?:(?:\w+ ){0,3}test\w*|it)\(")
 
 
-def show_test_pattern(subject: Subject, trail: Trail) -> None:
+def show_test_pattern(subject: Subject, lookup: LookupContext) -> None:
     if not subject.definitions:
         return
     snapshot, defined = subject.snapshot, subject.definitions[0]
-    graph = trail.graph(snapshot)
-    trail.pin_definition(snapshot, defined.path, defined.line, 2 * WINDOW)
-    under_test = trail.say("To be tested: ", "被测对象：") + code(subject.label)
+    graph = lookup.graph(snapshot)
+    lookup.pin_definition(snapshot, defined.path, defined.line, 2 * WINDOW)
+    under_test = lookup.say("To be tested: ", "被测对象：") + code(subject.label)
     facts = [Fact(under_test, cite(snapshot, defined.path, defined.line, defined.end_line))]
 
     def add(label: str, shown: Definition) -> None:
         spans = cite(snapshot, shown.path, shown.line, shown.end_line)
         facts.append(Fact(label + code(f"{shown.path}::{shown.name}"), spans))
-        trail.pin_definition(snapshot, shown.path, shown.line)
+        lookup.pin_definition(snapshot, shown.path, shown.line)
 
     starts = [(test.path, test.line) for test in graph.tests(subject.key, limit=_MOST_TESTS).tests]
-    label = trail.say("A test that reaches it: ", "能执行到它的测试：")
+    label = lookup.say("A test that reaches it: ", "能执行到它的测试：")
     if not starts:
         starts = _nearest_tests(snapshot, defined)
-        label = trail.say("No test reaches it. A test nearby: ", "没有测试能执行到它。邻近的测试：")
+        label = lookup.say(
+            "No test reaches it. A test nearby: ", "没有测试能执行到它。邻近的测试："
+        )
     tests = [test for path, line in starts for test in graph.find(f"{path}:{line}")]
     used = []
     for test in tests:
@@ -46,14 +48,14 @@ def show_test_pattern(subject: Subject, trail: Trail) -> None:
         links = graph.outgoing(test.path)
         used += [link.target for link in links if test.line <= link.line <= test.end_line]
     if tests:  # its file's imports
-        trail.pin(Place(snapshot, tests[0].path, 1, min(tests[0].line - 1, _HEAD_LINES)))
+        lookup.pin(Location(snapshot, tests[0].path, 1, min(tests[0].line - 1, _HEAD_LINES)))
     else:
-        facts.append(Fact(trail.say("There is no test to follow.", "仓库中没有可参照的测试。")))
+        facts.append(Fact(lookup.say("There is no test to follow.", "仓库中没有可参照的测试。")))
     helpers = [d for d in filter(None, used) if role_of(d.path) == "test" and d.kind in _HELPERS]
     for helper in list(dict.fromkeys(helpers))[:_MOST_HELPERS]:
-        add(trail.say("A fixture or helper: ", "夹具或辅助函数："), helper)
-    title = trail.say("The pattern for a test of {}", "为 {} 编写测试的参照")
-    trail.report(snapshot, title.format(code(subject.label)), facts)
+        add(lookup.say("A fixture or helper: ", "夹具或辅助函数："), helper)
+    title = lookup.say("The pattern for a test of {}", "为 {} 编写测试的参照")
+    lookup.report(snapshot, title.format(code(subject.label)), facts)
 
 
 def _nearest_tests(snapshot: Snapshot, defined: Definition) -> list[tuple[str, int]]:

@@ -3,11 +3,11 @@
 import re
 from typing import NamedTuple
 
+from codecite.lookup.context import WINDOW, Location, LookupContext, cite
+from codecite.lookup.frames import Frame
+from codecite.lookup.paths import Match, matches
 from codecite.markup import code
 from codecite.records import Fact, Symbol
-from codecite.retrieval.leads.frames import Frame
-from codecite.retrieval.leads.paths import Match, matches
-from codecite.retrieval.leads.trail import WINDOW, Place, Trail, cite
 from codecite.store.snapshot import Snapshot
 
 _MOST_FRAMES = 200
@@ -27,54 +27,54 @@ _RUNTIME = re.compile(
 
 class _Mapped(NamedTuple):
     frame: Frame
-    place: Place
+    place: Location
     exact: bool
     """False where only the function was found."""
 
 
-def follow_frames(frames: list[Frame], trail: Trail) -> None:
+def follow_frames(frames: list[Frame], lookup: LookupContext) -> None:
     """Pin and list the frames that are the repositories' own."""
     mapped: list[_Mapped] = []
     callee = None
     for frame in frames[:_MOST_FRAMES]:
-        if match := _file_of(frame, trail.leads.snapshots):
+        if match := _file_of(frame, lookup.analysis.snapshots):
             line, exact = _line_of(frame, callee, match.snapshot, match.path)
-            mapped.append(_Mapped(frame, Place(match.snapshot, match.path, line, line), exact))
+            mapped.append(_Mapped(frame, Location(match.snapshot, match.path, line, line), exact))
         callee = frame.function
     if not mapped:
-        trail.warn("No frame of the traceback is in the indexed code")
+        lookup.warn("No frame of the traceback is in the indexed code")
         return
-    from codecite.retrieval.leads.surroundings import pin_callees
+    from codecite.lookup.neighbors import pin_callees
 
     innermost = mapped[0].place
-    trail.places.append(innermost)
-    trail.pin_around(innermost, 2 * WINDOW, asked=True)
+    lookup.places.append(innermost)
+    lookup.pin_around(innermost, 2 * WINDOW, asked=True)
     around = innermost.snapshot.enclosing(innermost.path, innermost.start)
     start = max(around.line if around else 1, innermost.start - _LEAD_UP)
-    with trail.attempt("The calls of the failing code were not followed"):
-        pin_callees(innermost._replace(start=start), trail)
+    with lookup.attempt("The calls of the failing code were not followed"):
+        pin_callees(innermost._replace(start=start), lookup)
     for entry in mapped[1:_MOST_PINNED]:
-        trail.pin_around(entry.place)
-    title = trail.say(
+        lookup.pin_around(entry.place)
+    title = lookup.say(
         f"The traceback in this code, innermost first: {len(mapped)} of {len(frames)} frames",
         f"调用栈在本仓库中的位置（由内到外）：{len(frames)} 帧中的 {len(mapped)} 帧",
     )
-    trail.report(innermost.snapshot, title, (_fact(entry, trail) for entry in mapped))
-    trail.leads.hints += f" {around.name}" if around else ""
+    lookup.report(innermost.snapshot, title, (_fact(entry, lookup) for entry in mapped))
+    lookup.analysis.hints += f" {around.name}" if around else ""
 
 
-def _fact(entry: _Mapped, trail: Trail) -> Fact:
+def _fact(entry: _Mapped, lookup: LookupContext) -> Fact:
     snapshot, path, line, _ = entry.place
     spans = cite(snapshot, path, line)
     text = f"{code(f'{path}:{line}')} {code(spans[0].symbol) if spans[0].symbol else ''}".rstrip()
     said = entry.frame.line
     if not entry.exact:
-        text += trail.say(
+        text += lookup.say(
             f" (the traceback's line {said} does not fit this version)",
             f"（调用栈中的第 {said} 行与此版本不符）",
         )
     elif line != said:
-        text += trail.say(f" (line {said} in the traceback)", f"（调用栈中为第 {said} 行）")
+        text += lookup.say(f" (line {said} in the traceback)", f"（调用栈中为第 {said} 行）")
     return Fact(f"{text}: {code(spans[0].text.strip()[:160] or '…')}", spans)
 
 

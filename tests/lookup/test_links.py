@@ -1,10 +1,10 @@
 import pytest
 
 from codecite import Codecite, Settings
-from codecite.retrieval.leads.fetches import MOST_FETCHES
-from codecite.retrieval.leads.links import find_line_references, find_links
+from codecite.lookup.fetch_limit import MOST_FETCHES
+from codecite.lookup.links import find_line_references, find_links
 from tests.conftest import Repo
-from tests.retrieval.leads.conftest import REMOTE, Asker, cited, pins
+from tests.lookup.conftest import REMOTE, Asker, cited, pins
 
 
 @pytest.mark.parametrize(
@@ -59,28 +59,28 @@ def test_line_references_are_read(text):
 
 
 def test_a_permalink_brings_the_definition_its_state_its_callers_and_its_drift(ask):
-    leads = ask(f"{ask.repo.link}/src/mesh/grid.py#L15 is this right?")
-    assert pins(leads) == [
+    analysis = ask(f"{ask.repo.link}/src/mesh/grid.py#L15 is this right?")
+    assert pins(analysis) == [
         ("grid.py", 13, 15),
         ("grid.py", 9, 11),
         ("ties.py", 4, 6),
         ("ties.py", 9, 11),
     ]
-    assert [cited(finding) for finding in leads.findings] == [["grid.py:14", "ties.py:11"]]
-    assert "github" not in leads.text and not leads.warnings
+    assert [cited(finding) for finding in analysis.findings] == [["grid.py:14", "ties.py:11"]]
+    assert "github" not in analysis.text and not analysis.warnings
 
 
 @pytest.mark.parametrize("ref", ["first", "short", "old/names"])
 def test_a_permalink_is_read_at_its_own_commit(ask, ref):
     ref = {"first": ask.repo.first, "short": ask.repo.first[:8]}.get(ref, ref)
-    leads = ask(f"{REMOTE}/blob/{ref}/src/mesh/grid.py#L14")
-    assert "def coords_3d" in leads.pinned[0].text
-    assert [snapshot.commit for snapshot in leads.snapshots] == [ask.repo.first]
+    analysis = ask(f"{REMOTE}/blob/{ref}/src/mesh/grid.py#L14")
+    assert "def coords_3d" in analysis.pinned[0].text
+    assert [snapshot.commit for snapshot in analysis.snapshots] == [ask.repo.first]
 
 
 def test_a_forks_link_is_read_from_the_repository_that_has_its_commit(ask):
-    leads = ask(f"https://github.test/someone/fork/blob/{ask.repo.head}/src/mesh/ties.py#L5")
-    assert pins(leads)[0] == ("ties.py", 4, 6)
+    analysis = ask(f"https://github.test/someone/fork/blob/{ask.repo.head}/src/mesh/ties.py#L5")
+    assert pins(analysis)[0] == ("ties.py", 4, 6)
 
 
 @pytest.mark.parametrize(
@@ -93,8 +93,8 @@ def test_a_forks_link_is_read_from_the_repository_that_has_its_commit(ask):
     ],
 )
 def test_a_link_that_cannot_be_read_is_a_warning(ask, rest, cause):
-    leads = ask(f"{REMOTE}/blob/{rest}")
-    assert not leads.pinned and cause in leads.warnings[0]
+    analysis = ask(f"{REMOTE}/blob/{rest}")
+    assert not analysis.pinned and cause in analysis.warnings[0]
 
 
 def test_a_link_is_not_read_from_edits_to_its_file(cc, make_repo):
@@ -108,8 +108,8 @@ def test_a_commit_that_the_clone_lacks_is_fetched(cc, hosts, make_repo):
     upstream = Repo(hosts / "github.test/team/mesh", {"a.py": "old = 1\n"})
     upstream.git("clone", "-q", REMOTE, hosts.parent / "clone")
     commit = upstream.commit({"a.py": "new = 1\n"})
-    leads = Asker(cc, hosts.parent / "clone")(f"{REMOTE}/blob/{commit}/a.py#L1")
-    assert leads.pinned[0].text == "new = 1"
+    analysis = Asker(cc, hosts.parent / "clone")(f"{REMOTE}/blob/{commit}/a.py#L1")
+    assert analysis.pinned[0].text == "new = 1"
 
 
 def test_links_cannot_have_the_remote_fetched_without_end(cc, hosts):
@@ -129,22 +129,22 @@ def test_a_link_elsewhere_is_fetched_but_never_on_a_server(cc, hosts, make_repo)
     repo = make_repo({"a.py": "a = 1\n"})
     assert Asker(cc, repo)(link).pinned[0].text == "KEY = 1"
     assert "vault" in cc.names()
-    leads = Asker(Codecite(Settings.load(), names_only=True), repo)(link)
-    assert not leads.pinned and [snapshot.repo for snapshot in leads.snapshots] == ["repo"]
-    assert "not among the repositories of this question" in leads.warnings[0]
+    analysis = Asker(Codecite(Settings.load(), names_only=True), repo)(link)
+    assert not analysis.pinned and [snapshot.repo for snapshot in analysis.snapshots] == ["repo"]
+    assert "not among the repositories of this question" in analysis.warnings[0]
 
 
 def test_a_plain_folder_stands_in_for_its_link_and_says_so(cc, make_repo):
-    leads = Asker(cc, make_repo({"a.py": "a = 1\n"}, "mesh", git=False))(
+    analysis = Asker(cc, make_repo({"a.py": "a = 1\n"}, "mesh", git=False))(
         f"{REMOTE}/blob/v1/a.py#L1"
     )
-    assert leads.pinned[0].text == "a = 1" and "may have moved" in leads.warnings[0]
+    assert analysis.pinned[0].text == "a = 1" and "may have moved" in analysis.warnings[0]
 
 
 def test_a_partial_path_with_lines_is_pinned_and_a_port_is_not(ask):
     assert pins(ask("why does ties.py:5-6 fail?"))[0] == ("ties.py", 4, 6)
-    leads = ask("what listens on localhost:8080 at 10:30?")
-    assert not leads.pinned and not leads.warnings
+    analysis = ask("what listens on localhost:8080 at 10:30?")
+    assert not analysis.pinned and not analysis.warnings
 
 
 def test_the_lines_asked_for_come_first_in_a_small_budget(ask):

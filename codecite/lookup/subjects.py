@@ -3,12 +3,12 @@
 from typing import NamedTuple
 
 from codecite.graph.records import Definition
-from codecite.retrieval.leads.intents import THIS, Name, as_name, tokens
-from codecite.retrieval.leads.languages import spaced
-from codecite.retrieval.leads.names import mend, occurs
-from codecite.retrieval.leads.paths import named_files
-from codecite.retrieval.leads.surroundings import definitions_at
-from codecite.retrieval.leads.trail import Place, Trail
+from codecite.human_language import spaced
+from codecite.lookup.context import Location, LookupContext
+from codecite.lookup.identifiers import mend, occurs
+from codecite.lookup.intents import THIS, Argument, as_name, tokens
+from codecite.lookup.neighbors import definitions_at
+from codecite.lookup.paths import named_files
 from codecite.store.snapshot import Snapshot
 
 _MOST_MENTIONED = 8
@@ -22,42 +22,42 @@ class Subject(NamedTuple):
     label: str
     definitions: tuple[Definition, ...]
     """Empty for a name from outside the repository, and for a file that is not code."""
-    place: Place | None = None
+    place: Location | None = None
     """The lines or the file, where the question pointed at them."""
 
 
-def subjects_of(name: Name | None, text: str, trail: Trail) -> list[Subject]:
+def subjects_of(name: Argument | None, text: str, lookup: LookupContext) -> list[Subject]:
     """One for each repository that has it. With no name, whatever the question is about."""
     if name and name.text != THIS:
-        return _named(name, trail) or _mended(name, trail)
-    if trail.places:
-        return [_at(trail.places[0], trail)]
-    earlier = [turn.content for turn in trail.query.history if turn.role == "user"]
+        return _named(name, lookup) or _mended(name, lookup)
+    if lookup.places:
+        return [_at(lookup.places[0], lookup)]
+    earlier = [turn.content for turn in lookup.query.history if turn.role == "user"]
     for passage in (text, *reversed(earlier[-_TURNS_BACK:])):
-        if found := mentioned(passage, trail):
+        if found := mentioned(passage, lookup):
             return found
     return []
 
 
-def mentioned(text: str, trail: Trail) -> list[Subject]:
+def mentioned(text: str, lookup: LookupContext) -> list[Subject]:
     """The first name of the repository's that `text` writes as code."""
     names = (name for name in map(as_name, tokens(spaced(text[:2000]))) if name.marked)
     for name in list(dict.fromkeys(names))[:_MOST_MENTIONED]:
-        if found := [s for s in _named(name, trail) if s.definitions or s.place]:
+        if found := [s for s in _named(name, lookup) if s.definitions or s.place]:
             return found
     return []
 
 
-def _named(name: Name, trail: Trail) -> list[Subject]:
+def _named(name: Argument, lookup: LookupContext) -> list[Subject]:
     if not name.text.strip(".:"):
         return []
-    if "." in name.text and (files := named_files(trail.leads.snapshots, name.text)):
+    if "." in name.text and (files := named_files(lookup.analysis.snapshots, name.text)):
         snapshot, path = files[0].snapshot, files[0].path
-        whole = Place(snapshot, path, 1, len(snapshot.lines(path)))
-        return [Subject(snapshot, path, path, trail.graph(snapshot).find(path), whole)]
+        whole = Location(snapshot, path, 1, len(snapshot.lines(path)))
+        return [Subject(snapshot, path, path, lookup.graph(snapshot).find(path), whole)]
     subjects = []
-    for snapshot in trail.leads.snapshots:
-        graph, key = trail.graph(snapshot), name.text
+    for snapshot in lookup.analysis.snapshots:
+        graph, key = lookup.graph(snapshot), name.text
         definitions = graph.find(key)
         if not definitions and name.marked and not graph.refs(key, limit=1).total:
             # People write the receiver as they saw it: `self.size`, `ctx.world_size`.
@@ -69,18 +69,18 @@ def _named(name: Name, trail: Trail) -> list[Subject]:
     return subjects
 
 
-def _mended(name: Name, trail: Trail) -> list[Subject]:
+def _mended(name: Argument, lookup: LookupContext) -> list[Subject]:
     """For what the question's own check passes over: `get_rank` for `get_ranks`, or a bare word."""
-    known = any(occurs(name.text, snapshot) for snapshot in trail.leads.snapshots)
-    meant = mend(name.text, trail) if name.marked == known and name.text.isidentifier() else None
-    return _named(Name(meant, True), trail) if meant else []
+    known = any(occurs(name.text, snapshot) for snapshot in lookup.analysis.snapshots)
+    meant = mend(name.text, lookup) if name.marked == known and name.text.isidentifier() else None
+    return _named(Argument(meant, True), lookup) if meant else []
 
 
-def _at(place: Place, trail: Trail) -> Subject:
+def _at(place: Location, lookup: LookupContext) -> Subject:
     snapshot, path = place.snapshot, place.path
     whole = place.start == 1 and place.end == len(snapshot.lines(path))
     symbols = definitions_at(place)
     if not symbols or (whole and len(symbols) > 1):
-        return Subject(snapshot, path, path, trail.graph(snapshot).find(path), place)
+        return Subject(snapshot, path, path, lookup.graph(snapshot).find(path), place)
     key = f"{path}::{symbols[0].name}"
-    return Subject(snapshot, key, symbols[0].name, trail.graph(snapshot).find(key), place)
+    return Subject(snapshot, key, symbols[0].name, lookup.graph(snapshot).find(key), place)

@@ -11,7 +11,7 @@ OpenSnapshot = Callable[[str, str | None], Snapshot]
 
 
 @dataclass
-class Leads:
+class QueryAnalysis:
     text: str
     """What to rank by: the question less its URLs and frames, with slips and old names mended."""
     snapshots: list[Snapshot]

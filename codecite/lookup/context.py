@@ -1,41 +1,47 @@
 """The leads of one question while they are gathered, and the room that is left for them."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from itertools import groupby
 from typing import TYPE_CHECKING, NamedTuple
 
 from codecite.errors import BadInput, Unavailable
+from codecite.human_language import is_chinese
 from codecite.records import Fact, Finding, Span
-from codecite.retrieval.leads.languages import is_chinese
-from codecite.retrieval.leads.records import Leads, OpenSnapshot
+from codecite.retrieval.analysis import OpenSnapshot, QueryAnalysis
 from codecite.retrieval.query import SPAN_OVERHEAD, Query
 from codecite.store.snapshot import Snapshot
 
 if TYPE_CHECKING:
     from codecite.graph.queries import CodeGraph
 
+Describe = Callable[["CodeGraph", str | None, str], tuple[Finding, ...]]
+"""The computed explanation of a target, or of the whole system, in a human language."""
+
 _PINNED_SHARE = 0.7  # of the budget; ranking keeps the rest, for what else the question asks
 WINDOW = 44
 """The lines shown of a definition that is too long to show whole."""
 
 
-class Place(NamedTuple):
+class Location(NamedTuple):
     snapshot: Snapshot
     path: str
     start: int
     end: int
 
 
-class Trail:
-    def __init__(self, query: Query, snapshots: list[Snapshot], opener: OpenSnapshot) -> None:
+class LookupContext:
+    def __init__(
+        self, query: Query, snapshots: list[Snapshot], opener: OpenSnapshot, describe: Describe
+    ) -> None:
+        self.describe = describe
         self.query = query
-        self.leads = Leads(query.text, list(snapshots))
+        self.analysis = QueryAnalysis(query.text, list(snapshots))
         self.asked = tuple(snapshots)
         """The repositories that the question was put to."""
         self.open_snapshot = opener
         self.chinese = is_chinese(query.text)
-        self.places: list[Place] = []
+        self.places: list[Location] = []
         """The lines that the question points at: what it means by "this"."""
         self._spent = 0
         self._shown: set[tuple[str, int, str, int]] = set()
@@ -44,8 +50,8 @@ class Trail:
         return chinese if self.chinese else english
 
     def warn(self, message: str) -> None:
-        if message not in self.leads.warnings:
-            self.leads.warnings.append(message)
+        if message not in self.analysis.warnings:
+            self.analysis.warnings.append(message)
 
     @contextmanager
     def attempt(self, failure: str) -> Iterator[None]:
@@ -61,12 +67,12 @@ class Trail:
         return CodeGraph(snapshot, lambda ref: self.open_snapshot(snapshot.repo, ref))
 
     def report(self, snapshot: Snapshot, title: str, facts: Iterable[Fact]) -> None:
-        if len(self.leads.snapshots) > 1:
+        if len(self.analysis.snapshots) > 1:
             title = f"{snapshot.repo}: {title}"
-        if (finding := Finding(title, tuple(facts))) not in self.leads.findings:
-            self.leads.findings.append(finding)
+        if (finding := Finding(title, tuple(facts))) not in self.analysis.findings:
+            self.analysis.findings.append(finding)
 
-    def pin(self, place: Place, *, asked: bool = False) -> None:
+    def pin(self, place: Location, *, asked: bool = False) -> None:
         """Add the lines that are not pinned yet. Those `asked` for may take the whole budget."""
         snapshot, path, start, end = place
         if path not in snapshot.files or not (asked or self.query.admits(snapshot.file(path))):
@@ -89,7 +95,7 @@ class Trail:
                 self._spent += cost
                 room -= cost
 
-    def pin_around(self, place: Place, size: int = WINDOW, *, asked: bool = False) -> None:
+    def pin_around(self, place: Location, size: int = WINDOW, *, asked: bool = False) -> None:
         """Pin lines with their definition: all of it, or else its head and what leads to them."""
         snapshot, path, start, end = place
         if path not in snapshot.files:
@@ -102,22 +108,22 @@ class Trail:
         lines = snapshot.lines(path)[max(low, 1) - 1 : high]
         if asked and sum(map(len, lines)) + len(lines) > self.query.budget / 2:
             low, high = start, end
-        self.pin(Place(snapshot, path, low, high), asked=asked)
+        self.pin(Location(snapshot, path, low, high), asked=asked)
         if around and low > around.line:
-            self.pin(Place(snapshot, path, first, min(around.line + 2, low - 1)))
+            self.pin(Location(snapshot, path, first, min(around.line + 2, low - 1)))
 
     def pin_definition(self, snapshot: Snapshot, path: str, line: int, size: int = WINDOW) -> None:
         """Pin the start of what is defined at `line`, or the code around an assignment."""
         symbols = snapshot.symbols(path) if path in snapshot.files else ()
         if symbol := next((symbol for symbol in symbols if symbol.line == line), None):
             last = min(symbol.end_line, symbol.line + size)
-            self.pin(Place(snapshot, path, symbol.start_line, last))
+            self.pin(Location(snapshot, path, symbol.start_line, last))
         else:
-            self.pin_around(Place(snapshot, path, line, line), size)
+            self.pin_around(Location(snapshot, path, line, line), size)
 
     def _append(self, snapshot: Snapshot, path: str, start: int, end: int) -> None:
         """Lines that go on from the last span lengthen it."""
-        pinned = self.leads.pinned
+        pinned = self.analysis.pinned
         follows = pinned and (snapshot.repo, snapshot.id, path, start - 1) in self._shown
         if follows and (pinned[-1].path, pinned[-1].end_line) == (path, start - 1):
             start = pinned.pop().start_line

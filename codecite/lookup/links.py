@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from urllib.parse import unquote
 
-from codecite.retrieval.leads.languages import spaced
+from codecite.human_language import spaced
 
 _URL = r"""(?a)https?://[^\s<>"`|#\u3000-\u303f\uff00-\uff65]+(?:#[\w:=-]*)?"""
 _HOST = re.compile(r"[a-z0-9][a-z0-9.-]{0,250}(?::\d{1,5})?")
@@ -26,7 +26,7 @@ _NUMBERED = re.compile(r"[:L第] ?\d|ines? \d")
 
 
 @dataclass(frozen=True, slots=True)
-class Link:
+class HostLink:
     text: str
     """As it stands in the question."""
     repository: str
@@ -52,7 +52,7 @@ class LineReference:
         return own.endswith(other) or other.endswith(own)
 
 
-def find_links(text: str) -> list[Link]:
+def find_links(text: str) -> list[HostLink]:
     """The links to files and changes on GitHub, GitLab, Bitbucket, Gitea and their like."""
     if "://" not in text:
         return []
@@ -96,7 +96,7 @@ def _trimmed(url: str) -> str:
     return url
 
 
-def _link(url: str) -> Link | None:
+def _link(url: str) -> HostLink | None:
     address, _, fragment = url.partition("#")
     scheme, _, rest = address.partition("?")[0].partition("://")
     authority, *parts = rest.rstrip("/").split("/")
@@ -111,10 +111,10 @@ def _link(url: str) -> Link | None:
     if kind in _CHANGES:
         if kind in _CHANGES[:4] and re.fullmatch(r"[0-9]{1,9}", location[0]):
             marker = "/".join(parts[size : len(parts) - len(location)])
-            return Link(url, repository, change=f"{repository}/{marker}/{location[0]}")
+            return HostLink(url, repository, change=f"{repository}/{marker}/{location[0]}")
         change = "/".join(location)
         fits = ".." in change if kind == "compare" else re.fullmatch(r"[0-9a-f]{7,64}", change)
-        return Link(url, repository, change=change) if fits else None
+        return HostLink(url, repository, change=change) if fits else None
     if kind in ("src", "blame", "raw") and location[0] in ("commit", "branch", "tag"):
         location = location[1:]
     elif kind not in _FILES and not (kind == "src" and "bitbucket" in host):
@@ -123,7 +123,7 @@ def _link(url: str) -> Link | None:
         return None
     lines = _LINES.match(fragment)
     start, end = _ordered(*lines.groups()) if lines else (None, None)
-    return Link(url, repository, tuple(location), start, end)
+    return HostLink(url, repository, tuple(location), start, end)
 
 
 def _ordered(start: str, end: str | None) -> tuple[int, int]:

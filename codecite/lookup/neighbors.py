@@ -2,9 +2,9 @@
 
 from codecite.graph.drift import find_drift
 from codecite.graph.drift.records import Drift
+from codecite.lookup.context import WINDOW, Location, LookupContext, cite
 from codecite.markup import code, prose
 from codecite.records import Fact, Symbol
-from codecite.retrieval.leads.trail import WINDOW, Place, Trail, cite
 from codecite.store.snapshot import Snapshot
 
 _MOST_DEFINITIONS = 3
@@ -14,39 +14,39 @@ _MOST_CALLERS = 5
 _MOST_CALLEES = 3
 
 
-def pin_surroundings(place: Place, trail: Trail) -> None:
+def pin_surroundings(place: Location, lookup: LookupContext) -> None:
     """Where the attributes that it reads are set, who calls it, and where it belies its docs."""
     snapshot, path, start, end = place
     symbols = definitions_at(place)[:_MOST_DEFINITIONS]
     first = min([start, *(symbol.start_line for symbol in symbols)])
     last = max([end, *(symbol.end_line for symbol in symbols)])
     if drifts := [d for d in find_drift(snapshot, path).findings if first <= d.line <= last]:
-        report_drift(snapshot, drifts, trail)
+        report_drift(snapshot, drifts, lookup)
 
-    graph = trail.graph(snapshot)
+    graph = lookup.graph(snapshot)
     links = [link for link in graph.outgoing(path) if first <= link.line <= last]
     links.sort(key=lambda link: max(start - link.line, link.line - end, 0))
     read = (link.target for link in links if link.role == "read")
     state = [target for target in read if target and target.kind in ("attribute", "variable")]
     for attribute in list(dict.fromkeys(state))[:_MOST_ATTRIBUTES]:
         for write in graph.writes(attribute).references[:_MOST_WRITES]:
-            trail.pin_definition(snapshot, write.path, write.line)
+            lookup.pin_definition(snapshot, write.path, write.line)
     for symbol in symbols:
         for call in graph.callers(symbol, limit=_MOST_CALLERS).references:
-            trail.pin_around(Place(snapshot, call.path, call.line, call.line))
-    pin_callees(place, trail)
+            lookup.pin_around(Location(snapshot, call.path, call.line, call.line))
+    pin_callees(place, lookup)
 
 
-def pin_callees(place: Place, trail: Trail) -> None:
+def pin_callees(place: Location, lookup: LookupContext) -> None:
     """The repository's functions that these lines call, the last call first."""
     snapshot, path, start, end = place
-    calls = [link for link in trail.graph(snapshot).outgoing(path) if link.role == "call"]
+    calls = [link for link in lookup.graph(snapshot).outgoing(path) if link.role == "call"]
     targets = (call.target for call in reversed(calls) if start <= call.line <= end)
     for target in list(dict.fromkeys(filter(None, targets)))[:_MOST_CALLEES]:
-        trail.pin_definition(snapshot, target.path, target.line, WINDOW // 2)
+        lookup.pin_definition(snapshot, target.path, target.line, WINDOW // 2)
 
 
-def definitions_at(place: Place) -> list[Symbol]:
+def definitions_at(place: Location) -> list[Symbol]:
     """The function that holds the lines, or else the definitions that start in them."""
     snapshot, path, start, end = place
     around = snapshot.enclosing(path, start, end)
@@ -56,18 +56,18 @@ def definitions_at(place: Place) -> list[Symbol]:
     return [symbol for symbol in inside or filter(None, [around]) if symbol.kind != "section"]
 
 
-def report_drift(snapshot: Snapshot, drifts: list[Drift], trail: Trail) -> None:
+def report_drift(snapshot: Snapshot, drifts: list[Drift], lookup: LookupContext) -> None:
     facts = []
     for drift in drifts:
         places = [(drift.path, drift.line), *((seen.path, seen.line) for seen in drift.evidence)]
         spans = (span for path, line in places for span in cite(snapshot, path, line))
         facts.append(Fact(f"{code(drift.symbol)}: {prose(drift.message)}", tuple(spans)))
-    title = trail.say(
+    title = lookup.say(
         f"Annotations and docs that the code contradicts: {len(drifts)}",
         f"与代码不一致的注解和文档：{len(drifts)} 处",
     )
-    nothing = trail.say(
+    nothing = lookup.say(
         "Syntax shows none. What a comment says of behaviour is not checked.",
         "从语法上看没有不一致。注释对行为的描述不在检查范围内。",
     )
-    trail.report(snapshot, title, facts or [Fact(nothing)])
+    lookup.report(snapshot, title, facts or [Fact(nothing)])

@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from codecite import words
 from codecite.errors import Unavailable
 from codecite.ingest.roles import role_of
+from codecite.lookup.context import LookupContext
 from codecite.markup import code
-from codecite.retrieval.leads.trail import Trail
 from codecite.store import postings
 from codecite.store.snapshot import Snapshot
 
@@ -31,14 +31,14 @@ _RECENT_COMMITS = 400  # searched when the question does not say that the name w
 _LONG_NAME = 12  # characters, from which two slips are allowed
 
 
-def mend_names(text: str, trail: Trail) -> str:
+def correct_identifiers(text: str, lookup: LookupContext) -> str:
     """`text` with each slip and each old name replaced. The trail says what was done."""
     marked = (
         name for before, name, after in _NAME.findall(text)
         if words.looks_like_code(name) or after == "()" or (before and after)
     )  # fmt: skip
     names = list(dict.fromkeys(marked))[:_MOST_CHECKED]
-    snapshots = trail.leads.snapshots
+    snapshots = lookup.analysis.snapshots
     unknown = [name for name in names if not any(occurs(name, s) for s in snapshots)]
     went = bool(names and _GONE.search(text))
     if went:  # a changelog may still have the name
@@ -46,25 +46,25 @@ def mend_names(text: str, trail: Trail) -> str:
     if len(unknown) > _MOST_UNKNOWN and not went:
         return text
     for name in unknown[-_MOST_UNKNOWN:]:
-        if mended := mend(name, trail, went=went):
+        if mended := mend(name, lookup, went=went):
             text = re.sub(rf"(?<!\w){name}(?!\w)", mended, text)
     return text
 
 
-def mend(name: str, trail: Trail, *, went: bool = False) -> str | None:
+def mend(name: str, lookup: LookupContext, *, went: bool = False) -> str | None:
     """What `name` is a slip for, or was renamed to. `went`: the asker says that it is gone."""
-    snapshots = trail.leads.snapshots
+    snapshots = lookup.analysis.snapshots
     slip = next(filter(None, (_slip_for(name, snapshot) for snapshot in snapshots)), None)
     # History is believed only about a name that is gone: it also shows each use that was dropped.
     for snapshot in snapshots if (went or not slip) and _only_in_docs(name, snapshots) else ():
-        if steps := _renames(name, snapshot, trail, went):
-            from codecite.retrieval.leads.past import report_renames
+        if steps := _renames(name, snapshot, lookup, went):
+            from codecite.lookup.history import report_renames
 
-            report_renames(snapshot, steps, trail)
+            report_renames(snapshot, steps, lookup)
             return steps[-1].new
     if slip:
-        trail.warn(
-            trail.say(
+        lookup.warn(
+            lookup.say(
                 f"Nothing is named {code(name)}, so it was read as {code(slip)}",
                 f"代码中没有 {code(name)}，已按 {code(slip)} 理解",
             )
@@ -109,14 +109,16 @@ def _slip_for(name: str, snapshot: Snapshot) -> str | None:
     return None
 
 
-def _renames(name: str, snapshot: Snapshot, trail: Trail, went: bool) -> "tuple[Rename, ...]":
+def _renames(
+    name: str, snapshot: Snapshot, lookup: LookupContext, went: bool
+) -> "tuple[Rename, ...]":
     if not snapshot.commit:
         return ()
     try:
         return snapshot.derived(_past)(name, went)
     except Unavailable as error:
         if went:
-            trail.warn(f"The history of {snapshot.repo} was not searched for {name}: {error}")
+            lookup.warn(f"The history of {snapshot.repo} was not searched for {name}: {error}")
         return ()
 
 

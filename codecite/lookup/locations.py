@@ -4,10 +4,10 @@ import re
 from contextlib import suppress
 
 from codecite.errors import BadInput, NotFound
-from codecite.retrieval.leads.fetches import count_fetch
-from codecite.retrieval.leads.links import LineReference, Link
-from codecite.retrieval.leads.paths import named_files
-from codecite.retrieval.leads.trail import Place, Trail
+from codecite.lookup.context import Location, LookupContext
+from codecite.lookup.fetch_limit import count_fetch
+from codecite.lookup.links import HostLink, LineReference
+from codecite.lookup.paths import named_files
 from codecite.store.snapshot import Snapshot
 
 _COMMIT = re.compile(r"[0-9a-f]{7,64}")
@@ -15,67 +15,69 @@ _DEEPEST_REF = 5  # parts, as in `user/fix/login`
 _MOST_NAMESAKES = 3
 
 
-def owner_of(link: Link, trail: Trail) -> Snapshot | None:
+def owner_of(link: HostLink, lookup: LookupContext) -> Snapshot | None:
     """The repository that a link is to, among those that the question was put to, and no other."""
-    for snapshot in trail.asked:
+    for snapshot in lookup.asked:
         if _address(snapshot.repository.remote or "") == _address(link.repository):
             return snapshot
     # A fork or a mirror has another address and the same commits.
     ref = link.change or link.location[0]
-    for snapshot in trail.asked:
+    for snapshot in lookup.asked:
         git = snapshot.repository.git
         if git and _COMMIT.fullmatch(ref) and git.find(ref):
             return snapshot
     return None
 
 
-def open_elsewhere(link: Link, ref: str | None, trail: Trail) -> Snapshot:
+def open_elsewhere(link: HostLink, ref: str | None, lookup: LookupContext) -> Snapshot:
     """Index the repository of a link that belongs to none of the question's. A server refuses."""
     url = f"https://{link.repository.partition('://')[2]}"
     try:
-        snapshot = trail.open_snapshot(url, ref)
+        snapshot = lookup.open_snapshot(url, ref)
     except NotFound as error:
         if not str(error).startswith("Unknown repository"):
             raise
         raise NotFound(f"{url} is not among the repositories of this question") from None
-    if all(snapshot.repo != other.repo for other in trail.leads.snapshots):
-        trail.leads.snapshots.append(snapshot)
+    if all(snapshot.repo != other.repo for other in lookup.analysis.snapshots):
+        lookup.analysis.snapshots.append(snapshot)
     return snapshot
 
 
-def place_of_link(link: Link, trail: Trail) -> Place:
+def place_of_link(link: HostLink, lookup: LookupContext) -> Location:
     parts = link.location
-    if owner := owner_of(link, trail):
+    if owner := owner_of(link, lookup):
         commit, path = _commit_and_path(owner, parts)
         unchanged = commit == owner.commit and path not in owner.edited
-        snapshot = owner if unchanged else trail.open_snapshot(owner.repo, commit)
+        snapshot = owner if unchanged else lookup.open_snapshot(owner.repo, commit)
         place = _place(snapshot, path, link.start, link.end)
-        trail.leads.snapshots = [snapshot if s is owner else s for s in trail.leads.snapshots]
+        lookup.analysis.snapshots = [
+            snapshot if s is owner else s for s in lookup.analysis.snapshots
+        ]
         return place
-    if copy := _plain_copy(link, trail):
+    if copy := _plain_copy(link, lookup):
         return copy
-    snapshot = open_elsewhere(link, parts[0], trail)
+    snapshot = open_elsewhere(link, parts[0], lookup)
     return _place(snapshot, "/".join(parts[1:]), link.start, link.end)
 
 
-def places_of(reference: LineReference, trail: Trail) -> list[Place]:
+def places_of(reference: LineReference, lookup: LookupContext) -> list[Location]:
     """None where no file has that path: `host:8080` looks the same."""
-    files = named_files(trail.leads.snapshots, reference.path)
+    files = named_files(lookup.analysis.snapshots, reference.path)
     long_enough = [m for m in files if len(m.snapshot.lines(m.path)) >= reference.start]
     chosen = (long_enough or files)[:_MOST_NAMESAKES]
     if len(long_enough) > 1:
         shown = ", ".join(match.path for match in chosen)
-        trail.warn(f"{reference.path} fits {len(long_enough)} files. These were read: {shown}")
+        lookup.warn(f"{reference.path} fits {len(long_enough)} files. These were read: {shown}")
     return [_place(m.snapshot, m.path, reference.start, reference.end) for m in chosen]
 
 
-def _place(snapshot: Snapshot, path: str, start: int | None, end: int | None) -> Place:
+def _place(snapshot: Snapshot, path: str, start: int | None, end: int | None) -> Location:
     span = snapshot.span(path, start or 1, end)
     # A blank line at either end would put the lines outside their definition.
     filled = [n for n, line in enumerate(span.text.split("\n"), span.start_line) if line.strip()]
     if start and filled:
-        return Place(snapshot, path, filled[0], filled[-1])
-    return Place(snapshot, path, span.start_line, span.end_line)
+        return Location(snapshot, path, filled[0], filled[-1])
+    return Location(snapshot, path, span.start_line, span.end_line)
 
 
 def _address(url: str) -> str:
@@ -98,13 +100,13 @@ def _commit_and_path(owner: Snapshot, parts: tuple[str, ...]) -> tuple[str, str]
     return owner.repository.fetch_ref(ref), path
 
 
-def _plain_copy(link: Link, trail: Trail) -> Place | None:
+def _plain_copy(link: HostLink, lookup: LookupContext) -> Location | None:
     """A folder with the link's name and file, and no remote, is taken for a copy of it."""
     name, path = link.repository.rpartition("/")[2].lower(), "/".join(link.location[1:])
-    for snapshot in trail.asked:
+    for snapshot in lookup.asked:
         named = snapshot.repo.lower() == name and not snapshot.repository.remote
         if named and path in snapshot.files:
-            trail.warn(
+            lookup.warn(
                 f"{snapshot.repo} has no remote to read {link.location[0][:40]} from. The link's "
                 "lines are read from the indexed files, where they may have moved"
             )

@@ -1,6 +1,6 @@
 import pytest
 
-from codecite.retrieval.leads.intents import find_requests
+from codecite.lookup.intents import find_intents
 
 ASKED = {
     "usages": [
@@ -32,7 +32,7 @@ ASKED = {
 
 @pytest.mark.parametrize(("kind", "text"), [(k, t) for k, texts in ASKED.items() for t in texts])
 def test_a_request_about_a_name_is_recognised(kind, text):
-    assert [(r.kind, r.names[0].text) for r in find_requests(text)] == [(kind, "a_b")]
+    assert [(r.kind, r.names[0].text) for r in find_intents(text)] == [(kind, "a_b")]
 
 
 @pytest.mark.parametrize(
@@ -58,7 +58,7 @@ def test_a_request_about_a_name_is_recognised(kind, text):
     ],
 )
 def test_other_requests_are_recognised(kind, text):
-    assert find_requests(text)[0].kind == kind
+    assert find_intents(text)[0].kind == kind
 
 
 @pytest.mark.parametrize(
@@ -81,4 +81,4 @@ def test_other_requests_are_recognised(kind, text):
     ],
 )
 def test_an_ordinary_question_asks_for_nothing(text):
-    assert find_requests(text) == []
+    assert find_intents(text) == []

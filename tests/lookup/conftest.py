@@ -3,7 +3,8 @@
 import pytest
 
 from codecite import Codecite, Settings
-from codecite.retrieval.leads.follow import follow
+from codecite.facade import _describe
+from codecite.lookup.analyze import analyze_query
 from codecite.retrieval.query import Query
 from tests.conftest import Repo
 
@@ -102,7 +103,7 @@ class Asker:
 
     def __call__(self, text, budget=24_000, **options):
         snapshots = [self.cc.snapshot(self.name)]
-        return follow(Query(text, budget, **options), snapshots, self.cc.snapshot)
+        return analyze_query(Query(text, budget, **options), snapshots, self.cc.snapshot, _describe)
 
 
 @pytest.fixture(autouse=True)
@@ -128,8 +129,10 @@ def ask(tmp_path_factory):
     return Asker(Codecite(Settings.load(home=folder / "home"), names_only=True), repo)
 
 
-def pins(leads):
-    return [(span.path.rpartition("/")[2], span.start_line, span.end_line) for span in leads.pinned]
+def pins(analysis):
+    return [
+        (span.path.rpartition("/")[2], span.start_line, span.end_line) for span in analysis.pinned
+    ]
 
 
 def cited(finding):
@@ -137,6 +140,6 @@ def cited(finding):
     return [f"{span.path.rpartition('/')[2]}:{span.start_line}" for span in spans]
 
 
-def titled(leads, start):
-    (finding,) = (finding for finding in leads.findings if finding.title.startswith(start))
+def titled(analysis, start):
+    (finding,) = (finding for finding in analysis.findings if finding.title.startswith(start))
     return finding

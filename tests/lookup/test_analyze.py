@@ -5,13 +5,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from codecite.lookup.frames import split_frames
+from codecite.lookup.glossary import translate
+from codecite.lookup.intents import find_intents
+from codecite.lookup.links import find_line_references, find_links
 from codecite.records import Turn
-from codecite.retrieval.leads.frames import split_frames
-from codecite.retrieval.leads.glossary import translate
-from codecite.retrieval.leads.intents import find_requests
-from codecite.retrieval.leads.links import find_line_references, find_links
 from tests.conftest import Repo
-from tests.retrieval.leads.conftest import REMOTE, Asker, cited, pins, titled
+from tests.lookup.conftest import REMOTE, Asker, cited, pins, titled
 
 
 @pytest.mark.parametrize(
@@ -45,8 +45,8 @@ from tests.retrieval.leads.conftest import REMOTE, Asker, cited, pins, titled
     ],
 )
 def test_a_request_gets_its_whole_list(ask, question, title, lines):
-    leads = ask(question)
-    assert cited(titled(leads, title)) == lines and not leads.warnings
+    analysis = ask(question)
+    assert cited(titled(analysis, title)) == lines and not analysis.warnings
 
 
 def test_a_javascript_test_is_a_pattern_too(cc, make_repo):
@@ -71,15 +71,17 @@ def test_it_means_the_name_of_an_earlier_turn(ask):
 
 
 def test_filters_narrow_a_list_and_say_so(ask):
-    leads = ask("where is rank_matrix used", paths=("src/mesh/trainer.py",))
-    assert cited(leads.findings[0]) == ["trainer.py:7"] and pins(leads) == [("trainer.py", 5, 8)]
-    assert "leave out 2" in leads.findings[0].facts[-1].text
+    analysis = ask("where is rank_matrix used", paths=("src/mesh/trainer.py",))
+    assert cited(analysis.findings[0]) == ["trainer.py:7"] and pins(analysis) == [
+        ("trainer.py", 5, 8)
+    ]
+    assert "leave out 2" in analysis.findings[0].facts[-1].text
 
 
 def test_a_long_list_is_complete_and_grouped_by_file(cc, make_repo):
     files = {f"m{n}.py": "from lib import do_it\n" + "do_it()\n" * 20 for n in range(3)}
-    leads = Asker(cc, make_repo(files | {"lib.py": "def do_it(): pass\n"}))("who calls do_it?")
-    assert len(leads.findings[0].facts) == 3 and len(cited(leads.findings[0])) == 60
+    analysis = Asker(cc, make_repo(files | {"lib.py": "def do_it(): pass\n"}))("who calls do_it?")
+    assert len(analysis.findings[0].facts) == 3 and len(cited(analysis.findings[0])) == 60
 
 
 @pytest.mark.parametrize(
@@ -92,9 +94,9 @@ def test_a_long_list_is_complete_and_grouped_by_file(cc, make_repo):
     ],
 )
 def test_a_change_gets_its_impact(ask, question):
-    leads = ask(question.format(first=ask.repo.first, head=ask.repo.head[:12]))
-    assert cited(titled(leads, "Changed:")) == ["grid.py:14", "ties.py:4", "ties.py:9"]
-    assert "test_one_replica" in titled(leads, "Tests to run").facts[0].text
+    analysis = ask(question.format(first=ask.repo.first, head=ask.repo.head[:12]))
+    assert cited(titled(analysis, "Changed:")) == ["grid.py:14", "ties.py:4", "ties.py:9"]
+    assert "test_one_replica" in titled(analysis, "Tests to run").facts[0].text
 
 
 def test_a_pull_request_is_fetched_by_its_ref(cc, hosts):
@@ -111,33 +113,33 @@ def test_a_pull_request_is_fetched_by_its_ref(cc, hosts):
 
 
 def test_a_pasted_diff_gets_its_impact(ask):
-    leads = ask(
+    analysis = ask(
         "what breaks?\n```diff\n--- a/src/mesh/ties.py\n+++ b/src/mesh/ties.py\n@@ -4,3 +4,3 @@\n"
         "-def tie_weights(grid: Grid, ranks):\n+def tie(grid: Grid, ranks):\n"
         "     replicas = {grid.local_coords(rank)[1] for rank in ranks}\n"
         "     assert len(replicas) == 1\n```\nthanks"
     )
-    assert "trainer.py:8" in cited(titled(leads, "Uses that remain"))
-    assert leads.text.split() == ["what", "breaks?", "thanks"]
+    assert "trainer.py:8" in cited(titled(analysis, "Uses that remain"))
+    assert analysis.text.split() == ["what", "breaks?", "thanks"]
 
 
 def test_history_cites_blame_and_log(ask):
-    leads = ask(f"When and why did this change? {ask.repo.link}/src/mesh/grid.py#L14-L15")
-    blame, log = titled(leads, "Who last"), titled(leads, "The commits")
+    analysis = ask(f"When and why did this change? {ask.repo.link}/src/mesh/grid.py#L14-L15")
+    blame, log = titled(analysis, "Who last"), titled(analysis, "The commits")
     by_commit = {fact.text[1:11]: fact.spans[0].start_line for fact in blame.facts}
     assert by_commit == {ask.repo.head[:10]: 14, ask.repo.first[:10]: 15}
     assert "It has four axes now." in log.facts[0].text and "coords_3d" in log.facts[0].text
 
 
 def test_history_of_a_plain_folder_is_a_warning(cc, make_repo):
-    leads = Asker(cc, make_repo({"a.py": "def do_it(): pass\n"}, git=False))("who wrote do_it?")
-    assert not leads.findings and "no git history" in leads.warnings[0]
+    analysis = Asker(cc, make_repo({"a.py": "def do_it(): pass\n"}, git=False))("who wrote do_it?")
+    assert not analysis.findings and "no git history" in analysis.warnings[0]
 
 
 def test_the_question_chooses_the_level(ask):
     assert "README.md:3" in [line for f in ask("give me an overview").findings for line in cited(f)]
-    leads = ask("walk me through the saving code")
-    assert "saving.py:4" in [line for finding in leads.findings for line in cited(finding)]
+    analysis = ask("walk me through the saving code")
+    assert "saving.py:4" in [line for finding in analysis.findings for line in cited(finding)]
     assert not ask("walk me through the billing code").findings
 
 
@@ -149,15 +151,15 @@ def test_a_name_that_is_still_in_a_string_was_not_renamed(cc, make_repo):
 
 @pytest.mark.parametrize("slip", ["tie_wieghts", "tie_weight", "tieWeights"])
 def test_a_slip_is_mended_and_said(ask, slip):
-    leads = ask(f"who calls {slip}")
-    assert "read as `tie_weights`" in leads.warnings[0]
-    assert cited(leads.findings[0]) == ["trainer.py:8", "test_ties.py:5"]
+    analysis = ask(f"who calls {slip}")
+    assert "read as `tie_weights`" in analysis.warnings[0]
+    assert cited(analysis.findings[0]) == ["trainer.py:8", "test_ties.py:5"]
 
 
 def test_a_renamed_symbol_gets_its_new_name(ask):
-    leads = ask("coords_3d is gone, what do i call now")
-    assert "`coords_3d` became `local_coords`" in leads.findings[0].facts[0].text
-    assert pins(leads) == [("grid.py", 13, 15)] and leads.text.startswith("local_coords")
+    analysis = ask("coords_3d is gone, what do i call now")
+    assert "`coords_3d` became `local_coords`" in analysis.findings[0].facts[0].text
+    assert pins(analysis) == [("grid.py", 13, 15)] and analysis.text.startswith("local_coords")
 
 
 def test_an_old_name_in_a_changelog_does_not_hide_its_rename(cc, make_repo):
@@ -177,17 +179,17 @@ def test_an_old_name_in_a_changelog_does_not_hide_its_rename(cc, make_repo):
     ],
 )
 def test_an_ordinary_question_or_an_invented_name_is_left_alone(ask, question):
-    leads = ask(question)
-    assert (leads.text, leads.hints) == (question, "")
-    assert not (leads.pinned or leads.findings or leads.warnings)
+    analysis = ask(question)
+    assert (analysis.text, analysis.hints) == (question, "")
+    assert not (analysis.pinned or analysis.findings or analysis.warnings)
 
 
 def test_an_ordinary_question_imports_no_graph(ask):
     script = (
         "import sys; from codecite import Codecite, Settings\n"
-        "from codecite.retrieval.leads.follow import follow, Query\n"
+        "from codecite.lookup.analyze import analyze_query, Query\n"
         "cc = Codecite(Settings.load(home=sys.argv[1]))\n"
-        "follow(Query('why does tie_weights assert?', 999), [cc.snapshot('mesh')], cc.snapshot)\n"
+        "analyze_query(Query('why does tie_weights assert?', 999), [cc.snapshot('mesh')], cc.snapshot)\n"
         "print({'codecite.graph.queries', 'rapidfuzz', 'codecite.report'} & set(sys.modules))"
     )
     output = subprocess.check_output([sys.executable, "-c", script, ask.cc.settings.home])
@@ -234,4 +236,4 @@ def test_the_parsers_take_any_text(pieces):
     assert all(link.text in text for link in find_links(text))
     assert all(1 <= r.start <= r.end for r in find_line_references(text))
     assert all(frame.path for frame in split_frames(text)[0])
-    assert find_requests(text) == []
+    assert find_intents(text) == []

@@ -1,7 +1,7 @@
 import pytest
 
-from codecite.retrieval.leads.frames import split_frames
-from tests.retrieval.leads.conftest import cited, pins
+from codecite.lookup.frames import split_frames
+from tests.lookup.conftest import cited, pins
 
 
 @pytest.mark.parametrize(
@@ -53,24 +53,24 @@ def test_prose_has_no_frames():
 
 
 def test_another_machines_frames_are_mapped_though_their_lines_drifted(ask):
-    leads = ask(
+    analysis = ask(
         "it dies\nTraceback (most recent call last):\n"
         '  File "/scratch/run.py", line 3, in <module>\n'
         '  File "/env/site-packages/mesh/trainer.py", line 61, in start_training\n'
         '  File "/env/site-packages/mesh/ties.py", line 44, in tie_weights\n'
         "    assert len(replicas) == 1\nAssertionError"
     )
-    (finding,) = leads.findings
+    (finding,) = analysis.findings
     assert cited(finding) == ["ties.py:6", "trainer.py:8"]
     assert "line 44 in the traceback" in finding.facts[0].text and "2 of 3" in finding.title
-    assert pins(leads) == [("ties.py", 4, 6), ("grid.py", 13, 15), ("trainer.py", 5, 8)]
-    assert leads.text.split() == ["it", "dies", "AssertionError"]
+    assert pins(analysis) == [("ties.py", 4, 6), ("grid.py", 13, 15), ("trainer.py", 5, 8)]
+    assert analysis.text.split() == ["it", "dies", "AssertionError"]
 
 
 def test_a_frame_of_built_javascript_finds_its_source(ask):
-    leads = ask("Error\n    at sendJob (/srv/dist/client.js:3:11)")
-    assert cited(leads.findings[0]) == ["client.ts:1"]
-    assert "does not fit this version" in leads.findings[0].facts[0].text
+    analysis = ask("Error\n    at sendJob (/srv/dist/client.js:3:11)")
+    assert cited(analysis.findings[0]) == ["client.ts:1"]
+    assert "does not fit this version" in analysis.findings[0].facts[0].text
 
 
 @pytest.mark.parametrize(
@@ -82,5 +82,5 @@ def test_a_frame_of_built_javascript_finds_its_source(ask):
     ],
 )
 def test_another_projects_file_of_the_same_name_is_not_mapped(ask, frame):
-    leads = ask(f"File {frame}")
-    assert not leads.pinned and "No frame" in leads.warnings[0]
+    analysis = ask(f"File {frame}")
+    assert not analysis.pinned and "No frame" in analysis.warnings[0]

@@ -1,0 +1,252 @@
+"""The graph's results as findings: whole lists, each entry with the lines that show it."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import groupby
+
+from codecite.graph.records import (
+    STATIC_REACH,
+    Cycle,
+    Definition,
+    ReachingTest,
+    Reference,
+    References,
+)
+from codecite.ingest.roles import role_of
+from codecite.lookup.context import WINDOW, Location, LookupContext, cite
+from codecite.lookup.neighbors import pin_callees
+from codecite.lookup.subjects import Subject
+from codecite.markup import code
+from codecite.records import Fact, Span
+from codecite.store.snapshot import Snapshot
+
+MOST_LISTED = 1000
+"""A list ends here, with its total and the command that pages through the rest."""
+MOST_TESTS = 100
+_LINE_BY_LINE = 40  # a longer list has one entry for each file
+_MOST_PINNED = 16
+_PINNED_LINES = 6 * WINDOW  # shared among the entries of a list
+_LONGEST_QUOTE = 140
+_CHINESE = {
+    "definition": "定义",
+    "import": "导入",
+    "call": "调用",
+    "read": "读取",
+    "write": "写入",
+}
+
+
+def list_usages(subject: Subject, lookup: LookupContext) -> None:
+    found = lookup.graph(subject.snapshot).refs(subject.key, limit=MOST_LISTED)
+    _list(subject, found, lookup.say("Usages of {}", "{} 的所有引用"), lookup)
+
+
+def list_callers(subject: Subject, lookup: LookupContext) -> None:
+    if subject.definitions and all(d.kind in ("attribute", "module") for d in subject.definitions):
+        list_usages(subject, lookup)
+        return
+    found = lookup.graph(subject.snapshot).callers(subject.key, limit=MOST_LISTED)
+    _list(subject, found, lookup.say("Callers of {}", "{} 的调用方"), lookup)
+
+
+def list_callees(subject: Subject, lookup: LookupContext) -> None:
+    if not subject.definitions:
+        return
+    snapshot, graph = subject.snapshot, lookup.graph(subject.snapshot)
+    calls: dict[tuple[str, str], list[Span]] = defaultdict(list)
+    for call in graph.callees(subject.key).references:
+        calls[call.target, call.certainty] += cite(snapshot, call.path, call.line)
+    facts = [
+        Fact(code(target) + _doubt(certainty, lookup), tuple(dict.fromkeys(spans)))
+        for (target, certainty), spans in calls.items()
+    ]
+    title = lookup.say("Called by {}", "{} 调用的函数").format(code(subject.label))
+    lookup.report(snapshot, f"{title}: {len(facts)}", facts)
+    pin_subject(subject, lookup)
+    for defined in subject.definitions[:1]:
+        pin_callees(Location(snapshot, defined.path, defined.line, defined.end_line), lookup)
+
+
+def list_writes(subject: Subject, lookup: LookupContext) -> None:
+    if any(defined.kind in ("attribute", "variable") for defined in subject.definitions):
+        found = lookup.graph(subject.snapshot).writes(subject.key)
+        _list(subject, found, lookup.say("Where {} is set", "{} 的赋值位置"), lookup)
+
+
+def list_subclasses(subject: Subject, lookup: LookupContext) -> None:
+    if not subject.definitions:
+        return
+    snapshot, graph = subject.snapshot, lookup.graph(subject.snapshot)
+    is_class = any(defined.kind != "method" for defined in subject.definitions)
+    found = list(subject.definitions)
+    for defined in found:  # the list grows by the subclasses of subclasses
+        family = graph.hierarchy(defined)
+        heirs = family.subclasses if is_class else family.overridden_by
+        found += [heir for heir in heirs if heir not in found and len(found) < MOST_LISTED]
+    heirs_found = found[len(subject.definitions) :]
+    title = lookup.say("Subclasses of {}", "{} 的子类")
+    title = title if is_class else lookup.say("Overrides of {}", "{} 的重写")
+    facts = [_definition_fact(snapshot, heir) for heir in heirs_found]
+    lookup.report(snapshot, f"{title.format(code(subject.label))}: {len(facts)}", facts)
+    for defined in found[:_MOST_PINNED]:
+        lookup.pin_definition(snapshot, defined.path, defined.line, WINDOW // 3)
+
+
+def list_chain(source: Subject, target: Subject, lookup: LookupContext) -> None:
+    snapshot = source.snapshot
+    hops = lookup.graph(snapshot).chain(source.key, target.key).chain
+    facts = [
+        Fact(
+            f"{code(hop.source)} → {code(hop.target)}{_doubt(hop.certainty, lookup)}",
+            cite(snapshot, hop.path, hop.line),
+        )
+        for hop in hops
+    ]
+    ends = code(source.label), code(target.label)
+    title = lookup.say("A shortest call chain from {} to {}", "从 {} 到 {} 的最短调用链")
+    none = Fact(lookup.say("The graph shows none.", "代码图中没有这样的调用链。"))
+    lookup.report(snapshot, title.format(*ends), facts or [none])
+    for hop in hops:
+        lookup.pin_around(Location(snapshot, hop.path, hop.line, hop.line))
+
+
+def list_tests(subject: Subject, lookup: LookupContext) -> None:
+    snapshot = subject.snapshot
+    found = lookup.graph(snapshot).tests(subject.key, limit=MOST_TESTS)
+    title = lookup.say("Tests that reach {}", "能执行到 {} 的测试").format(code(subject.label))
+    facts = facts_of_tests(snapshot, found.tests, lookup)
+    facts += rest(found.total - len(found.tests), f"tests {subject.key}", lookup)
+    lookup.report(snapshot, f"{title}: {found.total}", [*facts, static_reach(lookup)])
+    pin_subject(subject, lookup)
+    for test in found.tests[:_MOST_PINNED]:
+        lookup.pin_definition(snapshot, test.path, test.line, WINDOW // 2)
+        for hop in test.route[-1:]:
+            lookup.pin_around(Location(snapshot, hop.path, hop.line, hop.line), WINDOW // 2)
+
+
+def list_cycles(snapshot: Snapshot, lookup: LookupContext) -> None:
+    cycles = lookup.graph(snapshot).cycles().cycles
+    urgent = sum(cycle.when == "import" for cycle in cycles)
+    title = lookup.say(
+        f"Import cycles: {len(cycles)}, of which {urgent} at import time",
+        f"循环导入：{len(cycles)} 个，其中 {urgent} 个发生在导入时",
+    )
+    lookup.report(snapshot, title, (cycle_fact(snapshot, cycle, lookup) for cycle in cycles))
+    for cycle in cycles[:_MOST_PINNED]:
+        for edge in cycle.loop:
+            lookup.pin(Location(snapshot, edge.path, edge.line - 3, edge.line + 3))
+
+
+def cycle_fact(snapshot: Snapshot, cycle: Cycle, lookup: LookupContext) -> Fact:
+    loop = " → ".join(map(code, [cycle.loop[0].source, *(edge.target for edge in cycle.loop)]))
+    when = {
+        "import": lookup.say("Runs at import time", "导入时即成环"),
+        "deferred": lookup.say(
+            "Closed only by an import inside a function", "仅因函数内的导入成环"
+        ),
+        "typing": lookup.say(
+            "Closed only by an import for type checking", "仅因类型检查的导入成环"
+        ),
+    }[cycle.when]
+    if cycle.implicit:
+        when += lookup.say(", through a package's `__init__`", "，经由包的 `__init__`")
+    size, edge = len(cycle.modules), code(f"{cycle.break_at.path}:{cycle.break_at.line}")
+    text = lookup.say(
+        f"{when}, among {size} modules: {loop}. An edge to break: {edge}",
+        f"{when}，涉及 {size} 个模块：{loop}。可断开的边：{edge}",
+    )
+    return Fact(text, tuple(s for e in cycle.loop for s in cite(snapshot, e.path, e.line)))
+
+
+def reference_facts(
+    snapshot: Snapshot, references: Sequence[Reference], lookup: LookupContext
+) -> list[Fact]:
+    facts = []
+    if len(references) <= _LINE_BY_LINE:
+        for use in dict.fromkeys(references):
+            role = lookup.say(use.role, _CHINESE[use.role]) + _doubt(use.certainty, lookup)
+            within = f" {code(use.within)}" if use.within else ""
+            quote = use.text[:_LONGEST_QUOTE] + "…" * (len(use.text) > _LONGEST_QUOTE)
+            text = f"{code(f'{use.path}:{use.line}')}{within}, {role}: {code(quote or '…')}"
+            facts.append(Fact(text, cite(snapshot, use.path, use.line)))
+        return facts
+    for (path, certainty), uses in groupby(references, lambda use: (use.path, use.certainty)):
+        lines = list(dict.fromkeys(use.line for use in uses))
+        text = f"{code(path)}{_doubt(certainty, lookup)}: {', '.join(map(str, lines))}"
+        facts.append(Fact(text, tuple(s for line in lines for s in cite(snapshot, path, line))))
+    return facts
+
+
+def facts_of_tests(
+    snapshot: Snapshot, tests: Sequence[ReachingTest], lookup: LookupContext
+) -> list[Fact]:
+    facts = []
+    for test in tests:
+        via = " → ".join(map(code, test.via))
+        route = lookup.say(f", through {via}", f"，经由 {via}") if via else ""
+        text = f"{code(f'{test.path}::{test.name}')}{route}{_doubt(test.certainty, lookup)}"
+        lines = [(test.path, test.line), *((hop.path, hop.line) for hop in test.route[-1:])]
+        facts.append(Fact(text, tuple(s for at in lines for s in cite(snapshot, *at))))
+    return facts
+
+
+def static_reach(lookup: LookupContext) -> Fact:
+    return Fact(lookup.say(STATIC_REACH, "这是根据代码引用得出的静态可达性，不是实测的覆盖率。"))
+
+
+def rest(count: int, command: str, lookup: LookupContext) -> list[Fact]:
+    how = code(f"codecite {command}")
+    text = lookup.say(f"And {count:,} more: {how} lists them.", f"另有 {count:,} 项，见 {how}。")
+    return [Fact(text)] if count > 0 else []
+
+
+def pin_subject(subject: Subject, lookup: LookupContext) -> None:
+    for defined in subject.definitions[:3]:
+        if defined.kind in ("attribute", "variable"):
+            lookup.pin(Location(subject.snapshot, defined.path, defined.line - 2, defined.end_line))
+        elif defined.kind != "module":
+            lookup.pin_definition(subject.snapshot, defined.path, defined.line)
+
+
+def pin_references(
+    snapshot: Snapshot, references: Sequence[Reference], lookup: LookupContext
+) -> None:
+    """The code around each use, the product's first. The more uses, the fewer lines of each."""
+    uses = [use for use in references if use.role not in ("import", "definition")]
+    uses.sort(key=lambda use: (use.certainty != "resolved", role_of(use.path) != "source"))
+    size = min(WINDOW, max(_PINNED_LINES // max(len(uses), 1), 12))
+    for use in uses[:_MOST_PINNED]:
+        lookup.pin_around(Location(snapshot, use.path, use.line, use.line), size)
+
+
+def _list(subject: Subject, found: References, title: str, lookup: LookupContext) -> None:
+    snapshot = subject.snapshot
+    listed = [use for use in found.references if lookup.query.admits(snapshot.file(use.path))]
+    facts = reference_facts(snapshot, listed, lookup)
+    facts += rest(found.total - len(found.references), f"refs {subject.key}", lookup)
+    if hidden := len(found.references) - len(listed):
+        text = lookup.say("The filters leave out {:,}.", "另有 {:,} 项被筛选条件排除。")
+        facts.append(Fact(text.format(hidden)))
+    if any(use.certainty == "possible" for use in listed):
+        note = "A possible one has the same name, on a receiver whose type the code does not show."
+        facts.append(Fact(lookup.say(note, "“可能”表示名称相同，但代码没有表明接收者的类型。")))
+    if not found.total:
+        facts.append(Fact(lookup.say("The code shows none.", "代码中没有。")))
+    lookup.report(snapshot, f"{title.format(code(subject.label))}: {found.total:,}", facts)
+    if len(found.candidates) > 1:
+        heading = lookup.say(
+            "The list covers every definition of that name", "列表涵盖所有同名定义"
+        )
+        namesakes = (_definition_fact(snapshot, defined) for defined in found.candidates)
+        lookup.report(snapshot, f"{heading}: {len(found.candidates)}", namesakes)
+    pin_subject(subject, lookup)
+    pin_references(snapshot, listed, lookup)
+
+
+def _definition_fact(snapshot: Snapshot, defined: Definition) -> Fact:
+    text = f"{code(f'{defined.path}:{defined.line}')} {code(defined.name or defined.full_name)}"
+    return Fact(text, cite(snapshot, defined.path, defined.line))
+
+
+def _doubt(certainty: str, lookup: LookupContext) -> str:
+    return lookup.say(" (possible)", "（可能）") if certainty == "possible" else ""
