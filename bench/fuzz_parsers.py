@@ -20,9 +20,9 @@ from markdown_it import MarkdownIt
 
 from bench.mutation import spliced
 from codecite import Codecite, Settings
-from codecite.answer.checks import Checker
-from codecite.answer.ledger import Ledger
 from codecite.answer.phrases import ENGLISH
+from codecite.answer.registry import CitationRegistry
+from codecite.answer.validator import CitationValidator
 from codecite.errors import BadInput
 from codecite.eval.loading import load_suite
 from codecite.store.snapshot import Snapshot
@@ -78,10 +78,10 @@ def damaged(seed: str, donors: Sequence[str], chance: random.Random) -> str:
     return spliced(seed, donors, _ODD, 6, chance)
 
 
-def checked(reply: str, size: int, snapshot: Snapshot) -> Ledger:
-    ledger = Ledger()
+def checked(reply: str, size: int, snapshot: Snapshot) -> CitationRegistry:
+    ledger = CitationRegistry()
     ledger.show(ledger.number(snapshot.span("tax.py", *lines)) for lines in ((1, 1), (3, 6)))
-    checker = Checker([snapshot], ledger, ENGLISH)
+    checker = CitationValidator([snapshot], ledger, ENGLISH)
     for start in range(0, len(reply), size):
         list(checker.feed(reply[start : start + size]))
     list(checker.close())

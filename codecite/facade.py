@@ -34,7 +34,7 @@ from codecite.store.snapshot import Snapshot
 if TYPE_CHECKING:
     from llama_index.core.retrievers import BaseRetriever
 
-    from codecite.answer.loop import Answerer
+    from codecite.answer.answerer import Answerer
     from codecite.graph.queries import CodeGraph
     from codecite.report.guide import Guide
 
@@ -252,7 +252,7 @@ class Codecite:
     def answerer(self) -> "Answerer":
         with self._loading:
             if self._loaded_answerer is None:
-                from codecite.answer.loop import Answerer
+                from codecite.answer.answerer import Answerer
 
                 self._loaded_answerer = Answerer(self.settings, self.snapshot)
             return self._loaded_answerer

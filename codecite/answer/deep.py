@@ -10,12 +10,12 @@ from collections.abc import Generator
 from typing import TYPE_CHECKING
 
 from codecite.answer import prompt
-from codecite.answer.calls import OutOfTime
 from codecite.answer.draft import Draft
-from codecite.answer.models import Model
-from codecite.answer.prompt import Message, ToolCall
-from codecite.answer.servers import Failure, TooLong
 from codecite.errors import Cancelled, CodeciteError
+from codecite.llm.messages import Message, ToolCall, size, tokens
+from codecite.llm.models import LoadedModel
+from codecite.llm.servers import LLMError, PromptTooLong
+from codecite.llm.session import OutOfTime
 from codecite.records import Context, Event, Finding, Span, Step
 from codecite.retrieval.query import Query
 from codecite.settings import Settings
@@ -30,7 +30,9 @@ ONE_PASS = "--deep needs a model that can call tools, so this answer is from one
 
 
 class Agent:
-    def __init__(self, model: Model, tools: "Tools", draft: Draft, settings: Settings) -> None:
+    def __init__(
+        self, model: LoadedModel, tools: "Tools", draft: Draft, settings: Settings
+    ) -> None:
         self._model = model
         self._tools = tools
         self._draft = draft
@@ -80,9 +82,9 @@ class Agent:
                 reached = "steps (CODECITE_DEEP_STEPS)"
         except OutOfTime:
             reached = "time (CODECITE_DEEP_SECONDS)"
-        except TooLong:
+        except PromptTooLong:
             reached = "the model's window"
-        except Failure as failure:
+        except LLMError as failure:
             if failure.status not in (400, 422, 500, 501):
                 raise
             draft.warnings.append(f"{ONE_PASS}. {failure}")
@@ -97,13 +99,13 @@ class Agent:
         return min(self._model.room, self._settings.deep_tokens) - self._tools.tokens
 
     def _prompt(self, _: int) -> list[Message]:
-        if prompt.size(self._messages) > self._model.room - self._tools.tokens:
-            raise TooLong("The conversation has outgrown the window", None)
+        if size(self._messages) > self._model.room - self._tools.tokens:
+            raise PromptTooLong("The conversation has outgrown the window", None)
         return self._messages
 
     @property
     def _is_spent(self) -> bool:
-        calls, following = self._draft.calls, prompt.size(self._messages)
+        calls, following = self._draft.calls, size(self._messages)
         return (
             calls.prompt_tokens + calls.completion_tokens + following > self._settings.deep_tokens
         )
@@ -117,14 +119,14 @@ class Agent:
         except Cancelled:
             raise
         except CodeciteError as error:
-            return prompt.defused(f"Error: {' '.join(str(error).split())}")
+            return prompt.escape_prompt(f"Error: {' '.join(str(error).split())}")
         self.spans[:0] = result.spans
         self.findings += result.findings
-        free = self._limit - prompt.size(self._messages) - _LEAST_ROOM
+        free = self._limit - size(self._messages) - _LEAST_ROOM
         room = max(_LEAST_ROOM, min(_RESULT_TOKENS, free))
         ledger = self._draft.ledger
         lists = prompt.show_findings(result.findings, ledger, room // (2 if result.spans else 1))
-        sources = prompt.show_sources(result.spans, ledger, room - prompt.tokens(lists))
+        sources = prompt.show_sources(result.spans, ledger, room - tokens(lists))
         return "\n\n".join(filter(None, (lists, sources))) or "Nothing was found."
 
 

@@ -4,28 +4,28 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 
-from codecite.answer.calls import Calls, Prompt
-from codecite.answer.checks import Checker
-from codecite.answer.ledger import Ledger
-from codecite.answer.models import Model
 from codecite.answer.phrases import Phrases
-from codecite.answer.servers import Failure
+from codecite.answer.registry import CitationRegistry
+from codecite.answer.validator import CitationValidator
+from codecite.llm.models import LoadedModel
+from codecite.llm.servers import LLMError
+from codecite.llm.session import LLMSession, Prompt
 from codecite.records import Answer, Event, Status, Step, Usage
 from codecite.store.snapshot import Snapshot
 
 
 class Draft:
-    def __init__(self, snapshots: Sequence[Snapshot], phrases: Phrases, calls: Calls) -> None:
+    def __init__(self, snapshots: Sequence[Snapshot], phrases: Phrases, calls: LLMSession) -> None:
         self.snapshots = snapshots
         self.phrases = phrases
         self.calls = calls
-        self.ledger = Ledger()
-        self.checker = Checker(snapshots, self.ledger, phrases)
+        self.ledger = CitationRegistry()
+        self.checker = CitationValidator(snapshots, self.ledger, phrases)
         self.warnings: list[str] = []
         self._started = time.monotonic()
 
     def write(
-        self, model: Model, messages: Prompt, *, from_memory: bool = False
+        self, model: LoadedModel, messages: Prompt, *, from_memory: bool = False
     ) -> Iterator[Event]:
         """Stream the model's reply through the checks. Raises if it failed before any was shown."""
         broken = None
@@ -33,7 +33,7 @@ class Draft:
             with closing(self.calls.stream(model, messages)) as items:
                 for item in items:
                     yield from [item] if isinstance(item, Step) else self.checker.feed(item)
-        except Failure as failure:
+        except LLMError as failure:
             if not self.checker.released:
                 raise
             broken = str(failure)
@@ -43,7 +43,7 @@ class Draft:
             yield self.checker.release()
         yield from self.end_reply(model, broken)
 
-    def end_reply(self, model: Model, broken: str | None = None) -> Iterator[Event]:
+    def end_reply(self, model: LoadedModel, broken: str | None = None) -> Iterator[Event]:
         yield from self.checker.close()
         reply = self.calls.reply
         if broken or reply.cut_off:
@@ -60,7 +60,9 @@ class Draft:
     def paragraph(self, text: str) -> Event:
         return self.ledger.write(f"{self.ledger.gap}{text}\n")
 
-    def answer(self, status: Status, model: Model | None, earlier: Sequence[str] = ()) -> Answer:
+    def answer(
+        self, status: Status, model: LoadedModel | None, earlier: Sequence[str] = ()
+    ) -> Answer:
         checker = self.checker
         usage = Usage(
             prompt_tokens=self.calls.prompt_tokens,

@@ -14,8 +14,8 @@ from codecite.answer.excerpt import (
     line_scores,
     numbered,
 )
-from codecite.answer.ledger import Ledger, marks
 from codecite.answer.phrases import Phrases
+from codecite.answer.registry import CitationRegistry, marks
 from codecite.ingest.roles import role_of
 from codecite.lookup.links import lines_pointed_at
 from codecite.records import Citation, Context, Finding, Span, Symbol, Text
@@ -51,7 +51,7 @@ _NOT_SUMMARY = re.compile(
 
 
 @dataclass(frozen=True, slots=True)
-class Entry:
+class ExtractEntry:
     """One definition, or other run of lines, that the extract shows."""
 
     span: Span
@@ -73,7 +73,7 @@ class Extract:
         question: str,
         context: Context,
         snapshots: Sequence[Snapshot],
-        ledger: Ledger,
+        ledger: CitationRegistry,
         phrases: Phrases,
     ) -> None:
         self._snapshots = snapshots
@@ -83,7 +83,7 @@ class Extract:
         self._pointed = lines_pointed_at(question)
         self._written = set(re.findall(r"\w+(?:\.\w+)*", question.replace("::", ".")))
         self._first = next(iter(context.spans), None)
-        entries: dict[object, Entry] = {}
+        entries: dict[object, ExtractEntry] = {}
         for span in (span for span in context.spans[:_CONSIDERED] if span.text.strip()):
             entry = self._entry(span)
             entries.setdefault((span.repo, span.commit, entry.symbol or entry.span), entry)
@@ -112,7 +112,7 @@ class Extract:
         """What it cites, in order."""
         return [entry.span for entry in (*self.detailed, *self._related)]
 
-    def detail(self, entry: Entry) -> Text:
+    def detail(self, entry: ExtractEntry) -> Text:
         citation = self._ledger.number(entry.span)
         rows = self._code(entry, _LINE_LIMITS[self.detailed.index(entry)])
         paragraphs = (
@@ -132,7 +132,7 @@ class Extract:
             line = f"- {self._heading(entry, citation, '')} {self._summary(entry, more=False)}"
             yield self._ledger.write(f"{line.rstrip()}\n", [citation])
 
-    def _entry(self, span: Span) -> Entry:
+    def _entry(self, span: Span) -> ExtractEntry:
         snapshot = next((s for s in self._snapshots if _holds(s, span)), None)
         symbol = self._symbol(snapshot, span) if snapshot else None
         if snapshot and symbol and symbol.kind == "declaration":
@@ -143,7 +143,7 @@ class Extract:
         # Retrieval shortens a long function to save a model's tokens. Here all its lines compete.
         if snapshot and symbol and symbol.kind in _CALLABLE:
             span = snapshot.span(symbol.path, symbol.start_line, symbol.end_line, symbol.name)
-        return Entry(span, symbol, snapshot)
+        return ExtractEntry(span, symbol, snapshot)
 
     def _asked_lines(self, span: Span) -> list[int]:
         """The lines of `span` that the question points at, less the blank ones."""
@@ -171,7 +171,7 @@ class Extract:
         inside = [s for s in here if start <= s.line and s.end_line <= end and s.kind in _CALLABLE]
         return max([*own, *filter(score, inside)], key=score, default=None)
 
-    def _merit(self, entry: Entry) -> float:
+    def _merit(self, entry: ExtractEntry) -> float:
         """Bends retrieval's order towards code that does something and speaks of the question."""
         symbol, covers = entry.symbol, self._relevance.coverage
         name, kind = (symbol.bare_name, symbol.kind) if symbol else ("", "")
@@ -183,12 +183,12 @@ class Extract:
         is_named = symbol and symbol.name in self._written and words.looks_like_code(symbol.name)
         return fit * _KIND_WEIGHTS.get(kind, _OTHER_KIND) * test * (_NAMED if is_named else 1)
 
-    def _heading(self, entry: Entry, citation: Citation, emphasis: str) -> str:
+    def _heading(self, entry: ExtractEntry, citation: Citation, emphasis: str) -> str:
         where = markup.code(markup.address(citation, with_repo=len(self._snapshots) > 1))
         name = f"{emphasis}{markup.code(entry.name)}{emphasis} · " if entry.name else ""
         return f"{name}{where} {marks([citation])}"
 
-    def _summary(self, entry: Entry, *, more: bool) -> str:
+    def _summary(self, entry: ExtractEntry, *, more: bool) -> str:
         """The doc's first sentence and, with `more`, the one that says most about the question."""
         symbol = entry.symbol
         if symbol is None or entry.snapshot is None or (more and symbol.kind == "section"):
@@ -203,7 +203,7 @@ class Extract:
         width = 240 if more else 140
         return " ".join(markup.prose(shorten(text, width, placeholder=" ...")) for text in chosen)
 
-    def _members(self, entry: Entry) -> str:
+    def _members(self, entry: ExtractEntry) -> str:
         """The methods of a class whose head alone is shown."""
         symbol = entry.symbol
         if symbol is None or entry.snapshot is None or symbol.kind in _CALLABLE:
@@ -219,7 +219,7 @@ class Extract:
         more = f" (+{len(names) - _MEMBERS})" if names[_MEMBERS:] else ""
         return self._phrases.members.format(listed + more) if names else ""
 
-    def _code(self, entry: Entry, limit: int) -> list[str]:
+    def _code(self, entry: ExtractEntry, limit: int) -> list[str]:
         span, symbol, first = entry.span, entry.symbol, self._first
         lines = span.text.split("\n")
 
@@ -248,7 +248,7 @@ def spans_of(findings: Sequence[Finding]) -> list[Span]:
     return [span for finding in findings for fact in finding.facts for span in fact.spans]
 
 
-def write_findings(findings: Sequence[Finding], ledger: Ledger) -> Iterator[Text]:
+def write_findings(findings: Sequence[Finding], ledger: CitationRegistry) -> Iterator[Text]:
     """Every fact of every list, each with its citations."""
     for finding in findings:
         rows = [f"{ledger.gap}**{markup.without_marks(finding.title, keep=True)}**\n"]

@@ -8,11 +8,12 @@ from codecite.answer import prompt
 from codecite.answer.deep import ONE_PASS, Agent
 from codecite.answer.draft import Draft
 from codecite.answer.extract import Extract, spans_of, write_findings
-from codecite.answer.models import Model, Models, is_small
 from codecite.answer.notes import note_on
-from codecite.answer.spec import Spec
 from codecite.errors import Unavailable
 from codecite.human_language import is_foreign
+from codecite.llm.messages import Message
+from codecite.llm.models import LoadedModel, ModelCache, is_small
+from codecite.llm.spec import ModelSpec
 from codecite.lookup.glossary import translate
 from codecite.lookup.links import unlinked
 from codecite.records import MODEL_FAILED, Context, Event, Sources, Status, Step
@@ -45,7 +46,7 @@ class Inquiry:
         self._planned: Extract | None = None
 
     def events(
-        self, models: Models, spec: Spec | None, *, deep: bool, may_write: bool
+        self, models: ModelCache, spec: ModelSpec | None, *, deep: bool, may_write: bool
     ) -> Generator[Event, None, None]:
         """`may_write` is false where the answer is bound to be an extract."""
         draft = self._draft
@@ -86,7 +87,7 @@ class Inquiry:
             status, model = ("answered", small) if noted else ("extract", None)
         yield draft.answer(status, model, self._context.warnings)
 
-    def _consult(self, model: Model, deep: bool) -> Iterator[Event]:
+    def _consult(self, model: LoadedModel, deep: bool) -> Iterator[Event]:
         if is_foreign(self._query.text):
             yield from self._translate(model)
         draft, query, context = self._draft, self._query, self._context
@@ -108,19 +109,19 @@ class Inquiry:
         else:
             return
 
-        def messages(room: int) -> list[prompt.Message]:
+        def messages(room: int) -> list[Message]:
             return prompt.build(
                 system, query.text, spans, draft.ledger, room, query.history, findings
             )
 
         yield from draft.write(model, messages, from_memory=not spans and not findings)
 
-    def _translate(self, model: Model) -> Iterator[Event]:
-        def messages(room: int) -> list[prompt.Message]:
-            asked = prompt.clipped(prompt.defused(self._query.text), min(room // 2, 1000))
+    def _translate(self, model: LoadedModel) -> Iterator[Event]:
+        def messages(room: int) -> list[Message]:
+            asked = prompt.clipped(prompt.escape_prompt(self._query.text), min(room // 2, 1000))
             return [
-                prompt.Message("system", prompt.template("translate")),
-                prompt.Message("user", asked),
+                Message("system", prompt.template("translate")),
+                Message("user", asked),
             ]
 
         reply = yield from self._draft.calls.whole(model, messages)
@@ -137,7 +138,7 @@ class Inquiry:
         asked = " ".join([query.text, query.hints or translate(query.text), *earlier])
         return Extract(asked, self._context, draft.snapshots, draft.ledger, draft.phrases)
 
-    def _extract(self, small: Model | None, *, hint: bool) -> Generator[Event, None, bool]:
+    def _extract(self, small: LoadedModel | None, *, hint: bool) -> Generator[Event, None, bool]:
         """Returns whether the small model added anything."""
         draft, query, context = self._draft, self._query, self._context
         extract = self._planned or self._plan_extract()

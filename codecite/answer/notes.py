@@ -8,10 +8,11 @@ import re
 from collections.abc import Generator
 
 from codecite import markup, words
-from codecite.answer.calls import Calls
-from codecite.answer.models import Model
-from codecite.answer.prompt import Message, clipped, defused, template
+from codecite.answer.prompt import clipped, escape_prompt, template
 from codecite.answer.sentences import Splitter
+from codecite.llm.messages import Message
+from codecite.llm.models import LoadedModel
+from codecite.llm.session import LLMSession
 from codecite.records import Span, Step
 
 _SOURCE_TOKENS = 500
@@ -22,11 +23,11 @@ _FILLER = words.stems("code function method class file above answer question use
 
 
 def note_on(
-    source: Span, question: str, model: Model, calls: Calls
+    source: Span, question: str, model: LoadedModel, calls: LLMSession
 ) -> Generator[Step, None, str | None]:
     def prompt(room: int) -> list[Message]:
-        code = clipped(defused(source.text), min(_SOURCE_TOKENS, room // 2))
-        asked = clipped(defused(question), _QUESTION_TOKENS)
+        code = clipped(escape_prompt(source.text), min(_SOURCE_TOKENS, room // 2))
+        asked = clipped(escape_prompt(question), _QUESTION_TOKENS)
         return [Message("user", template("note", code=code, question=asked))]
 
     reply = yield from calls.whole(model, prompt, max_tokens=_NOTE_TOKENS)

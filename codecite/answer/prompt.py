@@ -3,39 +3,20 @@
 Every line of a source starts with its number, so only a real heading starts a line with `[n]`.
 """
 
-import math
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 from importlib.resources import files
 from string import Template
-from typing import Any, NamedTuple
 
 from codecite import markup
-from codecite.answer.ledger import Ledger, marks
+from codecite.answer.registry import CitationRegistry, marks
+from codecite.llm.messages import CHARS_PER_TOKEN, MESSAGE_TOKENS, Message, size, tokens
 from codecite.records import Citation, Finding, Span, Turn
 
-_CHARS_PER_TOKEN = 3  # cautious: code averages nearer to 4
-_MESSAGE_TOKENS = 8
 _LINE_NUMBERS = 1.2  # how much they lengthen a source
 _LONGEST_LINE = 2000
 # Chat templates' own markers. In a prompt they would end the message that holds them.
 _TURN_MARKER = re.compile(r"<(?=[|｜]|/?s>|(?:start|end)_of_turn>)|\[(?=/?INST\])")
-
-
-class ToolCall(NamedTuple):
-    id: str
-    name: str
-    arguments: dict[str, Any]
-
-
-@dataclass(frozen=True, slots=True)
-class Message:
-    role: str
-    content: str
-    calls: tuple[ToolCall, ...] = ()
-    call_id: str | None = None
-    """The call that this message is the result of."""
 
 
 def template(name: str, **values: object) -> str:
@@ -43,34 +24,24 @@ def template(name: str, **values: object) -> str:
     return Template(text).substitute(values, rules=template("rules") if "$rules" in text else "")
 
 
-def tokens(text: str) -> int:
-    """An estimate that errs high, since most servers' tokenizers are not at hand."""
-    wide = len(text.encode(errors="replace")) - len(text)
-    return math.ceil(len(text) / _CHARS_PER_TOKEN + wide / 2)
-
-
-def size(messages: Sequence[Message]) -> int:
-    return sum(tokens(f"{m.content}{m.calls or ''}") + _MESSAGE_TOKENS for m in messages)
-
-
 def source_budget(room: int, question: str = "", history: Sequence[Turn] = ()) -> int:
     """The characters of sources that fit beside the question, in `room` tokens."""
     left = room - size(_frame(template("answer"), question, history, room))
-    return max(0, int(left * _CHARS_PER_TOKEN / _LINE_NUMBERS))
+    return max(0, int(left * CHARS_PER_TOKEN / _LINE_NUMBERS))
 
 
 def build(
     system: str,
     question: str,
     spans: Sequence[Span],
-    ledger: Ledger,
+    ledger: CitationRegistry,
     room: int,
     history: Sequence[Turn] = (),
     findings: Sequence[Finding] = (),
 ) -> list[Message]:
     """A prompt of at most `room` tokens. What it shows becomes all that the model may cite."""
     *opening, asked = frame = _frame(system, question, history, room)
-    left = room - size(frame) - _MESSAGE_TOKENS
+    left = room - size(frame) - MESSAGE_TOKENS
     ledger.shown.clear()
     lead = template("findings")
     lists = show_findings(findings, ledger, left // 3 - tokens(lead))
@@ -80,7 +51,7 @@ def build(
     return [*opening, Message("user", "\n\n".join(filter(None, parts)))]
 
 
-def show_sources(spans: Sequence[Span], ledger: Ledger, room: int) -> str:
+def show_sources(spans: Sequence[Span], ledger: CitationRegistry, room: int) -> str:
     """As many of the spans as fit. The first is cut short if it must be."""
     shown: dict[int, str] = {}
     for span in spans:
@@ -96,7 +67,7 @@ def show_sources(spans: Sequence[Span], ledger: Ledger, room: int) -> str:
     return "\n\n".join(shown.values())
 
 
-def show_findings(findings: Sequence[Finding], ledger: Ledger, room: int) -> str:
+def show_findings(findings: Sequence[Finding], ledger: CitationRegistry, room: int) -> str:
     rows = []
     for finding in findings:
         title = _line(finding.title)
@@ -116,7 +87,7 @@ def show_findings(findings: Sequence[Finding], ledger: Ledger, room: int) -> str
     return "\n".join(rows)
 
 
-def defused(text: str) -> str:
+def escape_prompt(text: str) -> str:
     return _TURN_MARKER.sub("\\g<0>\u200b", text.encode(errors="replace").decode())
 
 
@@ -135,7 +106,7 @@ def _frame(system: str, question: str, history: Sequence[Turn], room: int) -> li
     turns: list[Message] = []
     left = free // 5
     for turn in reversed(history):
-        said = clipped(defused(turn.content), free // 10)
+        said = clipped(escape_prompt(turn.content), free // 10)
         if turn.role != "user":  # an earlier answer's numbers named other sources
             said = markup.without_marks(said, keep=False)
         message = Message(turn.role, said)
@@ -161,4 +132,4 @@ def _listing(span: Span) -> str:
 
 
 def _line(text: str) -> str:
-    return defused(markup.visible(text[:_LONGEST_LINE]))
+    return escape_prompt(markup.visible(text[:_LONGEST_LINE]))

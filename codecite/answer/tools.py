@@ -14,11 +14,11 @@ import re2
 from llama_index.core.tools import FunctionTool
 from pydantic import ValidationError, validate_call
 
-from codecite.answer.prompt import ToolCall, tokens
 from codecite.errors import BadInput, NotFound
 from codecite.graph.history import History
 from codecite.graph.queries import CodeGraph
 from codecite.graph.records import ReachingTest, Reference
+from codecite.llm.messages import ToolCall, tokens
 from codecite.lookup.links import unlinked
 from codecite.markup import code
 from codecite.records import Context, Fact, Finding, Span

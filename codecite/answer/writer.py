@@ -4,11 +4,12 @@ import threading
 from collections.abc import Sequence
 
 from codecite.answer import prompt
-from codecite.answer.calls import Calls
 from codecite.answer.draft import Draft
-from codecite.answer.models import Model
 from codecite.answer.phrases import CHINESE, ENGLISH
 from codecite.errors import Unavailable
+from codecite.llm.messages import Message
+from codecite.llm.models import LoadedModel
+from codecite.llm.session import LLMSession
 from codecite.records import MODEL_FAILED, Answer, Span
 from codecite.store.snapshot import Snapshot
 
@@ -17,7 +18,11 @@ _LANGUAGES = {"en": "English", "zh": "Chinese"}
 
 class Writer:
     def __init__(
-        self, model: Model, snapshots: Sequence[Snapshot], budget: int, cancel: threading.Event
+        self,
+        model: LoadedModel,
+        snapshots: Sequence[Snapshot],
+        budget: int,
+        cancel: threading.Event,
     ) -> None:
         self._model = model
         self._snapshots = snapshots
@@ -29,10 +34,10 @@ class Writer:
     def write(self, instruction: str, sources: Sequence[Span], lang: str) -> Answer:
         """Where no valid text comes, the status is `extract` and a warning says why."""
         phrases = CHINESE if lang == "zh" else ENGLISH
-        draft = Draft(self._snapshots, phrases, Calls(self._cancel))
+        draft = Draft(self._snapshots, phrases, LLMSession(self._cancel))
         system = prompt.template("write", language=_LANGUAGES.get(lang, lang))
 
-        def messages(room: int) -> list[prompt.Message]:
+        def messages(room: int) -> list[Message]:
             return prompt.build(system, instruction, sources, draft.ledger, room)
 
         try:

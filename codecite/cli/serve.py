@@ -29,9 +29,9 @@ def serve(
     as_json: AsJson = False,
 ) -> None:
     """Serve the web page, the HTTP API, MCP and Slack's events."""
-    from codecite.answer.spec import choose
     from codecite.api.access import is_loopback
     from codecite.api.settings import ServeSettings
+    from codecite.llm.spec import choose
 
     # Workers read the settings themselves, so flags reach them as variables.
     if llm:

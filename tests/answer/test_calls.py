@@ -6,9 +6,9 @@ from dataclasses import replace
 
 import pytest
 
-from codecite.answer.models import is_small
-from codecite.answer.prompt import tokens
 from codecite.errors import BadInput, Cancelled, Unavailable
+from codecite.llm.messages import tokens
+from codecite.llm.models import is_small
 from codecite.records import Sources, Step, Text, Turn
 from tests.llm_server import Reply
 

@@ -2,9 +2,9 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from codecite.answer.checks import Checker
-from codecite.answer.ledger import Ledger
 from codecite.answer.phrases import ENGLISH
+from codecite.answer.registry import CitationRegistry
+from codecite.answer.validator import CitationValidator
 from codecite.records import Text
 from tests.answer.conftest import rendered_marks
 from tests.llm_server import Reply
@@ -15,9 +15,9 @@ def check(open_shop, spans):
     snapshots = [open_shop().snapshot()]
 
     def run(reply, size=1000):
-        ledger = Ledger()
+        ledger = CitationRegistry()
         ledger.show(map(ledger.number, spans))
-        checker = Checker(snapshots, ledger, ENGLISH)
+        checker = CitationValidator(snapshots, ledger, ENGLISH)
         for start in range(0, len(reply), size):
             list(checker.feed(reply[start : start + size]))
         list(checker.close())

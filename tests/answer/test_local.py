@@ -13,12 +13,12 @@ import httpx
 import pytest
 
 from codecite import Codecite, Settings
-from codecite.answer import weights
-from codecite.answer.calls import Calls, finish
-from codecite.answer.models import Models
-from codecite.answer.prompt import Message
-from codecite.answer.spec import choose
 from codecite.errors import Cancelled, Unavailable
+from codecite.llm import weights
+from codecite.llm.messages import Message
+from codecite.llm.models import ModelCache
+from codecite.llm.session import LLMSession, finish
+from codecite.llm.spec import choose
 from codecite.records import Step
 from tests.answer.conftest import final
 
@@ -92,7 +92,7 @@ def test_a_model_behind_a_server(shop, served, monkeypatch):
     assert_it_adds_to_the_extract(Codecite(settings, names_only=True))
 
     # Taken for a capable model, it is shown too much, and then cites nothing.
-    monkeypatch.setattr("codecite.answer.models.is_small", lambda _: False)
+    monkeypatch.setattr("codecite.llm.models.is_small", lambda _: False)
     codecite = Codecite(settings, names_only=True)
     cart = codecite.read("shop/cart.py")
     huge = replace(cart, path="big.py", end_line=30, text="\n".join(["1 2 " * 400] * 30))
@@ -103,8 +103,8 @@ def test_a_model_behind_a_server(shop, served, monkeypatch):
 
 def test_cancel_stops_a_model_in_process(folder):
     settings, cancel = Settings.load(llm=f"local:{folder}"), threading.Event()
-    calls = Calls(cancel)
-    model = finish(calls.load(Models(settings), choose(None, settings)))
+    calls = LLMSession(cancel)
+    model = finish(calls.load(ModelCache(settings), choose(None, settings)))
     steps = []
     model.llm._model.register_forward_hook(lambda *_: steps.append(1))
     with pytest.raises(Cancelled):
@@ -117,7 +117,7 @@ def test_cancel_stops_a_model_in_process(folder):
 @pytest.fixture
 def no_default_model(monkeypatch, server):
     """A model hub that has nothing."""
-    monkeypatch.setattr("codecite.answer.spec.DEFAULT_MODEL", "acme/coder-7b")
+    monkeypatch.setattr("codecite.llm.spec.DEFAULT_MODEL", "acme/coder-7b")
     monkeypatch.setattr(
         "huggingface_hub.hf_hub_url", lambda model, name: f"{server.root}/{model}/{name}"
     )

@@ -18,14 +18,14 @@ from codecite.records import Answer, Event, Turn
 router = APIRouter(prefix="/v1", tags=["Questions"])
 
 
-class Message(Body):
+class HistoryMessage(Body):
     role: Literal["user", "assistant"]
     content: str = Field(max_length=100_000)
 
 
 class Ask(InRepos):
     question: Prose
-    history: list[Message] = Field(default=[], max_length=200)
+    history: list[HistoryMessage] = Field(default=[], max_length=200)
     """Earlier messages, oldest first."""
     stream: bool = False
     """Send server-sent events: `sources`, `step`, `text`, and last `answer` or `error`."""

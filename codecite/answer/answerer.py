@@ -4,16 +4,17 @@ import threading
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from codecite.answer import servers, weights
-from codecite.answer.calls import Calls, finish
 from codecite.answer.draft import Draft
 from codecite.answer.inquiry import Inquiry, OpenSnapshot, Retrieve
-from codecite.answer.models import Models, is_small
 from codecite.answer.phrases import phrases_for
-from codecite.answer.prompt import Message, defused, size, source_budget
-from codecite.answer.spec import Spec, choose
+from codecite.answer.prompt import escape_prompt, source_budget
 from codecite.answer.writer import Writer
 from codecite.errors import Unavailable
+from codecite.llm import servers, weights
+from codecite.llm.messages import Message, size
+from codecite.llm.models import ModelCache, is_small
+from codecite.llm.session import LLMSession, finish
+from codecite.llm.spec import ModelSpec, choose
 from codecite.records import Event
 from codecite.retrieval.query import Query
 from codecite.settings import MIN_BUDGET, Settings
@@ -26,7 +27,7 @@ class Answerer:
     def __init__(self, settings: Settings, open_snapshot: OpenSnapshot) -> None:
         self._settings = settings
         self._open = open_snapshot
-        self._models = Models(settings)
+        self._models = ModelCache(settings)
 
     def stream(
         self,
@@ -40,7 +41,7 @@ class Answerer:
     ) -> Iterator[Event]:
         """Bad input raises here. Once `cancel` is set, the iterator raises `Cancelled`."""
         spec = choose(llm, self._settings)
-        draft = Draft(snapshots, phrases_for(query.text), Calls(cancel))
+        draft = Draft(snapshots, phrases_for(query.text), LLMSession(cancel))
         may_write = spec is not None and _may_be_capable(spec)
         if spec and may_write:
             fits = source_budget(self._models.room(spec), query.text, query.history)
@@ -53,10 +54,10 @@ class Answerer:
         spec = choose(llm, self._settings)
         if spec is None:
             raise Unavailable("This needs an LLM: choose one with --llm or CODECITE_LLM")
-        calls = Calls(threading.Event())
+        calls = LLMSession(threading.Event())
 
         def messages(room: int) -> list[Message]:
-            built = [Message("system", system), Message("user", defused(prompt))]
+            built = [Message("system", system), Message("user", escape_prompt(prompt))]
             if size(built) > room:  # a judgement of half of the text would pass for a whole one
                 raise Unavailable(
                     f"The prompt is too long for {spec.name}. Set CODECITE_LLM_WINDOW"
@@ -89,11 +90,11 @@ class Answerer:
         if spec is None or is_small(spec.model) or not (spec.chosen or _may_be_capable(spec)):
             return None
         cancel = cancel or threading.Event()
-        model = finish(Calls(cancel).load(self._models, spec))
+        model = finish(LLMSession(cancel).load(self._models, spec))
         return None if model.small else Writer(model, snapshots, self._settings.budget, cancel)
 
 
-def _may_be_capable(spec: Spec) -> bool:
+def _may_be_capable(spec: ModelSpec) -> bool:
     """Where it may not, the context is left whole for the extract."""
     here = spec.provider != "local" or (weights.on_disk(spec.model) and weights.can_run())
     return bool(here) and not is_small(spec.model)

@@ -5,8 +5,8 @@ import re
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
-from codecite.answer.spec import Spec
 from codecite.errors import Unavailable
+from codecite.llm.spec import ModelSpec
 
 _PROBE_SECONDS = 5
 _LISTS = {"openai": "/models", "anthropic": "/v1/models?limit=1000", "ollama": "/api/tags"}
@@ -19,7 +19,7 @@ _WINDOW = re.compile(
 )
 
 
-class Failure(Unavailable):
+class LLMError(Unavailable):
     """A call to a model failed."""
 
     def __init__(self, message: str, *, status: int = 0, wait: float | None = None) -> None:
@@ -29,13 +29,13 @@ class Failure(Unavailable):
         """Seconds after which to try again, at least. None when that would not help."""
 
 
-class TooLong(Failure):
+class PromptTooLong(LLMError):
     def __init__(self, message: str, window: int | None) -> None:
         super().__init__(message)
         self.window = window
 
 
-def describe(spec: Spec, *, strict: bool) -> tuple[Spec, int | None]:
+def describe(spec: ModelSpec, *, strict: bool) -> tuple[ModelSpec, int | None]:
     """The spec with its model named, and the window if the server states one.
 
     Many servers list no models, so unless `strict` that is a fault only if no model is named.
@@ -44,7 +44,7 @@ def describe(spec: Spec, *, strict: bool) -> tuple[Spec, int | None]:
         return spec, None
     try:
         listed = _models(spec)
-    except Failure as failure:
+    except LLMError as failure:
         if not spec.model or (strict and failure.status not in (404, 405)):
             raise
         return spec, None
@@ -63,9 +63,9 @@ def describe(spec: Spec, *, strict: bool) -> tuple[Spec, int | None]:
     return spec, window if isinstance(window, int) and window > 0 else None
 
 
-def explain(error: BaseException, spec: Spec) -> Failure:
+def explain(error: BaseException, spec: ModelSpec) -> LLMError:
     """One failure for the errors of every client library."""
-    if isinstance(error, Failure):
+    if isinstance(error, LLMError):
         return error
     response = getattr(error, "response", None)
     status = getattr(error, "status_code", None) or getattr(response, "status_code", 0)
@@ -73,28 +73,28 @@ def explain(error: BaseException, spec: Spec) -> Failure:
     said = _without_secrets(_message(error), spec)
     if status in (401, 403):  # the reply may quote part of the key
         fix = "Check CODECITE_LLM_API_KEY" if spec.key else "Set CODECITE_LLM_API_KEY"
-        return Failure(f"{spec.place} refused the key ({status}). {fix}", status=status)
+        return LLMError(f"{spec.place} refused the key ({status}). {fix}", status=status)
     if status == 413 or (status in (400, 422) and _TOO_LONG.search(said)):
         window = _WINDOW.search(said)
         message = f"The prompt is too long for {spec.name}: {said}. Set CODECITE_LLM_WINDOW"
-        return TooLong(message, int(window[1]) if window else None)
+        return PromptTooLong(message, int(window[1]) if window else None)
     if status >= 400:
         after = getattr(response, "headers", {}).get("retry-after", "")
         wait = float(after) if re.fullmatch(r"\d+(\.\d+)?", after) else 0
         passing = status in (408, 429) or status >= 500
         what = "is over its rate limit" if status == 429 else "failed"
         message = f"{spec.name} {what} ({status}): {said}"
-        return Failure(message, status=status, wait=wait if passing else None)
+        return LLMError(message, status=status, wait=wait if passing else None)
     if "Timeout" in kinds:
-        return Failure(f"{spec.name} timed out. CODECITE_LLM_TIMEOUT sets how long to wait")
+        return LLMError(f"{spec.name} timed out. CODECITE_LLM_TIMEOUT sets how long to wait")
     if "ConnectError" in kinds or isinstance(error, ConnectionError):
-        return Failure(f"Cannot connect to {spec.place}. Is the model server running there?")
+        return LLMError(f"Cannot connect to {spec.place}. Is the model server running there?")
     if re.search("Connection|Protocol|ReadError", kinds):
-        return Failure(f"{spec.place} closed the connection in mid-reply", wait=0)
-    return Failure(f"{spec.name} failed: {said or type(error).__name__}")
+        return LLMError(f"{spec.place} closed the connection in mid-reply", wait=0)
+    return LLMError(f"{spec.name} failed: {said or type(error).__name__}")
 
 
-def _models(spec: Spec) -> dict[str, dict[str, Any]]:
+def _models(spec: ModelSpec) -> dict[str, dict[str, Any]]:
     import httpx
 
     headers = {"Authorization": f"Bearer {spec.key}"} if spec.key else {}
@@ -108,7 +108,7 @@ def _models(spec: Spec) -> dict[str, dict[str, Any]]:
     except httpx.HTTPError as error:
         raise explain(error, spec) from None
     except (ValueError, LookupError, AttributeError, TypeError):
-        raise Failure(f"{spec.place} is not a model server. Check CODECITE_LLM_URL") from None
+        raise LLMError(f"{spec.place} is not a model server. Check CODECITE_LLM_URL") from None
 
 
 def _message(error: BaseException) -> str:
@@ -118,7 +118,7 @@ def _message(error: BaseException) -> str:
     return " ".join(str(body or error).split())
 
 
-def _without_secrets(text: str, spec: Spec) -> str:
+def _without_secrets(text: str, spec: ModelSpec) -> str:
     parts = urlsplit(spec.url)
     for secret in (spec.key, parts.password, unquote(parts.password or ""), parts.query):
         text = text.replace(secret, "***") if secret else text

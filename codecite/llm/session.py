@@ -16,11 +16,11 @@ from contextlib import aclosing, closing
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from codecite.answer.models import Model, Models
-from codecite.answer.prompt import Message, ToolCall, size, tokens
-from codecite.answer.servers import Failure, TooLong, explain
-from codecite.answer.spec import Spec
 from codecite.errors import Cancelled
+from codecite.llm.messages import Message, ToolCall, size, tokens
+from codecite.llm.models import LoadedModel, ModelCache
+from codecite.llm.servers import LLMError, PromptTooLong, explain
+from codecite.llm.spec import ModelSpec
 from codecite.records import Step
 
 T = TypeVar("T")
@@ -35,12 +35,12 @@ _POLL_SECONDS = 0.05
 _SMALLEST_WINDOW = 512
 
 
-class OutOfTime(Failure):
+class OutOfTime(LLMError):
     pass
 
 
 @dataclass(slots=True)
-class Reply:
+class Completion:
     text: str = ""
     calls: tuple[ToolCall, ...] = ()
     finish: str | None = None
@@ -54,17 +54,17 @@ class Reply:
         return self.finish in ("length", "max_tokens") or not (self.finish or ends_well)
 
 
-class Calls:
+class LLMSession:
     def __init__(self, cancel: threading.Event) -> None:
         self._cancel = cancel
         self.prompt_tokens = 0
         self.completion_tokens = 0
-        self.reply = Reply()
+        self.reply = Completion()
         """The latest, as far as it came."""
 
-    def load(self, models: Models, spec: Spec) -> Generator[Step, None, Model]:
+    def load(self, models: ModelCache, spec: ModelSpec) -> Generator[Step, None, LoadedModel]:
         said: queue.SimpleQueue[str | None] = queue.SimpleQueue()
-        loaded: Future[Model] = Future()
+        loaded: Future[LoadedModel] = Future()
 
         def work() -> None:
             try:
@@ -79,7 +79,9 @@ class Calls:
             yield Step(message)
         return loaded.result()
 
-    def whole(self, model: Model, prompt: Prompt, **options: Any) -> Generator[Step, None, Reply]:
+    def whole(
+        self, model: LoadedModel, prompt: Prompt, **options: Any
+    ) -> Generator[Step, None, Completion]:
         """As `stream`, for a caller that wants the text only at the end."""
         with closing(self.stream(model, prompt, **options)) as items:
             yield from (item for item in items if isinstance(item, Step))
@@ -87,7 +89,7 @@ class Calls:
 
     def stream(
         self,
-        model: Model,
+        model: LoadedModel,
         prompt: Prompt,
         *,
         max_tokens: int | None = None,
@@ -104,12 +106,12 @@ class Calls:
                 if self.reply.text.strip() or self.reply.calls:
                     return
                 if self.reply.finish in ("length", "max_tokens"):
-                    raise Failure(
+                    raise LLMError(
                         f"{model.spec.name} used all of its {limit} tokens before it wrote any "
                         "text. Raise CODECITE_LLM_MAX_TOKENS"
                     )
-                raise Failure(f"{model.spec.name} sent an empty reply", wait=0)
-            except TooLong as failure:
+                raise LLMError(f"{model.spec.name} sent an empty reply", wait=0)
+            except PromptTooLong as failure:
                 shrinks += 1
                 needed = size(messages) + limit
                 if shrinks > _SHRINKS or min(model.window, needed) <= _SMALLEST_WINDOW:
@@ -117,13 +119,13 @@ class Calls:
                 stated = failure.window or needed
                 model.window = max(_SMALLEST_WINDOW, stated if stated < needed else needed * 2 // 3)
                 yield Step("The prompt is too long for the model; trying with fewer sources")
-            except Failure as failure:
+            except LLMError as failure:
                 attempts += 1
                 if failure.wait is None or self.reply.text.strip() or attempts == _ATTEMPTS:
                     raise
                 wait = max(failure.wait, _FIRST_WAIT * 2 ** (attempts - 1))
                 if wait > min(_LONGEST_WAIT, deadline - time.monotonic()):
-                    raise Failure(f"{failure}. It asks for a wait of {wait:.0f} s") from None
+                    raise LLMError(f"{failure}. It asks for a wait of {wait:.0f} s") from None
                 yield Step(f"{failure}; trying again in {wait:g} s")
                 self._cancel.wait(wait)
 
@@ -133,14 +135,14 @@ class Calls:
 
     def _once(
         self,
-        model: Model,
+        model: LoadedModel,
         messages: Sequence[Message],
         limit: int,
         tools: Sequence[Any],
         deadline: float,
     ) -> Generator[str, None, None]:
         self.raise_if_cancelled()
-        reply = self.reply = Reply()
+        reply = self.reply = Completion()
         pieces: queue.SimpleQueue[str | None] = queue.SimpleQueue()
         work = _receive(model, messages, limit, tools, reply, pieces.put)
         running = asyncio.run_coroutine_threadsafe(work, model.loop)
@@ -178,11 +180,11 @@ def finish(steps: Generator[Any, None, T]) -> T:
 
 
 async def _receive(
-    model: Model,
+    model: LoadedModel,
     messages: Sequence[Message],
     limit: int,
     tools: Sequence[Any],
-    reply: Reply,
+    reply: Completion,
     put: Callable[[str], None],
 ) -> None:
     chat = [_chat_message(message, model.spec.provider) for message in messages]
@@ -229,7 +231,7 @@ def _chat_message(message: Message, provider: str) -> Any:
     return ChatMessage(role=message.role, blocks=blocks, additional_kwargs=extra)
 
 
-def _note_ending(chunk: Any, reply: Reply) -> None:
+def _note_ending(chunk: Any, reply: Completion) -> None:
     """LlamaIndex passes on each provider's own words for the counts and the reason."""
     raw = chunk.raw if isinstance(chunk.raw, dict) else {}
     extra = chunk.message.additional_kwargs

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from codecite.records import Citation, Span, Text
 
 
-class Ledger:
+class CitationRegistry:
     def __init__(self) -> None:
         self._numbered: dict[tuple[object, ...], Citation] = {}
         self.shown: dict[int, Citation] = {}

@@ -9,9 +9,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from codecite.answer import servers, weights
-from codecite.answer.spec import Spec
 from codecite.errors import Unavailable
+from codecite.llm import servers, weights
+from codecite.llm.spec import ModelSpec
 from codecite.settings import Settings
 
 # Tokens, where neither the settings nor the server say. Local ones are set by speed and memory.
@@ -22,8 +22,8 @@ _RETRY_LOAD_SECONDS = 300
 
 
 @dataclass
-class Model:
-    spec: Spec
+class LoadedModel:
+    spec: ModelSpec
     llm: Any
     loop: asyncio.AbstractEventLoop
     """Its calls run here, where they can be cancelled at any moment."""
@@ -46,28 +46,28 @@ class Model:
         return self.window - self.reply_tokens
 
 
-class Models:
+class ModelCache:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        self._loaded: dict[Spec, Model] = {}
-        self._failed: dict[Spec, tuple[float, str]] = {}
-        self._locks: dict[Spec, threading.Lock] = {}
+        self._loaded: dict[ModelSpec, LoadedModel] = {}
+        self._failed: dict[ModelSpec, tuple[float, str]] = {}
+        self._locks: dict[ModelSpec, threading.Lock] = {}
 
-    def room(self, spec: Spec) -> int:
-        """As `Model.room`, as far as it is known without loading anything."""
+    def room(self, spec: ModelSpec) -> int:
+        """As `LoadedModel.room`, as far as it is known without loading anything."""
         if spec in self._loaded:
             return self._loaded[spec].room
         window = self._settings.llm_window or _WINDOWS[spec.provider]
         return window - min(self._settings.llm_max_tokens, window // 4)
 
-    def load(self, spec: Spec, say: Callable[[str], None]) -> Model:
+    def load(self, spec: ModelSpec, say: Callable[[str], None]) -> LoadedModel:
         with self._locks.setdefault(spec, threading.Lock()):
             if spec not in self._loaded:
                 load = self._local if spec.provider == "local" else self._remote
                 self._loaded[spec] = load(spec, say)
             return self._loaded[spec]
 
-    def _local(self, spec: Spec, say: Callable[[str], None]) -> Model:
+    def _local(self, spec: ModelSpec, say: Callable[[str], None]) -> LoadedModel:
         weights.require_runtime()
         when, cause = self._failed.get(spec, (0, ""))
         if cause and time.monotonic() - when < _RETRY_LOAD_SECONDS:
@@ -75,7 +75,7 @@ class Models:
         try:
             folder = weights.on_disk(spec.model) or weights.download(spec.model, say)
             say(f"Loading {spec.model}")
-            from codecite.answer.local import LocalLlm
+            from codecite.llm.local import LocalLlm
 
             llm = LocalLlm(spec.model, folder)
         except Unavailable as error:
@@ -84,17 +84,17 @@ class Models:
         window = min(self._settings.llm_window or _WINDOWS["local"], llm.metadata.context_window)
         return self._model(spec, llm, window, llm.parameters < _FEWEST_PARAMETERS)
 
-    def _remote(self, spec: Spec, _: Callable[[str], None]) -> Model:
+    def _remote(self, spec: ModelSpec, _: Callable[[str], None]) -> LoadedModel:
         spec, stated = servers.describe(spec, strict=False)
         window = self._settings.llm_window or stated or _WINDOWS[spec.provider]
         reply = min(self._settings.llm_max_tokens, window // 4)
         llm = _client(spec, window, reply, self._settings.llm_timeout)
         return self._model(spec, llm, window, is_small(spec.model))
 
-    def _model(self, spec: Spec, llm: Any, window: int, small: bool) -> Model:
+    def _model(self, spec: ModelSpec, llm: Any, window: int, small: bool) -> LoadedModel:
         loop = asyncio.new_event_loop()
         threading.Thread(target=_run, args=(loop,), name="codecite-llm", daemon=True).start()
-        model = Model(spec, llm, loop, window, self._settings.llm_max_tokens, small)
+        model = LoadedModel(spec, llm, loop, window, self._settings.llm_max_tokens, small)
         weakref.finalize(model, loop.call_soon_threadsafe, loop.stop).atexit = False
         return model
 
@@ -111,7 +111,7 @@ def _run(loop: asyncio.AbstractEventLoop) -> None:
     loop.close()
 
 
-def _client(spec: Spec, window: int, reply_tokens: int, timeout: float) -> Any:
+def _client(spec: ModelSpec, window: int, reply_tokens: int, timeout: float) -> Any:
     """Every key and address is passed, or the libraries would take them from the environment."""
     if spec.provider == "anthropic":
         from llama_index.core.llms import LLMMetadata

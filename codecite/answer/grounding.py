@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from codecite import words
-from codecite.answer.ledger import Ledger
+from codecite.answer.registry import CitationRegistry
 from codecite.records import Span
 from codecite.store.snapshot import Snapshot
 
@@ -29,8 +29,8 @@ _EVERYDAY = frozenset(
 )
 
 
-class Evidence:
-    def __init__(self, snapshots: Sequence[Snapshot], ledger: Ledger) -> None:
+class GroundingCheck:
+    def __init__(self, snapshots: Sequence[Snapshot], ledger: CitationRegistry) -> None:
         self._snapshots = snapshots
         self._ledger = ledger
         self._proposed: set[str] = set()

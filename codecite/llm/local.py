@@ -20,8 +20,8 @@ from llama_index.core.llms import (
 )
 from pydantic import PrivateAttr
 
-from codecite.answer.servers import TooLong
 from codecite.errors import Cancelled, Unavailable
+from codecite.llm.servers import PromptTooLong
 
 
 class LocalLlm(CustomLLM):
@@ -131,7 +131,7 @@ class LocalLlm(CustomLLM):
             ).to(self._model.device)
             read, window = inputs["input_ids"].shape[1], self.metadata.context_window
             if read + max_tokens > window:
-                raise TooLong(f"The prompt is too long for {self._name}", window)
+                raise PromptTooLong(f"The prompt is too long for {self._name}", window)
             streamer = TextStreamer(self._tokenizer, skip_prompt=True, skip_special_tokens=True)
             streamer.on_finalized_text = lambda text, stream_end=False: put(text)
             output = self._model.generate(

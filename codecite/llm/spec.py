@@ -18,7 +18,7 @@ _SERVERS = {
 
 
 @dataclass(frozen=True, slots=True)
-class Spec:
+class ModelSpec:
     provider: str
     model: str
     """Empty for the only model of the server at `url`."""
@@ -38,14 +38,14 @@ class Spec:
         return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
 
 
-def choose(llm: str | None, settings: Settings) -> Spec | None:
+def choose(llm: str | None, settings: Settings) -> ModelSpec | None:
     """The model that `llm`, or else the settings, name. None stands for no model."""
     given = (llm or settings.llm or "").strip()
     provider, colon, model = (given or ("openai" if settings.llm_url else "local")).partition(":")
     if given == "none":
         return None
     if provider == "local" and (model or not colon):
-        return Spec(provider, model or DEFAULT_MODEL, chosen=bool(given))
+        return ModelSpec(provider, model or DEFAULT_MODEL, chosen=bool(given))
     if provider not in _SERVERS or not (model or (provider == "openai" and settings.llm_url)):
         raise BadInput(f"{given!r} names no LLM. Use {_FORMS}")
 
@@ -60,7 +60,7 @@ def choose(llm: str | None, settings: Settings) -> Spec | None:
     key = key.strip()
     if not (key.isascii() and key.isprintable()):
         raise BadInput("The LLM's key holds a line break or a character that is not ASCII")
-    return Spec(provider, model, url, key)
+    return ModelSpec(provider, model, url, key)
 
 
 def _checked_url(url: str, provider: str) -> str:

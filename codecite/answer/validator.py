@@ -7,9 +7,9 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from codecite import markup, words
-from codecite.answer.evidence import Evidence, find, without_line_numbers
-from codecite.answer.ledger import Ledger, marks
+from codecite.answer.grounding import GroundingCheck, find, without_line_numbers
 from codecite.answer.phrases import Phrases
+from codecite.answer.registry import CitationRegistry, marks
 from codecite.answer.sentences import Block, Splitter
 from codecite.records import Citation, Span, Text
 from codecite.store.snapshot import Snapshot
@@ -41,11 +41,13 @@ _PROPOSES = re.compile(
 )
 
 
-class Checker:
-    def __init__(self, snapshots: Sequence[Snapshot], ledger: Ledger, phrases: Phrases) -> None:
+class CitationValidator:
+    def __init__(
+        self, snapshots: Sequence[Snapshot], ledger: CitationRegistry, phrases: Phrases
+    ) -> None:
         self._ledger = ledger
         self._phrases = phrases
-        self._evidence = Evidence(snapshots, ledger)
+        self._evidence = GroundingCheck(snapshots, ledger)
         self._splitter = Splitter()
         self._cited: list[Citation] = []
         self._previous = ""

@@ -1,0 +1,1 @@
+"""Talking to language models: providers, retries, context windows and local models."""
