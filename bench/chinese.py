@@ -11,7 +11,7 @@ from unittest.mock import patch
 
 from codecite.eval.labels import ground
 from codecite.eval.loading import load_suite
-from codecite.eval.measures import Place, score_context
+from codecite.eval.measures import LineRange, score_context
 from codecite.eval.workspace import Workspace
 from codecite.settings import Settings
 
@@ -31,7 +31,9 @@ def main() -> None:
         for name, text in asked.items():
             question, snapshot = questions[name], snapshots[questions[name].repo]
             context = workspace.cc.search(text, repos=snapshot.repo, budget=_BUDGET)
-            places = [Place(span.path, span.start_line, span.end_line) for span in context.spans]
+            places = [
+                LineRange(span.path, span.start_line, span.end_line) for span in context.spans
+            ]
             recalls.append(score_context(question, places, snapshot, _BUDGET)["evidence_recall"])
             refusals += not context.found
         return f"evidence recall {mean(recalls):.3f}, wrongly not found {refusals}/{len(asked)}"

@@ -16,18 +16,18 @@ import numpy as np
 
 from codecite.eval.labels import ground
 from codecite.eval.loading import load_suite
-from codecite.eval.measures import Place, score_context
+from codecite.eval.measures import LineRange, score_context
 from codecite.eval.suite import Question
 from codecite.eval.workspace import Workspace
 from codecite.ingest.embedding import Embedder
 from codecite.retrieval import ranking
-from codecite.retrieval.absence import odds_of
+from codecite.retrieval.abstention import odds_of
 from codecite.retrieval.corpus import Floats
 from codecite.retrieval.packing import pack
 from codecite.retrieval.query import Query, Signals
 from codecite.retrieval.question import read_question
 from codecite.retrieval.ranking import Candidates, Weights
-from codecite.retrieval.search import Retriever, Survey, hits_of
+from codecite.retrieval.search import Retriever, SnapshotResults, hits_of
 from codecite.settings import Settings
 from codecite.store.snapshot import Snapshot
 
@@ -55,7 +55,7 @@ class Case:
     suite: str
     question: Question
     snapshot: Snapshot
-    survey: Survey
+    survey: SnapshotResults
     candidates: Candidates
     evidence: Floats
     """Each candidate's share of the question's labels."""
@@ -84,7 +84,7 @@ def softmax_fit(tables: Sequence[Floats], targets: Sequence[Floats], start: Floa
 
 
 def fit_ranking(cases: Sequence[Case], without: Callable[[str], bool]) -> dict[str, Weights]:
-    def fit(signals: list[ranking.Signals]) -> Weights:
+    def fit(signals: list[ranking.Features]) -> Weights:
         names = [n for n in dict.fromkeys(n for each in signals for n in each) if not without(n)]
         tables = [
             np.stack([each.get(name, 0 * case.evidence) for name in names], axis=1)
@@ -113,7 +113,7 @@ def held_out(
         hits = hits_of(case.candidates, shares)
         for budget in budgets:
             spans = pack([], hits, case.survey.matches.worth_by_term, budget)
-            places = [Place(span.path, span.start_line, span.end_line) for span in spans]
+            places = [LineRange(span.path, span.start_line, span.end_line) for span in spans]
             scores[budget].append(score_context(case.question, places, case.snapshot, budget))
     return scores
 
@@ -209,7 +209,7 @@ def main() -> None:
             snapshots[name] = workspace.open(name, pin, vectors=True).snapshot
         questions += [(suite.name, ground(q, snapshots[q.repo])[0]) for q in suite.questions]
 
-    def survey(repo: str, text: str, signals: Signals) -> Survey:
+    def survey(repo: str, text: str, signals: Signals) -> SnapshotResults:
         query = Query(text, _BUDGET, signals=signals)
         return retriever.survey(snapshots[repo], read_question(text), query)
 

@@ -15,7 +15,7 @@ from codecite.graph.facts import Body
 from codecite.graph.families import FAMILIES, family_of
 from codecite.graph.impact.patches import apply, read_patch
 from codecite.graph.linker import Linker
-from codecite.graph.links import link_file
+from codecite.graph.packed_references import link_file
 from codecite.graph.polyglot.names import PolyglotLinker
 from codecite.graph.polyglot.reader import read_other
 from codecite.graph.python.definitions import read_python

@@ -42,7 +42,7 @@ def our_warm_up() -> Figures:
 
 
 def stock_warm_up() -> Figures:
-    from codecite.eval.stock import StockEmbedder
+    from codecite.eval.baselines import StockEmbedder
 
     return {"embedder": StockEmbedder().model.model_name}
 
@@ -85,7 +85,7 @@ def model_floor() -> Figures:
 def describe() -> Figures:
     """The files that both systems index, and the questions that both are asked."""
     from codecite import Codecite
-    from codecite.eval.drafting import draft_questions
+    from codecite.eval.generate import draft_questions
     from codecite.eval.loading import load_suite
 
     snapshot = Codecite().snapshot(REPO)
@@ -132,7 +132,7 @@ def our_server() -> Figures:
 
 def stock_index(seconds: str) -> Figures:
     """The dense index alone, which is the least that the stock pipeline can answer from."""
-    from codecite.eval.stock import split_code
+    from codecite.eval.baselines import split_code
     from codecite.records import Progress
 
     deadline = time.time() + float(seconds)
@@ -155,25 +155,25 @@ def stock_search() -> Figures:
 
 def stock_server() -> Figures:
     """Searches are hybrid. A refresh is told which files changed, and leaves BM25 as it was."""
-    from codecite.eval import stock
+    from codecite.eval import baselines
     from codecite.eval.systems import depth_for
 
     dense, depth = _dense(), depth_for(_BUDGET)
-    words = stock.bm25_retriever(stock.split_code(_texts(_load(_FILES))), depth)
-    figures = _latencies(stock.fused([dense.retriever(depth), words], 2 * depth).retrieve)
+    words = baselines.bm25_retriever(baselines.split_code(_texts(_load(_FILES))), depth)
+    figures = _latencies(baselines.fused([dense.retriever(depth), words], 2 * depth).retrieve)
     for label, count in _REFRESHES.items():
         times = []
         for turn in range(_ROUNDS):
             texts = _edited(count, f"{label}{turn}")
             start = time.perf_counter()
-            dense.update(stock.split_code(texts), lambda _: None, list(texts))
+            dense.update(baselines.split_code(texts), lambda _: None, list(texts))
             times.append(time.perf_counter() - start)
         figures[f"refresh_{label}"] = median(times)
     return figures
 
 
 def _dense() -> Any:
-    from codecite.eval.stock import DenseIndex, StockEmbedder
+    from codecite.eval.baselines import DenseIndex, StockEmbedder
 
     return DenseIndex(Path("stock"), StockEmbedder())
 

@@ -52,7 +52,7 @@ def _read_table(table: str | None) -> dict[str, Any]:
     return section
 
 
-class Section(BaseSettings):
+class SettingsTable(BaseSettings):
     """One table of the settings file. A front end subclasses it for its own settings."""
 
     model_config = SettingsConfigDict(
@@ -87,7 +87,7 @@ class Section(BaseSettings):
         return init_settings, env_settings, InitSettingsSource(settings_cls, _read_table(cls.table))
 
 
-class Settings(Section):
+class Settings(SettingsTable):
     home: Path = Field(default_factory=lambda: platformdirs.user_data_path("codecite"))
     budget: int = Field(default=24_000, ge=MIN_BUDGET, le=MAX_BUDGET)
 

@@ -16,8 +16,8 @@ import typer
 import codecite
 from codecite.api.app import create_app
 from codecite.api.doctor import Check
+from codecite.api.http_errors import Failure
 from codecite.api.mcp import mcp_server
-from codecite.api.refusals import Failure
 from codecite.api.routes import ask, explain, graph, repos, search, status, webhooks
 from codecite.api.settings import ServeSettings, Token
 from codecite.api.slack.settings import Channel, SlackSettings

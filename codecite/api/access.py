@@ -13,7 +13,7 @@ from urllib.parse import urlsplit
 from starlette.datastructures import Headers
 from starlette.types import Scope
 
-from codecite.api.refusals import Forbidden, Unauthorized
+from codecite.api.http_errors import Forbidden, Unauthorized
 from codecite.api.settings import Token
 from codecite.errors import BadInput, NotFound
 

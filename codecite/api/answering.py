@@ -9,8 +9,8 @@ from starlette.requests import ClientDisconnect
 from starlette.responses import Response, StreamingResponse
 from starlette.types import Receive, Scope, Send
 
-from codecite.api.gate import named
-from codecite.api.refusals import Failure, Json, to_json
+from codecite.api.http_errors import Failure, Json, to_json
+from codecite.api.middleware import named
 from codecite.api.service import Service
 from codecite.errors import CodeciteError
 from codecite.records import Sources, Step, Text
@@ -21,7 +21,7 @@ _INTERIM = (Sources, Step, Text)
 _KEEP_ALIVE = 15
 
 
-class Answering(Response):
+class AnswerResponse(Response):
     """Draws the events in a thread, while the event loop watches the client."""
 
     def __init__(self, service: Service, events: Events, *, stream: bool = False) -> None:

@@ -16,10 +16,10 @@ from starlette.staticfiles import StaticFiles
 
 from codecite.api import mcp, slack
 from codecite.api.access import allowed
-from codecite.api.gate import Gate
-from codecite.api.refusals import Failure, Json, Problem, refusal
+from codecite.api.http_errors import Failure, Json, Problem, refusal
+from codecite.api.middleware import Gate
 from codecite.api.routes import ask, explain, graph, repos, search, status, webhooks
-from codecite.api.runner import Runner
+from codecite.api.runner import JobRunner
 from codecite.api.service import Service
 from codecite.api.settings import ServeSettings
 from codecite.errors import BadInput
@@ -38,7 +38,7 @@ def create_app(core: Settings | None = None, settings: ServeSettings | None = No
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
         async with AsyncExitStack() as stack:
             stack.callback(service.close)
-            stack.enter_context(Runner(service).running())
+            stack.enter_context(JobRunner(service).running())
             await stack.enter_async_context(mcp_running)
             if slack_app:
                 stack.push_async_callback(run_in_threadpool, slack_app.close)

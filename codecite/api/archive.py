@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from codecite.api.access import Grant
-from codecite.api.refusals import to_json
+from codecite.api.http_errors import to_json
 from codecite.errors import NotFound
 from codecite.facade import Database
 from codecite.records import Answer

@@ -12,7 +12,7 @@ Prose = Annotated[str, StringConstraints(min_length=1, max_length=100_000)]
 Number = Annotated[int, Field(ge=1, le=1_000_000_000)]
 
 
-class Body(BaseModel):
+class RequestBody(BaseModel):
     model_config = ConfigDict(extra="forbid", use_attribute_docstrings=True)
 
     @model_validator(mode="before")
@@ -27,14 +27,14 @@ class Body(BaseModel):
         return {name: value for name, value in given.items() if value is not None}
 
 
-class InRepo(Body):
+class InRepo(RequestBody):
     repo: Name | None = None
     """An indexed name. Default: the only repository that the token may see."""
     ref: Name | None = None
     """A branch, tag or commit."""
 
 
-class InRepos(Body):
+class InRepos(RequestBody):
     repos: list[Name] = Field(default=[], max_length=100)
     """Indexed names. Default: the only repository that the token may see."""
     ref: Name | None = None

@@ -5,7 +5,7 @@ import secrets
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from codecite.api.refusals import Problem, TooMany, to_json
+from codecite.api.http_errors import Problem, TooMany, to_json
 from codecite.errors import CodeciteError, NotFound, Unavailable
 from codecite.facade import Database
 from codecite.records import Progress

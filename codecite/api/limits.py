@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 from prometheus_client import Gauge
 
-from codecite.api.refusals import TooMany
+from codecite.api.http_errors import TooMany
 
 _MOST_CALLERS = 10_000
 
@@ -32,7 +32,7 @@ class RateLimit:
             raise TooMany(f"More than {self._size} requests a minute", wait)
 
 
-class Seats:
+class ConcurrencyLimit:
     """A bound on the answers in progress. It refuses at once: a queue would only hide the wait."""
 
     def __init__(self, count: int, taken: Gauge) -> None:

@@ -23,7 +23,7 @@ _TICK = 0.2
 _COMMIT = re.compile(r"[0-9a-f]{7,64}")
 
 
-class Runner:
+class JobRunner:
     def __init__(self, service: Service) -> None:
         self._service = service
         self._stop = threading.Event()

@@ -9,9 +9,9 @@ from fastapi.security import HTTPBearer
 
 from codecite.api.access import GRANT, Grant
 from codecite.api.archive import Archive, open_database
+from codecite.api.http_errors import Forbidden
 from codecite.api.jobs import Cause, Job, Jobs
 from codecite.api.metrics import Metrics
-from codecite.api.refusals import Forbidden
 from codecite.api.settings import ServeSettings
 from codecite.errors import Cancelled
 from codecite.facade import Codecite

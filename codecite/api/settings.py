@@ -15,7 +15,7 @@ from pydantic import (
 )
 from pydantic_settings import NoDecode
 
-from codecite.settings import Section
+from codecite.settings import SettingsTable
 
 
 def _split(value: object) -> object:
@@ -50,7 +50,7 @@ class Token(BaseModel):
     """None means every repository."""
 
 
-class ServeSettings(Section):
+class ServeSettings(SettingsTable):
     table = "serve"
 
     api_token: Secret | None = None

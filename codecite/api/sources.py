@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from codecite.api.refusals import Forbidden
+from codecite.api.http_errors import Forbidden
 from codecite.api.settings import ServeSettings
 from codecite.errors import BadInput
 

@@ -150,7 +150,7 @@ def init(
     as_json: AsJson = False,
 ) -> None:
     """Draft a suite from a repository's names, doc comments and error messages."""
-    from codecite.eval.drafting import CAVEAT, write_draft
+    from codecite.eval.generate import CAVEAT, write_draft
 
     if os.path.lexists(out) or out.suffix not in (".yaml", ".yml"):
         raise BadInput(f"{out} already exists, or does not end in .yaml. Name another with --out")

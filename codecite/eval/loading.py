@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from codecite.errors import BadInput, NotFound, redact
-from codecite.eval.rows import Row, fields, read_rows, read_text
+from codecite.eval.rows import SuiteRow, fields, read_rows, read_text
 from codecite.eval.suite import Pin, Question, Suite, parse
 
 BUILTIN = Path(__file__).with_name("builtin")
@@ -109,7 +109,9 @@ class _Reader:
 
     def _read_file(self, path: Path) -> None:
         values = self._rows(path)
-        top = _fields(values[0], path) if len(values) == 1 and isinstance(values[0], Row) else {}
+        top = (
+            _fields(values[0], path) if len(values) == 1 and isinstance(values[0], SuiteRow) else {}
+        )
         if not top.keys() & {"questions", "repos"}:
             self._add(values, path, _UNNAMED)
             return
@@ -118,7 +120,7 @@ class _Reader:
         repos = top.get("repos", {})
         if not isinstance(self.name, str) or not isinstance(self.labels, str):
             raise BadInput(f"{path}: `name` and `labels` must be text")
-        if not isinstance(repos, dict) or not all(isinstance(r, Row) for r in repos.values()):
+        if not isinstance(repos, dict) or not all(isinstance(r, SuiteRow) for r in repos.values()):
             raise BadInput(
                 f"{path}: `repos` must map each name to its source, as `app: {{path: .}}`"
             )
@@ -142,10 +144,10 @@ class _Reader:
     def _add(self, rows: list[Any], path: Path, repo: str) -> None:
         for number, row in enumerate(rows, 1):
             # JSON that is nested in one object has no line of its own.
-            lined = isinstance(row, Row) and (number == 1 or row.line > 1)
+            lined = isinstance(row, SuiteRow) and (number == 1 or row.line > 1)
             where = f"{path}, line {row.line}" if lined else f"{path}, question {number}"
             question = parse(Question, {"question": row} if isinstance(row, str) else row, where)
-            if isinstance(row, Row):
+            if isinstance(row, SuiteRow):
                 self._ignored |= fields(row).keys() - {"", *Question.model_fields}
             if question.id in self.questions:
                 raise BadInput(f"{where}: the id {question.id!r} is used twice")
@@ -161,7 +163,7 @@ class _Reader:
         return key
 
 
-def _fields(row: Row, path: Path) -> dict[str, Any]:
+def _fields(row: SuiteRow, path: Path) -> dict[str, Any]:
     try:
         return fields(row)
     except ValueError as error:

@@ -29,7 +29,7 @@ HIGHER_IS_BETTER = (
 LOWER_IS_BETTER = ("wrong_abstention", "invented_names", "failed")
 
 
-class Place(NamedTuple):
+class LineRange(NamedTuple):
     path: str
     start_line: int
     end_line: int
@@ -39,7 +39,9 @@ def lines_of(snapshot: "Snapshot", path: str) -> list[str]:
     return snapshot.lines(path) if path in snapshot.files else []
 
 
-def within_budget(places: Iterable[Place], snapshot: "Snapshot", budget: int) -> list[Place]:
+def within_budget(
+    places: Iterable[LineRange], snapshot: "Snapshot", budget: int
+) -> list[LineRange]:
     """What a reader sees, in order, until the budget is spent. A line is paid for once."""
     seen: set[tuple[str, int]] = set()
     shown = []
@@ -54,13 +56,13 @@ def within_budget(places: Iterable[Place], snapshot: "Snapshot", budget: int) ->
             seen.add((path, number))
             last = number
         if last >= start:
-            shown.append(Place(path, start, last))
+            shown.append(LineRange(path, start, last))
         if budget < 0:
             break
     return shown
 
 
-def is_covered(label: Label, shown: Sequence[Place]) -> bool:
+def is_covered(label: Label, shown: Sequence[LineRange]) -> bool:
     seen = {
         number
         for path, start, end in shown
@@ -101,7 +103,7 @@ def invented_names(question: Question, text: str, snapshot: "Snapshot") -> list[
 
 
 def score_context(
-    question: Question, places: Sequence[Place], snapshot: "Snapshot", budget: int
+    question: Question, places: Sequence[LineRange], snapshot: "Snapshot", budget: int
 ) -> Scores:
     shown = within_budget(places, snapshot, budget)
     lines = dict.fromkeys((path, n) for path, start, end in shown for n in range(start, end + 1))
@@ -146,8 +148,10 @@ def score_answer(question: Question, answer: Answer, snapshot: "Snapshot") -> Sc
     if question.facts:
         stated = [not declined and states(answer.answer, fact) for fact in question.facts]
         scores["answer_facts"] = _share(stated)
-    targets = [Place(label.path, label.start, label.end) for label in question.symbols]
-    targets = targets or [Place(path, 1, len(lines_of(snapshot, path))) for path in question.files]
+    targets = [LineRange(label.path, label.start, label.end) for label in question.symbols]
+    targets = targets or [
+        LineRange(path, 1, len(lines_of(snapshot, path))) for path in question.files
+    ]
     if targets:
         hits = [[_overlaps(citation, target) for target in targets] for citation in citations]
         scores["citation_precision"] = _share([any(row) for row in hits])
@@ -161,7 +165,7 @@ def _is_true(citation: Citation, snapshot: "Snapshot") -> bool:
     return exists and citation.text == "\n".join(lines[citation.start_line - 1 : citation.end_line])
 
 
-def _overlaps(citation: Citation, target: Place) -> bool:
+def _overlaps(citation: Citation, target: LineRange) -> bool:
     start, end = (
         max(citation.start_line, target.start_line),
         min(citation.end_line, target.end_line),

@@ -30,7 +30,7 @@ _TITLE_LINES = 20  # how far down a sheet its header is looked for
 _BETWEEN_OBJECTS = re.compile(r"(?:[\s\ufeff\[\],]|(?:#|//).*)*")
 
 
-class Row(dict[str, Any]):
+class SuiteRow(dict[str, Any]):
     """A mapping, and the line on which it starts."""
 
     line = 1
@@ -65,7 +65,7 @@ def read_text(path: Path, warnings: list[str]) -> str:
 
 
 def read_rows(path: Path, warnings: list[str]) -> list[Any]:
-    """The values at the top of a file. Those that are mappings are `Row`s."""
+    """The values at the top of a file. Those that are mappings are `SuiteRow`s."""
     text = read_text(path, warnings)
     suffix = path.suffix.lower()
     try:
@@ -87,7 +87,7 @@ def _field_name(key: str) -> str:
 
 def _json_values(text: str, path: Path) -> Iterator[Any]:
     """Objects one after another, in a list or not, so that pretty-printed JSON reads too."""
-    decoder = json.JSONDecoder(object_pairs_hook=Row)
+    decoder = json.JSONDecoder(object_pairs_hook=SuiteRow)
     position, line = 0, 1
     while gap := _BETWEEN_OBJECTS.match(text, position):
         line += gap.group().count("\n")
@@ -98,7 +98,7 @@ def _json_values(text: str, path: Path) -> Iterator[Any]:
         except ValueError as error:
             cause = getattr(error, "msg", error)
             raise BadInput(f"{path}, line {line}: not valid JSON ({cause})") from None
-        if not isinstance(value, Row):
+        if not isinstance(value, SuiteRow):
             raise BadInput(f"{path}, line {line}: expected a JSON object")
         value.line = line
         line += text.count("\n", gap.end(), position)
@@ -112,7 +112,7 @@ class _TextLoader(yaml.BaseLoader):
         return None if not node.style and node.value in ("", "~", "null") else node.value
 
     def construct_mapping(self, node: Any, deep: bool = False) -> Any:
-        row = Row()
+        row = SuiteRow()
         row.line = node.start_mark.line + 1
         for key, value in node.value:
             if not isinstance(key.value, str) or key.value in row:
@@ -133,7 +133,7 @@ def _yaml_values(text: str, path: Path) -> list[Any]:
     return [value for top in documents for value in (top if isinstance(top, list) else [top])]
 
 
-def _csv_rows(text: str, path: Path) -> Iterator[Row]:
+def _csv_rows(text: str, path: Path) -> Iterator[SuiteRow]:
     lines = io.StringIO(text).readlines()
     above, delimiter, header = _csv_header(lines, path)
     if len(header) == 1:  # with one column, a comma is part of the question
@@ -150,7 +150,7 @@ def _csv_rows(text: str, path: Path) -> Iterator[Row]:
             if "".join(cells[len(header) :]).strip():
                 raise BadInput(f"{where}: more cells than columns; quote those with {delimiter!r}")
             if "".join(cells).strip() and cells != header:
-                row = Row(zip(header, cells, strict=False))
+                row = SuiteRow(zip(header, cells, strict=False))
                 row.line = line
                 yield row
             line = above + reader.line_num + 1

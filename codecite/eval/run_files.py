@@ -7,16 +7,16 @@ from pydantic import Field
 
 from codecite.errors import BadInput
 from codecite.eval.rows import read_rows
-from codecite.eval.suite import Entry, Question, RepoPath, parse
+from codecite.eval.suite import Question, RepoPath, SuiteRecord, parse
 
 
-class Lines(Entry):
+class Lines(SuiteRecord):
     path: RepoPath
     start_line: int = Field(ge=1)
     end_line: int = Field(ge=1)
 
 
-class Given(Entry):
+class Given(SuiteRecord):
     id: str = ""
     question: str = ""
     spans: tuple[Lines, ...] = ()

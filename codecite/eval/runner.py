@@ -14,12 +14,12 @@ from filelock import FileLock, Timeout
 
 from codecite.errors import BadInput, CodeciteError, Unavailable, redact
 from codecite.eval.labels import ground
+from codecite.eval.run_case import Trial
 from codecite.eval.run_files import RunFile
 from codecite.eval.runs import RepoState, Result, Run, Setup
 from codecite.eval.suite import Question, Suite
 from codecite.eval.systems import Retrieved, Systems, needs_vectors
-from codecite.eval.trial import Trial
-from codecite.eval.workspace import Corpus, Workspace
+from codecite.eval.workspace import SuiteRepository, Workspace
 from codecite.ingest.workers import cores
 
 _VERSIONED = ("codecite", "chromadb", "llama-index-core", "onnxruntime", "sentence-transformers")
@@ -118,7 +118,7 @@ class Runner:
             versions=versions,
         )
 
-    def _open(self, run: Run, name: str) -> Corpus | None:
+    def _open(self, run: Run, name: str) -> SuiteRepository | None:
         pin = self._plan.suite.repos[name]
         self._say(f"{name}: indexing")
         try:
@@ -140,7 +140,7 @@ class Runner:
             raise BadInput(f"Cannot resume {run.folder}: the files of {name} have changed")
         return corpus
 
-    def _run_repo(self, run: Run, corpus: Corpus, done: set[tuple[str, str]]) -> None:
+    def _run_repo(self, run: Run, corpus: SuiteRepository, done: set[tuple[str, str]]) -> None:
         grounded = [ground(q, corpus.snapshot) for q in self._plan.suite.questions_on(corpus.name)]
         run.record.warnings += [problem for _, problems in grounded for problem in problems]
         run.record.warnings += [
@@ -159,7 +159,7 @@ class Runner:
                     run.add(result)
 
     def _retrieve(
-        self, run: Run, corpus: Corpus, system: str, questions: Sequence[Question]
+        self, run: Run, corpus: SuiteRepository, system: str, questions: Sequence[Question]
     ) -> list[tuple[Trial, Result, Retrieved]]:
         """Searches run one at a time, and warm, so that their times can be compared."""
         trials = [Trial(self._workspace.cc, run.record.setup, corpus, system, q) for q in questions]

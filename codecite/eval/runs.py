@@ -11,7 +11,7 @@ from typing import Self
 from pydantic import BaseModel
 
 from codecite.errors import BadInput, NotFound
-from codecite.eval.measures import Place, Scores
+from codecite.eval.measures import LineRange, Scores
 from codecite.eval.suite import Label
 from codecite.textfile import write_whole
 
@@ -69,11 +69,11 @@ class Result(BaseModel):
     """Each labelled symbol, and whether the context covers it."""
     files: list[str] = []
     facts: list[str] = []
-    spans: list[Place] = []
+    spans: list[LineRange] = []
     answer: str | None = None
     status: str | None = None
     model: str | None = None
-    citations: list[Place] = []
+    citations: list[LineRange] = []
     invented: list[str] = []
     warnings: list[str] = []
     judge_reply: str | None = None

@@ -31,7 +31,7 @@ Wordings = Annotated[tuple[Annotated[str, Field(min_length=1)], ...], Field(min_
 """A key fact. Any one of its wordings states it."""
 
 
-class Entry(BaseModel):
+class SuiteRecord(BaseModel):
     """Something that a person wrote in a file: names in any letter case, blanks for nothing."""
 
     model_config = ConfigDict(frozen=True, str_strip_whitespace=True, coerce_numbers_to_str=True)
@@ -42,7 +42,7 @@ class Entry(BaseModel):
         return fields(given) if isinstance(given, dict) else given
 
 
-E = TypeVar("E", bound=Entry)
+E = TypeVar("E", bound=SuiteRecord)
 
 
 def parse(kind: type[E], given: Any, where: str) -> E:
@@ -57,7 +57,7 @@ def parse(kind: type[E], given: Any, where: str) -> E:
         raise BadInput(f"{where}: {f'`{field}`: ' if field else ''}{cause}") from None
 
 
-class Label(Entry):
+class Label(SuiteRecord):
     """A definition or passage that a right answer rests on. A name alone is looked up."""
 
     path: RepoPath = ""
@@ -87,7 +87,7 @@ class Label(Entry):
         return self
 
 
-class Question(Entry):
+class Question(SuiteRecord):
     question: str = Field(max_length=100_000)
     id: str = ""
     repo: str = ""
@@ -127,7 +127,7 @@ def _as_list(given: Any, separators: str) -> Any:
     return [item for item in re.split(separators, given) if item.strip()]
 
 
-class Pin(Entry):
+class Pin(SuiteRecord):
     """Where a repository comes from."""
 
     model_config = ConfigDict(extra="forbid")

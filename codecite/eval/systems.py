@@ -10,11 +10,11 @@ from typing import Any, Literal
 from filelock import FileLock
 
 from codecite.errors import BadInput, NotFound
-from codecite.eval import stock
-from codecite.eval.measures import SPAN_CHARS, Place, lines_of
+from codecite.eval import baselines
+from codecite.eval.measures import SPAN_CHARS, LineRange, lines_of
 from codecite.eval.run_files import Given, RunFile
 from codecite.eval.suite import Question
-from codecite.eval.workspace import Corpus, Workspace
+from codecite.eval.workspace import SuiteRepository, Workspace
 from codecite.records import Answer, Citation
 
 OURS = "codecite"
@@ -25,11 +25,11 @@ _SIGNALS: dict[str, Literal["all", "words", "vectors"]] = {
     "codecite-vectors": "vectors",
 }
 # The splitter, whether it searches by words, and whether by vectors.
-_BASELINES: dict[str, tuple[stock.Splitter, bool, bool]] = {
-    "bm25": (stock.split_code, True, False),
-    "windows": (stock.split_windows, True, True),
-    "stock-dense": (stock.split_code, False, True),
-    "stock-hybrid": (stock.split_code, True, True),
+_BASELINES: dict[str, tuple[baselines.Splitter, bool, bool]] = {
+    "bm25": (baselines.split_code, True, False),
+    "windows": (baselines.split_windows, True, True),
+    "stock-dense": (baselines.split_code, False, True),
+    "stock-hybrid": (baselines.split_code, True, True),
 }
 NAMES = (*_SIGNALS, NO_RETRIEVAL, *_BASELINES)
 _CHARS_PER_CANDIDATE = 400  # chunks average about twice that, so candidates outlast the budget
@@ -37,7 +37,7 @@ _CHARS_PER_CANDIDATE = 400  # chunks average about twice that, so candidates out
 
 @dataclass(frozen=True, slots=True)
 class Retrieved:
-    places: Sequence[Place]
+    places: Sequence[LineRange]
     found: bool = True
     answer: Answer | None = None
     """An answer that came with the lines, from another tool."""
@@ -81,10 +81,12 @@ class Systems:
     def __init__(self, workspace: Workspace, budget: int) -> None:
         self._workspace = workspace
         self._budget = budget
-        self._embedder = stock.StockEmbedder()
+        self._embedder = baselines.StockEmbedder()
 
     @contextmanager
-    def open(self, name: str, run_file: RunFile | None, corpus: Corpus) -> Iterator[Searcher]:
+    def open(
+        self, name: str, run_file: RunFile | None, corpus: SuiteRepository
+    ) -> Iterator[Searcher]:
         with ExitStack() as stack:
             if run_file:
                 yield Searcher(lambda asked: _replay(run_file.find(asked), corpus), timed=False)
@@ -96,7 +98,7 @@ class Systems:
             else:
                 yield Searcher(lambda _: Retrieved(()), timed=False)
 
-    def _search(self, name: str, question: Question, corpus: Corpus) -> Retrieved:
+    def _search(self, name: str, question: Question, corpus: SuiteRepository) -> Retrieved:
         context = self._workspace.cc.search(
             question.question,
             repos=corpus.snapshot.repo,
@@ -104,21 +106,21 @@ class Systems:
             budget=self._budget,
             signals=_SIGNALS[name],
         )
-        places = [Place(span.path, span.start_line, span.end_line) for span in context.spans]
+        places = [LineRange(span.path, span.start_line, span.end_line) for span in context.spans]
         return Retrieved(places, context.found)
 
-    def _baseline(self, name: str, corpus: Corpus, stack: ExitStack) -> Searcher:
+    def _baseline(self, name: str, corpus: SuiteRepository, stack: ExitStack) -> Searcher:
         split, by_words, by_vectors = _BASELINES[name]
         snapshot, depth = corpus.snapshot, depth_for(self._budget)
         # Baselines that share vectors share the time of making them, too.
         key = f"{snapshot.repo}-{split.__name__}-{'dense' if by_vectors else 'words'}"
         folder = self._workspace.folder / "stock" / key
         retrievers: list[Any] = []
-        nodes: list[stock.Node] = []
+        nodes: list[baselines.Node] = []
         if by_vectors:
             folder.mkdir(parents=True, exist_ok=True)
             stack.enter_context(FileLock(f"{folder}.lock"))
-            dense = stack.enter_context(closing(stock.DenseIndex(folder, self._embedder)))
+            dense = stack.enter_context(closing(baselines.DenseIndex(folder, self._embedder)))
             retrievers.append(dense.retriever(depth))
 
         def build() -> None:
@@ -126,19 +128,19 @@ class Systems:
             if by_vectors:
                 dense.update(nodes, self._workspace.progress)
             if by_words and nodes:
-                retrievers.append(stock.bm25_retriever(nodes, depth))
+                retrievers.append(baselines.bm25_retriever(nodes, depth))
 
         seconds = self._workspace.build_seconds(key, build)
-        retriever = stock.fused(retrievers, 2 * depth) if len(retrievers) > 1 else retrievers[0]
+        retriever = baselines.fused(retrievers, 2 * depth) if len(retrievers) > 1 else retrievers[0]
 
         def search(question: Question) -> Retrieved:
-            ranked = (stock.place_of(hit.node) for hit in retriever.retrieve(question.question))
+            ranked = (baselines.place_of(hit.node) for hit in retriever.retrieve(question.question))
             return Retrieved(_fill(ranked, corpus, self._budget))
 
         return Searcher(search, seconds)
 
 
-def _fill(ranked: Iterable[Place], corpus: Corpus, budget: int) -> list[Place]:
+def _fill(ranked: Iterable[LineRange], corpus: SuiteRepository, budget: int) -> list[LineRange]:
     """Whole chunks in rank order. One that does not fit makes way for later ones."""
     seen: set[tuple[str, int]] = set()
     taken = []
@@ -153,10 +155,10 @@ def _fill(ranked: Iterable[Place], corpus: Corpus, budget: int) -> list[Place]:
     return taken
 
 
-def _replay(given: Given | None, corpus: Corpus) -> Retrieved:
+def _replay(given: Given | None, corpus: SuiteRepository) -> Retrieved:
     if given is None:
         raise NotFound("The run file has no line for this question")
-    places = [Place(span.path, span.start_line, span.end_line) for span in given.spans]
+    places = [LineRange(span.path, span.start_line, span.end_line) for span in given.spans]
     if given.answer is None and not given.citations:
         return Retrieved(places, not given.abstained)
     citations = tuple(

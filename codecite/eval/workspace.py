@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, slots=True)
-class Corpus:
+class SuiteRepository:
     """A repository of a suite, indexed."""
 
     name: str
@@ -60,7 +60,7 @@ class Workspace:
                 return str(copy)
         return pin.git or str(fetch_release(pin, self.folder / "releases"))
 
-    def open(self, name: str, pin: Pin, *, vectors: bool) -> Corpus:
+    def open(self, name: str, pin: Pin, *, vectors: bool) -> SuiteRepository:
         source, ref = self.locate(name, pin), pin.commit or None
         mark = hashlib.sha256(f"{redact(source)} {ref}".encode()).hexdigest()[:8]
         key = "-".join([*re.findall(r"\w+", name[:40]), mark])
@@ -70,7 +70,7 @@ class Workspace:
             return 2 * result.embedded > result.chunks  # an earlier run may have made no vectors
 
         seconds = self.build_seconds(key, build)
-        return Corpus(name, redact(source), ref, self.cc.snapshot(key, ref), seconds)
+        return SuiteRepository(name, redact(source), ref, self.cc.snapshot(key, ref), seconds)
 
     def build_seconds(self, key: str, build: Callable[[], bool | None]) -> float | None:
         """Bring an index up to date, and return how long it took to build from nothing.

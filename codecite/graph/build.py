@@ -14,7 +14,7 @@ from codecite.errors import NotFound
 from codecite.graph.facts import Bindings, bare, unpack_bindings
 from codecite.graph.families import FAMILIES, family_of, language_in_graph
 from codecite.graph.linker import folder_input, folders_above, layout_input
-from codecite.graph.links import Links, input_hash, link_ids
+from codecite.graph.packed_references import PackedReferences, input_hash, link_ids
 from codecite.graph.python.modules import is_package
 from codecite.graph.workers import LinkJob, ReadJob, link_files, read_contents
 from codecite.ingest.workers import in_processes
@@ -86,7 +86,7 @@ def _read_new(db: Database, files: Iterable[File], progress: OnProgress) -> None
         progress(Progress("graph", done, len(languages)))
 
 
-def _store(snapshot: Snapshot, file_ids: list[int], links: list[Links]) -> list[int]:
+def _store(snapshot: Snapshot, file_ids: list[int], links: list[PackedReferences]) -> list[int]:
     ids = []
     with snapshot.db.transaction() as connection:
         _check_alive(snapshot)

@@ -6,7 +6,7 @@ import numpy as np
 
 from codecite.errors import BadInput
 from codecite.graph.families import FAMILIES
-from codecite.graph.links import key
+from codecite.graph.packed_references import key
 from codecite.graph.python.modules import stem_of
 from codecite.graph.records import Definition
 from codecite.graph.tables import Indexes, Tables

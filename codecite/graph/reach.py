@@ -15,7 +15,7 @@ import numpy as np
 
 from codecite.graph.facts import Use
 from codecite.graph.linker import folders_above
-from codecite.graph.links import Flag, key, spread
+from codecite.graph.packed_references import Flag, key, spread
 from codecite.graph.records import Hop, ReachingTest
 from codecite.graph.tables import Indexes, Mask, tables_of
 from codecite.graph.usages import Usages, certainty

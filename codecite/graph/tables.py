@@ -12,7 +12,7 @@ from codecite.errors import NotFound
 from codecite.graph import linker
 from codecite.graph.facts import UNREAD, Use, qualify
 from codecite.graph.families import family_of
-from codecite.graph.links import (
+from codecite.graph.packed_references import (
     DEFINITION,
     DUTIES,
     KINDS,

@@ -7,8 +7,8 @@ import numpy as np
 
 from codecite.graph import linker
 from codecite.graph.facts import Use, bare
-from codecite.graph.links import Flag
 from codecite.graph.lookup import ancestors, descendants, parts_of, word_keys
+from codecite.graph.packed_references import Flag
 from codecite.graph.records import Certainty, Link, Reference, Role
 from codecite.graph.tables import Indexes, Mask, Tables
 

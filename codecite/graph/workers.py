@@ -13,7 +13,7 @@ from codecite.errors import NotFound
 from codecite.graph.facts import UNREAD, Bindings, Body, Facts, unpack_bindings
 from codecite.graph.families import FAMILIES, GO_MODULE
 from codecite.graph.linker import Circular, Linker
-from codecite.graph.links import Links, link_file
+from codecite.graph.packed_references import PackedReferences, link_file
 from codecite.graph.polyglot.names import PolyglotLinker
 from codecite.graph.polyglot.reader import read_go_module, read_other
 from codecite.graph.python.definitions import read_python
@@ -56,7 +56,7 @@ def read_contents(job: ReadJob) -> list[tuple[int, bytes, bytes]]:
     ]
 
 
-def link_files(job: LinkJob) -> list[Links]:
+def link_files(job: LinkJob) -> list[PackedReferences]:
     db = Database(job.database)
 
     def stored(column: str, path: str) -> bytes:
@@ -86,7 +86,7 @@ def _read(language: str, data: bytes, outline: bytes) -> Facts:
         return Facts.unread(data)
 
 
-def _link(linker: Linker, family: str, path: str, body: Body) -> Links:
+def _link(linker: Linker, family: str, path: str, body: Body) -> PackedReferences:
     try:
         return link_file(linker, family, path, body)
     except _FAULTS:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from tree_sitter import Node, Tree
 
-from codecite.ingest.definitions import Definition
+from codecite.ingest.definitions import ParsedDefinition
 
 MAX_CODE_CHARS = 2400
 MAX_TEXT_CHARS = 1600
@@ -22,7 +22,7 @@ class Chunk(NamedTuple):
     """The index of the definition that the lines belong to, or -1."""
 
 
-def cut(lines: list[str], definitions: list[Definition], tree: Tree | None) -> list[Chunk]:
+def cut(lines: list[str], definitions: list[ParsedDefinition], tree: Tree | None) -> list[Chunk]:
     """Disjoint chunks in order. A class keeps only the lines outside its members."""
     offsets = list(accumulate((len(line) + 1 for line in lines), initial=0))
     limit = MAX_CODE_CHARS if tree else MAX_TEXT_CHARS
@@ -50,7 +50,7 @@ def cut(lines: list[str], definitions: list[Definition], tree: Tree | None) -> l
     return chunks
 
 
-def _runs(definitions: list[Definition], line_count: int) -> Iterator[tuple[int, int, int]]:
+def _runs(definitions: list[ParsedDefinition], line_count: int) -> Iterator[tuple[int, int, int]]:
     """Each stretch of lines with the definition that owns it."""
     open_owners = [(-1, line_count)]
     cursor = 1
@@ -70,7 +70,7 @@ def _runs(definitions: list[Definition], line_count: int) -> Iterator[tuple[int,
         cursor = max(cursor, end + 1)
 
 
-def _stands_alone(definition: Definition, outer: Definition | None) -> bool:
+def _stands_alone(definition: ParsedDefinition, outer: ParsedDefinition | None) -> bool:
     """Whether it gets chunks of its own, or stays in those of the code around it."""
     substantial = definition.end - definition.line >= _SUBSTANTIAL_LINES
     if definition.kind == "variable":

@@ -22,7 +22,7 @@ _COMMENT_MARKS = re.compile(r"^\s*(?:/\*+|\*+/|\*|//[/!]?|#+:?) ?|\s*\*+/\s*$")
 
 
 @dataclass(slots=True)
-class Definition:
+class ParsedDefinition:
     name: str
     kind: str
     start: int
@@ -36,10 +36,10 @@ class Definition:
 
 def find_definitions(
     language: Language, tree: Tree, data: bytes, lines: list[str]
-) -> list[Definition]:
+) -> list[ParsedDefinition]:
     """In source order, outer before inner. Local variables are left out."""
     found, prefixes = _captured(language, tree)
-    definitions: list[Definition] = []
+    definitions: list[ParsedDefinition] = []
     # What encloses the current node: its last byte, qualified name, kind and nearest definition.
     around = [(len(data) + 1, "", "file", -1)]
     taken = 0
@@ -70,7 +70,7 @@ def find_definitions(
         signature = _signature(node, name_node, body, data)
         around.append((node.end_byte, name, kind, len(definitions)))
         definitions.append(
-            Definition(name, kind, start + 1, end, line, signature, doc[:_MAX_DOC], parent)
+            ParsedDefinition(name, kind, start + 1, end, line, signature, doc[:_MAX_DOC], parent)
         )
         taken = line
     return definitions

@@ -10,7 +10,7 @@ import numpy as np
 
 from codecite.ingest import sections
 from codecite.ingest.chunks import Chunk, cut
-from codecite.ingest.definitions import Definition, find_definitions
+from codecite.ingest.definitions import ParsedDefinition, find_definitions
 from codecite.ingest.selection import reason_by_content
 from codecite.ingest.terms import FIELDS, Counted, count_terms
 from codecite.languages.syntax import PARSE_SECONDS, parse
@@ -61,7 +61,7 @@ class Parsed(NamedTuple):
 
 
 class _Reading(NamedTuple):
-    definitions: list[Definition]
+    definitions: list[ParsedDefinition]
     chunks: list[Chunk]
     doubt: str | None
 
@@ -144,7 +144,7 @@ def _loose_kind(language: Language) -> str:
     return "module" if language.grammar else "output" if language.split == "notebook" else "lines"
 
 
-def _fields(owner: Definition | None, start: int, body: str) -> tuple[str, ...]:
+def _fields(owner: ParsedDefinition | None, start: int, body: str) -> tuple[str, ...]:
     body = body[:_MAX_SEARCHED_CHARS]
     if owner is None:
         return "", "", "", "", body

@@ -2,7 +2,7 @@
 
 import re
 
-from codecite.ingest.definitions import Definition
+from codecite.ingest.definitions import ParsedDefinition
 
 _ATX = re.compile(r" {0,3}(#{1,6})\s+(\S.*)")
 _FENCE = re.compile(r"\s*(`{3,}|~{3,})")
@@ -14,7 +14,7 @@ Heading = tuple[int, int, int, str]
 """The first line, the title's line, the level and the title."""
 
 
-def markdown_sections(lines: list[str]) -> list[Definition]:
+def markdown_sections(lines: list[str]) -> list[ParsedDefinition]:
     headings: list[Heading] = []
     fence = ""
     front_matter = lines[0].strip() == "---"
@@ -35,7 +35,7 @@ def markdown_sections(lines: list[str]) -> list[Definition]:
     return _sections(headings, len(lines))
 
 
-def rst_sections(lines: list[str]) -> list[Definition]:
+def rst_sections(lines: list[str]) -> list[ParsedDefinition]:
     headings: list[Heading] = []
     styles: dict[tuple[str, bool], int] = {}
     for number, line in enumerate(lines, 1):
@@ -46,16 +46,18 @@ def rst_sections(lines: list[str]) -> list[Definition]:
     return _sections(headings, len(lines))
 
 
-def notebook_cells(lines: list[str]) -> list[Definition]:
+def notebook_cells(lines: list[str]) -> list[ParsedDefinition]:
     """The source of each cell, as lines of the JSON file, so that citations match the file."""
-    cells: list[Definition] = []
+    cells: list[ParsedDefinition] = []
     in_source = False
     for number, line in enumerate(lines, 1):
         if in_source:
             cells[-1].end = number
             in_source = not line.lstrip().startswith("]")
         elif source := _CELL_SOURCE.match(line):
-            cells.append(Definition(f"cell {len(cells) + 1}", "section", number, number, number))
+            cells.append(
+                ParsedDefinition(f"cell {len(cells) + 1}", "section", number, number, number)
+            )
             in_source = source.group(1) is not None
     return cells
 
@@ -70,9 +72,9 @@ def _underlines_title(lines: list[str], number: int) -> bool:
     return bool(title and stands_alone and not _RULE.fullmatch(title))
 
 
-def _sections(headings: list[Heading], line_count: int) -> list[Definition]:
+def _sections(headings: list[Heading], line_count: int) -> list[ParsedDefinition]:
     """A section runs to the next heading, and is named with the heading above it."""
-    sections: list[Definition] = []
+    sections: list[ParsedDefinition] = []
     trail: list[tuple[int, str]] = []
     for start, line, level, title in headings:
         if sections:
@@ -80,5 +82,5 @@ def _sections(headings: list[Heading], line_count: int) -> list[Definition]:
             sections[-1].end = start - 1
         trail = [*(entry for entry in trail if entry[0] < level), (level, title.strip())]
         name = " > ".join(text[:_MAX_TITLE] for _, text in trail[-2:])
-        sections.append(Definition(name, "section", start, line_count, line))
+        sections.append(ParsedDefinition(name, "section", start, line_count, line))
     return sections

@@ -8,8 +8,8 @@ from functools import cached_property
 
 import rustworkx
 
-from codecite.report.atlas import Atlas, Tie
 from codecite.report.flowchart import Flowchart
+from codecite.report.repo_map import Dependency, RepoMap
 
 CORE_MODULES = 12
 _LARGEST_SHARE = 0.25
@@ -28,8 +28,8 @@ class Module:
     lines: int
 
     @classmethod
-    def of(cls, atlas: Atlas, path: str, files: Sequence[str]) -> "Module":
-        lines = sum(atlas.code.get(file) or atlas.length(file) for file in files)
+    def of(cls, repo_map: RepoMap, path: str, files: Sequence[str]) -> "Module":
+        lines = sum(repo_map.code.get(file) or repo_map.length(file) for file in files)
         return cls(path, tuple(files), lines)
 
     @property
@@ -44,8 +44,8 @@ class Module:
 class Architecture:
     """With `deep`, a folder that would hide most of the code is cut further."""
 
-    def __init__(self, atlas: Atlas, files: Sequence[str], *, deep: bool) -> None:
-        self._atlas = atlas
+    def __init__(self, repo_map: RepoMap, files: Sequence[str], *, deep: bool) -> None:
+        self._repo_map = repo_map
         self.modules = self._children(files)
         total = sum(module.lines for module in self.modules)
         large = max(total * _LARGEST_SHARE, _SMALLEST_WORTH_CUTTING)
@@ -69,16 +69,16 @@ class Architecture:
         for path in files:
             groups[path[len(root) :].partition("/")[0]].append(path)
         return [
-            Module.of(self._atlas, _shared_folder(own)[:-1] if own[1:] else own[0], own)
+            Module.of(self._repo_map, _shared_folder(own)[:-1] if own[1:] else own[0], own)
             for own in groups.values()
         ]
 
     @cached_property
-    def ties(self) -> dict[tuple[str, str], Tie]:
+    def ties(self) -> dict[tuple[str, str], Dependency]:
         """By the paths of the module that uses and the module that is used."""
         found = defaultdict(list)
         for source, module in self.owner.items():
-            for target, tie in self._atlas.usage.ties.get(source, {}).items():
+            for target, tie in self._repo_map.usage.ties.get(source, {}).items():
                 if self.owner.get(target, module) is not module:
                     found[module.path, self.owner[target].path].append(tie)
         return {
@@ -102,7 +102,7 @@ class Architecture:
         return self.ranked[:CORE_MODULES]
 
     @cached_property
-    def _main_ties(self) -> list[tuple[Module, Module, Tie]]:
+    def _main_ties(self) -> list[tuple[Module, Module, Dependency]]:
         """Of each core module, the few that it uses most and the one that uses it most."""
         core = {module.path: module for module in self.core}
         leaving: Counter[str] = Counter()
@@ -137,7 +137,7 @@ class Architecture:
                     bands[number * min(_LAYERS, len(levels)) // len(levels)].append(graph[node])
         return list(bands.values())
 
-    def upward(self) -> list[tuple[Module, Module, Tie]]:
+    def upward(self) -> list[tuple[Module, Module, Dependency]]:
         """The main ties that run against the layers, strongest first."""
         drawn = set(self._arrows())
         return [entry for entry in self._main_ties if entry[:2] not in drawn]

@@ -6,14 +6,14 @@ from codecite.i18n import Translator
 from codecite.markup import code
 from codecite.records import Span, Symbol
 from codecite.report import patterns
-from codecite.report.atlas import CALLABLE, Atlas, is_test_kit
 from codecite.report.flows import Flows, script
+from codecite.report.repo_map import CALLABLE, RepoMap, is_test_kit
 
 _CALLS_OF_A_SCRIPT = 3
 _MOST_RANKED = 100
 
 
-class Entry(NamedTuple):
+class Program(NamedTuple):
     name: str
     kind: str
     """Markdown."""
@@ -22,55 +22,57 @@ class Entry(NamedTuple):
     """The code that runs first."""
 
 
-def entry_points(atlas: Atlas, t: Translator) -> list[Entry]:
+def entry_points(repo_map: RepoMap, t: Translator) -> list[Program]:
     """Installed commands first, and examples last."""
-    snapshot = atlas.snapshot
+    snapshot = repo_map.snapshot
     entries = []
-    for found in patterns.find(snapshot, "executable", atlas.manifests):
-        named = atlas.graph.find(found.value.replace(":", ".")) if ":" in found.value else ()
-        root = atlas.symbol_of(named[0]) if named else None
+    for found in patterns.find(snapshot, "executable", repo_map.manifests):
+        named = repo_map.graph.find(found.value.replace(":", ".")) if ":" in found.value else ()
+        root = repo_map.symbol_of(named[0]) if named else None
         kind = t("command that runs {target}", target=code(found.value))
-        entries.append(Entry(found.name, kind, found.at, root))
-    paths = [p for p in atlas.programs if p in atlas.code or atlas.roles[p] == "example"]
+        entries.append(Program(found.name, kind, found.at, root))
+    paths = [p for p in repo_map.programs if p in repo_map.code or repo_map.roles[p] == "example"]
     commanded = {entry.root for entry in entries if entry.root}
-    started: list[Entry] = []
+    started: list[Program] = []
     for found in patterns.find(snapshot, "start", paths):
         path, line = found.at.path, found.at.start_line
         root = (
-            snapshot.enclosing(path, line) if found.name else script(path, line, atlas.length(path))
+            snapshot.enclosing(path, line)
+            if found.name
+            else script(path, line, repo_map.length(path))
         )
         name = root.name if root and "." in root.name else path
         if not (started and started[-1].name == name) and root not in commanded:
-            started.append(Entry(name, t.pick(found.entry["label"]), found.at, root))
+            started.append(Program(name, t.pick(found.entry["label"]), found.at, root))
     known = {entry.at.path for entry in started}
     for path in paths:
-        if path not in known and (first := _unguarded_start(atlas, path)):
-            root = script(path, 1, atlas.length(path))
-            started.append(Entry(path, t("script"), snapshot.span(path, first, first), root))
+        if path not in known and (first := _unguarded_start(repo_map, path)):
+            root = script(path, 1, repo_map.length(path))
+            started.append(Program(path, t("script"), snapshot.span(path, first, first), root))
 
-    flows = Flows(atlas)
+    flows = Flows(repo_map)
 
-    def order(entry: Entry) -> tuple[bool, bool, int, float]:
+    def order(entry: Program) -> tuple[bool, bool, int, float]:
         path = entry.at.path
         # A guard at the foot of a module that others import is mostly a self-test.
-        library = entry.name == path and path in atlas.file_users
+        library = entry.name == path and path in repo_map.file_users
         minor = library or is_test_kit(path) or path.startswith(("scripts/", "tools/"))
         runs = flows.reach(entry.root) if entry.root and len(started) < _MOST_RANKED else 0
-        return atlas.roles[path] == "example", minor, path.count("/"), -runs
+        return repo_map.roles[path] == "example", minor, path.count("/"), -runs
 
     return entries + sorted(started, key=order)
 
 
-def _unguarded_start(atlas: Atlas, path: str) -> int | None:
+def _unguarded_start(repo_map: RepoMap, path: str) -> int | None:
     """The first statement that does work, in a Python file that nothing uses and no package has."""
     folder, _, name = path.rpartition("/")
-    packaged = f"{folder}/__init__.py" in atlas.snapshot.files
+    packaged = f"{folder}/__init__.py" in repo_map.snapshot.files
     if not path.endswith(".py") or (
-        name != "__main__.py" and (packaged or path in atlas.file_users)
+        name != "__main__.py" and (packaged or path in repo_map.file_users)
     ):
         return None
     # A call in an assignment has the variable as its owner, and may be mere set-up.
-    calls = [link.line for link in atlas.links(path) if link.role == "call" and not link.within]
-    defined = any(symbol.kind in (*CALLABLE, "class") for symbol in atlas.snapshot.symbols(path))
+    calls = [link.line for link in repo_map.links(path) if link.role == "call" and not link.within]
+    defined = any(symbol.kind in (*CALLABLE, "class") for symbol in repo_map.snapshot.symbols(path))
     enough = _CALLS_OF_A_SCRIPT if defined and name != "__main__.py" else 1
     return calls[0] if len(calls) >= enough else None

@@ -9,10 +9,10 @@ from codecite import words
 from codecite.graph.records import Link
 from codecite.i18n import Translator
 from codecite.records import Symbol
-from codecite.report.atlas import CALLABLE, Atlas
 from codecite.report.flowchart import Flowchart
 from codecite.report.page import Part, row
 from codecite.report.quoting import in_and_out, sentence, snippet
+from codecite.report.repo_map import CALLABLE, RepoMap
 
 _NODES = 16
 _BRANCHES = 5
@@ -57,25 +57,27 @@ def _is_side_work(symbol: Symbol) -> bool:
 class Flows:
     """Calls are followed only to the functions that are `wanted`."""
 
-    def __init__(self, atlas: Atlas, wanted: Callable[[Symbol], bool] = lambda _: True) -> None:
-        self._atlas = atlas
+    def __init__(
+        self, repo_map: RepoMap, wanted: Callable[[Symbol], bool] = lambda _: True
+    ) -> None:
+        self._repo_map = repo_map
         self._wanted = wanted
         self.callees = lru_cache(None)(self._callees)
         self.reach = lru_cache(None)(self._reach)
 
     def _callees(self, symbol: Symbol) -> dict[Symbol, Link]:
         """The functions that it certainly calls, each with its first call."""
-        atlas = self._atlas
+        repo_map = self._repo_map
         found: dict[Symbol, Link] = {}
-        for link in atlas.links_in(symbol):
+        for link in repo_map.links_in(symbol):
             sure = link.role == "call" and link.certainty == "resolved"
             if not (sure and link.target) or link.line < symbol.line:  # a decorator
                 continue
-            if not symbol.name and atlas.snapshot.enclosing(link.path, link.line):
+            if not symbol.name and repo_map.snapshot.enclosing(link.path, link.line):
                 continue
-            callee = atlas.symbol_of(link.target)
+            callee = repo_map.symbol_of(link.target)
             if callee and callee.kind == "class":
-                members = atlas.members(callee)
+                members = repo_map.members(callee)
                 callee = next((m for m in members if m.bare_name in _CONSTRUCTORS), None)
             if callee and callee.kind in CALLABLE and callee != symbol and self._wanted(callee):
                 found.setdefault(callee, link)
@@ -85,13 +87,13 @@ class Flows:
         """Roughly the lines of code that a call of it runs."""
         own = min(symbol.end_line - symbol.line + 1, 100)
         below = sum(self.reach(callee, hops - 1) for callee in self.callees(symbol)) if hops else 0
-        shared = self._atlas.users(symbol, "source") > _WIDELY_USED
+        shared = self._repo_map.users(symbol, "source") > _WIDELY_USED
         return (own + 0.7 * below) / (5 if shared else 1)
 
     def prominence(self, symbol: Symbol) -> float:
         """How well a function stands for its module: it runs much, and others call it."""
-        called = self._atlas.users(symbol, "source", "test", "example")
-        minor = _is_side_work(symbol) or not self._atlas.is_public(symbol)
+        called = self._repo_map.users(symbol, "source", "test", "example")
+        minor = _is_side_work(symbol) or not self._repo_map.is_public(symbol)
         prominence: float = self.reach(symbol) * (1 + min(called, 30)) ** 0.4
         return prominence / 3 if minor else prominence
 
@@ -130,7 +132,7 @@ class Flows:
             if typed and call.symbol.name:
                 name = name.removesuffix(call.symbol.bare_name) + in_and_out(call.symbol)
             text = snippet(name, 110) + (doc and t(": ") + doc)
-            rows.append(row(text, at=[self._atlas.at(call.symbol)], depth=call.depth))
+            rows.append(row(text, at=[self._repo_map.at(call.symbol)], depth=call.depth))
         arrows = ((title_of(a.symbol), title_of(b.symbol)) for a in calls for b in a.calls)
         note = t("The calls that run the most code, in the order in which they are written.")
         return Part(title, rows, note=note, diagram=Flowchart.of(arrows, "LR"))

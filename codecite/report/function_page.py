@@ -9,27 +9,27 @@ from codecite.graph.records import Link
 from codecite.i18n import Translator
 from codecite.markup import code
 from codecite.records import Span, Symbol
-from codecite.report import anatomy, patterns
-from codecite.report.anatomy import Anatomy, header, kind_of, lines_of, text_of
-from codecite.report.atlas import Atlas, is_likely
+from codecite.report import control_flow, patterns
+from codecite.report.control_flow import Anatomy, header, kind_of, lines_of, text_of
 from codecite.report.flows import Flows
 from codecite.report.page import Page, Part, Row, row
 from codecite.report.quoting import comments, sentence, snippet
 from codecite.report.relations import definition_page, tests_part, users_part
+from codecite.report.repo_map import RepoMap, is_likely
 
 _OPENED_FROM = 8  # lines; a shorter statement is one step
 _STEP_DEPTH = 2
 
 
-def function_page(atlas: Atlas, t: Translator, symbol: Symbol) -> Page:
-    page = definition_page(atlas, t, symbol, "function")
+def function_page(repo_map: RepoMap, t: Translator, symbol: Symbol) -> Page:
+    page = definition_page(repo_map, t, symbol, "function")
     links = [
         link
-        for link in atlas.links_in(symbol)
+        for link in repo_map.links_in(symbol)
         if link.role in ("call", "write") and is_likely(link)
     ]
-    if parsed := Anatomy.of(atlas.snapshot, symbol):
-        body = _Body(atlas, t, symbol, parsed, links)
+    if parsed := Anatomy.of(repo_map.snapshot, symbol):
+        body = _Body(repo_map, t, symbol, parsed, links)
         page.add(Part(t("Inputs"), body.inputs(), (t("Parameter"), t("Meaning")), most=20))
         page.add(Part(t("Outputs"), body.outputs(), most=8))
         page.add(Part(t("Steps"), list(body.steps(parsed.body, 0)), ordered=True, most=40))
@@ -38,30 +38,30 @@ def function_page(atlas: Atlas, t: Translator, symbol: Symbol) -> Page:
     else:
         page.unknown.append(t("Its steps: it has no body that could be read."))
     note = t("In its own body. The functions that it calls may have more.")
-    page.add(Part(t("Side effects"), _effects(atlas, t, links), note=note))
+    page.add(Part(t("Side effects"), _effects(repo_map, t, links), note=note))
     page.add(
-        users_part(atlas, t, t("Callers"), atlas.graph.refs(symbol, roles=("call", "read"))),
+        users_part(repo_map, t, t("Callers"), repo_map.graph.refs(symbol, roles=("call", "read"))),
         t("Its callers: none was found, tests aside. A framework or outside code may call it."),
     )
-    page.add(_callees(atlas, t, links))
-    flows = Flows(atlas)
+    page.add(_callees(repo_map, t, links))
+    flows = Flows(repo_map)
     if any(call.calls for call in flows.tree(symbol).calls):
         page.add(flows.part(t, t("Call chain"), symbol))
-    page.add(tests_part(atlas, t, symbol), t("Its tests: none reaches it through the code."))
+    page.add(tests_part(repo_map, t, symbol), t("Its tests: none reaches it through the code."))
     return page
 
 
 class _Body:
     def __init__(
-        self, atlas: Atlas, t: Translator, symbol: Symbol, parsed: Anatomy, links: list[Link]
+        self, repo_map: RepoMap, t: Translator, symbol: Symbol, parsed: Anatomy, links: list[Link]
     ) -> None:
-        self._snapshot = atlas.snapshot
+        self._snapshot = repo_map.snapshot
         self._t = t
         self._symbol = symbol
         self._parsed = parsed
         self._calls = [link for link in links if link.role == "call" and link.target]
         self._comment_above = {
-            end + 1: text for _, end, text in comments(atlas.snapshot, symbol.path)
+            end + 1: text for _, end, text in comments(repo_map.snapshot, symbol.path)
         }
 
     def _at(self, node: Node, last: Node | None = None) -> list[Span]:
@@ -103,14 +103,16 @@ class _Body:
     def steps(self, block: Node | None, depth: int) -> Iterator[Row]:
         """A compound statement is a step, and so is each run of plain ones under one comment."""
         run: list[Node] = []
-        for node in anatomy.statements(block):
+        for node in control_flow.statements(block):
             kind = kind_of(node)
-            inner = None if kind in anatomy.COMPOUND else _long_closure(node)
-            alone = inner or kind in (*anatomy.COMPOUND, "return", "raise") or self._called(node)
+            inner = None if kind in control_flow.COMPOUND else _long_closure(node)
+            alone = (
+                inner or kind in (*control_flow.COMPOUND, "return", "raise") or self._called(node)
+            )
             if run and (alone or kind == "comment"):
                 yield self._plain(run, depth)
                 run = []
-            if kind in anatomy.COMPOUND:
+            if kind in control_flow.COMPOUND:
                 yield from self._compound(node, depth)
             elif inner and depth < _STEP_DEPTH:
                 text = self._commented(
@@ -134,20 +136,20 @@ class _Body:
         waiting = [node]
         while waiting:
             part = waiting.pop(0)
-            waiting[:0] = anatomy.clauses(part) if kind_of(part) != "block" else []
+            waiting[:0] = control_flow.clauses(part) if kind_of(part) != "block" else []
             bare = kind_of(part) == "block"  # Go's `else` has no node of its own
-            block = part if bare else anatomy.block_of(part)
+            block = part if bare else control_flow.block_of(part)
             if block is None and (inner := part.named_children) and kind_of(inner[0]) == "branch":
                 waiting.insert(0, inner[0])
                 continue
             chained = part != node and header(part).startswith("if")
             text = snippet("else" if bare else "else " * chained + header(part))
             first, last = lines_of(block or part)
-            inside = [n for n in anatomy.statements(block) if kind_of(n) != "comment"]
+            inside = [n for n in control_flow.statements(block) if kind_of(n) != "comment"]
             opened = last - first >= _OPENED_FROM and depth < _STEP_DEPTH
             opened = opened and kind_of(part) != "choice" and len(inside) > 0
             if not opened:
-                if len(inside) == 1 and kind_of(inside[0]) not in (*anatomy.COMPOUND, "block"):
+                if len(inside) == 1 and kind_of(inside[0]) not in (*control_flow.COMPOUND, "block"):
                     text += f" → {snippet(text_of(inside[0]))}"
                 elif called := self._called(block or part):
                     text += " → " + self._t("calls {names}", names=self._t.names(called, 4))
@@ -168,15 +170,15 @@ class _Body:
         return f"{comment} — {text}" if comment else text
 
     def _guarded(self, node: Node) -> Row:
-        guard = anatomy.guard_of(node)
+        guard = control_flow.guard_of(node)
         condition = f"{snippet(header(guard))} → " if guard else ""
         return row(condition + snippet(text_of(node), 120), at=self._at(node))
 
     def errors(self) -> list[Row]:
         rows = [self._guarded(node) for node in self._parsed.find("raise")]
-        checks = [node for node in self._parsed.find("branch") if anatomy.checks_error(node)]
+        checks = [node for node in self._parsed.find("branch") if control_flow.checks_error(node)]
         for node in self._parsed.find("handler") + checks:
-            last = anatomy.statements(anatomy.block_of(node))[-1:]
+            last = control_flow.statements(control_flow.block_of(node))[-1:]
             if not (last and kind_of(last[0]) == "raise"):
                 outcome = "".join(f" → {snippet(text_of(end))}" for end in last)
                 rows.append(row(snippet(header(node)) + outcome, at=self._at(node)))
@@ -185,7 +187,7 @@ class _Body:
     def edge_cases(self) -> list[Row]:
         """Assertions, and the conditions on which it leaves early."""
         exits = self._parsed.find("return") + self._parsed.find("skip")
-        guards = ((node, anatomy.guard_of(node)) for node in exits)
+        guards = ((node, control_flow.guard_of(node)) for node in exits)
         early = [node for node, guard in guards if guard and kind_of(guard) == "branch"]
         found = sorted(early + self._parsed.find("assert"), key=lines_of)
         return [self._guarded(node) for node in found]
@@ -193,12 +195,12 @@ class _Body:
 
 def _long_closure(statement: Node) -> Node | None:
     """The body of a function inside a statement, where that is where the work is done."""
-    nested = (node for node in anatomy.descend(statement) if kind_of(node) == "function")
-    bodies = filter(None, map(anatomy.block_of, nested))
+    nested = (node for node in control_flow.descend(statement) if kind_of(node) == "function")
+    bodies = filter(None, map(control_flow.block_of, nested))
     return next((n for n in bodies if lines_of(n)[1] - lines_of(n)[0] >= _OPENED_FROM), None)
 
 
-def _effects(atlas: Atlas, t: Translator, links: list[Link]) -> list[Row]:
+def _effects(repo_map: RepoMap, t: Translator, links: list[Link]) -> list[Row]:
     groups = {t("Writes"): [link for link in links if link.role == "write"]}
     outside = [link for link in links if link.role == "call" and not link.target]
     for effect in patterns.table("effect"):
@@ -209,23 +211,23 @@ def _effects(atlas: Atlas, t: Translator, links: list[Link]) -> list[Row]:
             label
             + t(": ")
             + t.names(link.target.name if link.target else link.name for link in own),
-            at=map(atlas.at, own[:4]),
+            at=map(repo_map.at, own[:4]),
         )
         for label, own in groups.items()
         if own
     ]
 
 
-def _callees(atlas: Atlas, t: Translator, links: list[Link]) -> Part:
+def _callees(repo_map: RepoMap, t: Translator, links: list[Link]) -> Part:
     rows: dict[str, Row] = {}
     calls = [link for link in links if link.role == "call"]
     for link in calls:
         if link.target and link.name not in rows:
-            callee = atlas.symbol_of(link.target)
+            callee = repo_map.symbol_of(link.target)
             name = code(link.target.name or link.name)
             name = name if link.certainty == "resolved" else t("{name} (possible)", name=name)
             doc = sentence(callee.doc) if callee else ""
-            rows[link.name] = row(name, doc, at=[atlas.at(link.target)])
+            rows[link.name] = row(name, doc, at=[repo_map.at(link.target)])
     outside = [link for link in calls if link.external and "." in link.name]
     names = [link.name for link in outside if not link.name.startswith("builtins.")]
     note = t("Outside the repository: {names}.", names=t.names(names, 10)) if names else ""

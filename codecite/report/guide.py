@@ -12,17 +12,17 @@ from codecite.markup import code
 from codecite.records import Finding, OnProgress, Progress, Symbol
 from codecite.report import render
 from codecite.report.architecture import Architecture, Module
-from codecite.report.atlas import Atlas
 from codecite.report.class_page import class_page
 from codecite.report.entries import entry_points
 from codecite.report.folder import Folder, slug
 from codecite.report.function_page import function_page
+from codecite.report.llm_summaries import Narrator, SummaryTarget
 from codecite.report.module_page import module_page
-from codecite.report.narration import Narrator, Subject
 from codecite.report.page import Page, Part
 from codecite.report.profile import pages as profile_pages
-from codecite.report.profile.survey import Survey, surveys
-from codecite.report.records import Estimate, Explanation, Report, Writer
+from codecite.report.profile.detect import ProfileDetector, surveys
+from codecite.report.records import Estimate, Explanation, PageWriter, Report
+from codecite.report.repo_map import RepoMap
 from codecite.report.system_page import system_page
 from codecite.report.targets import resolve
 
@@ -33,8 +33,8 @@ _SAVED = "explain-"
 class Guide:
     """`writer` is called only when its text is wanted, and gives None where there is no LLM."""
 
-    def __init__(self, graph: CodeGraph, writer: Callable[[], Writer | None]) -> None:
-        self._atlas = Atlas.of(graph)
+    def __init__(self, graph: CodeGraph, writer: Callable[[], PageWriter | None]) -> None:
+        self._repo_map = RepoMap.of(graph)
         self._load_writer = writer
 
     def default_folder(self) -> Path:
@@ -50,7 +50,7 @@ class Guide:
         """Explain a symbol, file, folder, dotted module or topic, or with None the system."""
         t = Translator(lang)
         folder = Folder(save) if save else None
-        meant, warnings = resolve(self._atlas, target)
+        meant, warnings = resolve(self._repo_map, target)
         page = self._page(meant, t)
         model = None
         if narrator := self._narrator(lang):
@@ -74,7 +74,7 @@ class Guide:
     def findings(self, target: str | None = None, *, lang: str = "en") -> tuple[Finding, ...]:
         """The computed facts of `explain`, shorter."""
         t = Translator(lang)
-        return render.findings(self._page(resolve(self._atlas, target)[0], t), t)
+        return render.findings(self._page(resolve(self._repo_map, target)[0], t), t)
 
     def estimate(self, *, lang: str = "en") -> Estimate:
         """What `report` would ask of the LLM. It asks nothing."""
@@ -118,20 +118,20 @@ class Guide:
         return Report(tuple(files), training, next(filter(None, models), None), warnings)
 
     @cached_property
-    def _writer(self) -> Writer | None:
+    def _writer(self) -> PageWriter | None:
         return self._load_writer()
 
     @cached_property
     def _system(self) -> Architecture:
-        return Architecture(self._atlas, list(self._atlas.code), deep=True)
+        return Architecture(self._repo_map, list(self._repo_map.code), deep=True)
 
     @property
-    def _surveys(self) -> list[Survey]:
-        return self._atlas.derived(surveys)
+    def _surveys(self) -> list[ProfileDetector]:
+        return self._repo_map.derived(surveys)
 
     @property
     def _work_tree(self) -> Path | None:
-        source = self._atlas.snapshot.repository.source
+        source = self._repo_map.snapshot.repository.source
         there = source.kind != "url" and Path(source.location).is_dir()
         return Path(source.location) if there else None
 
@@ -142,26 +142,26 @@ class Guide:
         return f"{Path(relpath(tree.resolve(), here)).as_posix()}/" if tree and inside else ""
 
     def _page(self, meant: Symbol | Module | None, t: Translator) -> Page:
-        atlas = self._atlas
+        repo_map = self._repo_map
         if isinstance(meant, Symbol):
             is_class = meant.kind in ("class", "type")
-            return (class_page if is_class else function_page)(atlas, t, meant)
+            return (class_page if is_class else function_page)(repo_map, t, meant)
         if meant:
             rows = [r for s in self._surveys for r in profile_pages.strategy(s, t, meant.files)]
-            return module_page(atlas, t, meant, self._system, rows)
+            return module_page(repo_map, t, meant, self._system, rows)
         summaries = [profile_pages.summary(survey, t) for survey in self._surveys]
-        return system_page(atlas, t, self._system, entry_points(atlas, t), summaries)
+        return system_page(repo_map, t, self._system, entry_points(repo_map, t), summaries)
 
     def _narrator(self, lang: str) -> Narrator | None:
-        return Narrator(self._atlas, self._writer, lang) if self._writer else None
+        return Narrator(self._repo_map, self._writer, lang) if self._writer else None
 
-    def _subject(self, narrator: Narrator, meant: Symbol | Module | None) -> Subject:
+    def _subject(self, narrator: Narrator, meant: Symbol | Module | None) -> SummaryTarget:
         if isinstance(meant, Symbol):
             return narrator.definition(meant)
         return narrator.module(meant) if meant else narrator.system(self._system)
 
     def _narrate(
-        self, page: Page, narrator: Narrator, subject: Subject, t: Translator
+        self, page: Page, narrator: Narrator, subject: SummaryTarget, t: Translator
     ) -> str | None:
         """Put the LLM's texts into a page, and return the model's name if there were any."""
         told = [(t("Summary"), subject, 0)]

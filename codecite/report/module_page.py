@@ -9,7 +9,6 @@ from codecite.markup import code, prose
 from codecite.records import Span, Symbol
 from codecite.report import patterns
 from codecite.report.architecture import Architecture, Module
-from codecite.report.atlas import CALLABLE, Atlas, Tie
 from codecite.report.flowchart import Flowchart
 from codecite.report.flows import Flows
 from codecite.report.page import Page, Part, Row, row
@@ -23,6 +22,7 @@ from codecite.report.quoting import (
     sentence,
 )
 from codecite.report.relations import definition_rows
+from codecite.report.repo_map import CALLABLE, Dependency, RepoMap
 
 _FRONT_FILES = ("__init__.py", "doc.go", "mod.rs", "lib.rs", "index.ts", "index.js")
 _DECISION = re.compile(r"(?m)^\s*(?:\} )?(?:if|elif|else if|for|while|case|except|catch)\b")
@@ -35,24 +35,24 @@ _INTRICATE_FROM = 8  # decisions
 _NEIGHBOURS_DRAWN = 5
 
 
-def self_description(atlas: Atlas, module: Module) -> tuple[str, Span] | None:
-    snapshot = atlas.snapshot
+def self_description(repo_map: RepoMap, module: Module) -> tuple[str, Span] | None:
+    snapshot = repo_map.snapshot
     if module.is_file:
         return file_doc(snapshot, module.path)
     fronts = (f"{module.path}/{name}" for name in _FRONT_FILES)
     found = (file_doc(snapshot, path) for path in fronts if path in snapshot.files)
-    readme = atlas.readme(module.path)
+    readme = repo_map.readme(module.path)
     return next(filter(None, found), None) or (opening(snapshot, readme) if readme else None)
 
 
-def module_rows(atlas: Atlas, t: Translator, modules: Sequence[Module]) -> list[Row]:
+def module_rows(repo_map: RepoMap, t: Translator, modules: Sequence[Module]) -> list[Row]:
     """For a table of module, lines, and what it holds."""
     rows = []
     for module in modules:
-        key = atlas.ranked(module.files)[:3]
-        said = self_description(atlas, module)
+        key = repo_map.ranked(module.files)[:3]
+        said = self_description(repo_map, module)
         text = sentence(said[0]) if said else ""
-        spans = [said[1]] if said and text else [atlas.at(symbol) for symbol in key[:1]]
+        spans = [said[1]] if said and text else [repo_map.at(symbol) for symbol in key[:1]]
         names = t.names(symbol.name for symbol in key)
         label = code(module.label)
         rows.append(row(label, f"{module.lines:,}", text, names, at=spans, about=module.path))
@@ -64,26 +64,26 @@ def module_columns(t: Translator) -> tuple[str, ...]:
 
 
 def module_page(
-    atlas: Atlas, t: Translator, module: Module, system: Architecture, parallelism: list[Row]
+    repo_map: RepoMap, t: Translator, module: Module, system: Architecture, parallelism: list[Row]
 ) -> Page:
     page = Page("module", module.path, code(module.label))
-    ranked = atlas.ranked(module.files)
+    ranked = repo_map.ranked(module.files)
     size = t("Lines: {lines:,}. Files: {count}.", lines=module.lines, count=len(module.files))
-    said = self_description(atlas, module)
+    said = self_description(repo_map, module)
     rows = [row(paragraph(said[0]), at=[said[1]])] if said else []
     if not said:
         page.unknown.append(t("Its responsibility: no docstring or README states it."))
     if ranked and not said:
         names = t.names(symbol.name for symbol in ranked[:3])
-        rows.append(row(t("It centres on {names}.", names=names), at=map(atlas.at, ranked[:3])))
+        rows.append(row(t("It centres on {names}.", names=names), at=map(repo_map.at, ranked[:3])))
     rows.append(row(size))
     page.add(Part(t("Responsibility"), rows))
     columns = (t("Name"), t("Purpose"), t("Files that use it"))
-    core = definition_rows(atlas, _with_methods(atlas, ranked) if module.is_file else ranked)
+    core = definition_rows(repo_map, _with_methods(repo_map, ranked) if module.is_file else ranked)
     page.add(Part(t("Core classes and functions"), core, columns, most=12))
     if len(module.files) > 1:
-        inside = Architecture(atlas, module.files, deep=False)
-        contents = module_rows(atlas, t, inside.ranked)
+        inside = Architecture(repo_map, module.files, deep=False)
+        contents = module_rows(repo_map, t, inside.ranked)
         note = t("An arrow points from a part to one that it uses.") if inside.flowchart() else ""
         page.add(
             Part(t("Parts"), contents, module_columns(t), note, 15, diagram=inside.flowchart())
@@ -91,57 +91,59 @@ def module_page(
     functions = [
         symbol
         for path in module.files
-        for symbol in atlas.snapshot.symbols(path)
+        for symbol in repo_map.snapshot.symbols(path)
         if symbol.kind in CALLABLE
     ]
-    page.add(_data_flow(atlas, t, module, functions))
+    page.add(_data_flow(repo_map, t, module, functions))
     columns = (t("Name"), t("Purpose"), t("Lines"))
     note = t("The functions with the most branches and loops.")
-    page.add(Part(t("Key algorithms"), _algorithms(atlas, functions), columns, note, inferred=True))
     page.add(
-        Part(t("Design decisions"), _decisions(atlas, t, module, ranked)),
+        Part(t("Key algorithms"), _algorithms(repo_map, functions), columns, note, inferred=True)
+    )
+    page.add(
+        Part(t("Design decisions"), _decisions(repo_map, t, module, ranked)),
         t("The reasons for its design: no comment gives any."),
     )
-    page.add(Part(t("Parallel strategy"), parallelism + _concurrency(atlas, t, module)))
-    for part in _neighbours(atlas, t, module, system):
+    page.add(Part(t("Parallel strategy"), parallelism + _concurrency(repo_map, t, module)))
+    for part in _neighbours(repo_map, t, module, system):
         page.add(part)
-    page.add(_tests(atlas, t, module), t("Its tests: no test file uses it directly."))
+    page.add(_tests(repo_map, t, module), t("Its tests: no test file uses it directly."))
     return page
 
 
-def _with_methods(atlas: Atlas, ranked: list[Symbol]) -> list[Symbol]:
+def _with_methods(repo_map: RepoMap, ranked: list[Symbol]) -> list[Symbol]:
     """A file is often one class, which says little until its methods are named."""
-    members = (member for owner in ranked[:2] for member in atlas.members(owner))
+    members = (member for owner in ranked[:2] for member in repo_map.members(owner))
     methods = {m.name: m for m in members if m.kind == "method" and m.path == ranked[0].path}
-    return sorted([*ranked, *methods.values()], key=lambda symbol: -atlas.weight(symbol))
+    return sorted([*ranked, *methods.values()], key=lambda symbol: -repo_map.weight(symbol))
 
 
-def _data_flow(atlas: Atlas, t: Translator, module: Module, functions: list[Symbol]) -> Part:
+def _data_flow(repo_map: RepoMap, t: Translator, module: Module, functions: list[Symbol]) -> Part:
     """From the function that sets the most of this module's code going."""
     own = set(module.files)
-    flows = Flows(atlas, lambda symbol: symbol.path in own)
+    flows = Flows(repo_map, lambda symbol: symbol.path in own)
     root = max(functions, key=flows.prominence, default=None)
     if root is None:
         return Part("")
     return flows.part(t, t("Data flow from {name}", name=code(root.name)), root, typed=True)
 
 
-def _algorithms(atlas: Atlas, functions: list[Symbol]) -> list[Row]:
+def _algorithms(repo_map: RepoMap, functions: list[Symbol]) -> list[Row]:
     def decisions(symbol: Symbol) -> int:
-        lines = atlas.snapshot.lines(symbol.path)[symbol.line : symbol.end_line]
+        lines = repo_map.snapshot.lines(symbol.path)[symbol.line : symbol.end_line]
         return len(_DECISION.findall("\n".join(lines)))
 
     counted = sorted(((decisions(s), s) for s in functions), key=lambda entry: -entry[0])
     return [
-        row(code(s.name), sentence(s.doc), str(s.end_line - s.line + 1), at=[atlas.whole(s)])
+        row(code(s.name), sentence(s.doc), str(s.end_line - s.line + 1), at=[repo_map.whole(s)])
         for count, s in counted[:5]
         if count >= _INTRICATE_FROM
     ]
 
 
-def _decisions(atlas: Atlas, t: Translator, module: Module, ranked: list[Symbol]) -> list[Row]:
+def _decisions(repo_map: RepoMap, t: Translator, module: Module, ranked: list[Symbol]) -> list[Row]:
     """The classes that others extend, and the comments that give a reason."""
-    heirs = atlas.usage.subclasses
+    heirs = repo_map.usage.subclasses
     bases = sorted(ranked, key=lambda symbol: -heirs[symbol.path, symbol.line])[:3]
     rows = [
         row(
@@ -150,29 +152,32 @@ def _decisions(atlas: Atlas, t: Translator, module: Module, ranked: list[Symbol]
                 name=code(base.name),
                 count=count,
             ),
-            at=[atlas.at(base)],
+            at=[repo_map.at(base)],
         )
         for base in bases
         if (count := heirs[base.path, base.line]) > 1
     ]
     reasons: dict[str, tuple[float, Row]] = {}
     for path in module.files:
-        for start, end, text in comments(atlas.snapshot, path):
+        for start, end, text in comments(repo_map.snapshot, path):
             if 60 <= len(text) <= 450 and _REASON.search(text) and not _UNSETTLED.search(text):
-                owner = atlas.snapshot.enclosing(path, start)
+                owner = repo_map.snapshot.enclosing(path, start)
                 name = owner.name if owner else path
                 said = code(name) + t(": ") + prose(clip(text, 450))
-                weight = (1 + atlas.users(owner, "source")) ** 0.5 if owner else 1
-                entry = (weight * len(text), row(said, at=[atlas.snapshot.span(path, start, end)]))
+                weight = (1 + repo_map.users(owner, "source")) ** 0.5 if owner else 1
+                entry = (
+                    weight * len(text),
+                    row(said, at=[repo_map.snapshot.span(path, start, end)]),
+                )
                 reasons[name] = max(entry, reasons.get(name, entry), key=lambda pair: pair[0])
     best = sorted(reasons.values(), key=lambda pair: -pair[0])
     return rows + list({entry.cells[0].partition(" ")[2]: entry for _, entry in best}.values())[:5]
 
 
-def _concurrency(atlas: Atlas, t: Translator, module: Module) -> list[Row]:
+def _concurrency(repo_map: RepoMap, t: Translator, module: Module) -> list[Row]:
     kinds = defaultdict(list)
-    for found in patterns.find(atlas.snapshot, "concurrency", module.files):
-        if not comment_mark(atlas.snapshot, found.at.path).match(found.at.text):
+    for found in patterns.find(repo_map.snapshot, "concurrency", module.files):
+        if not comment_mark(repo_map.snapshot, found.at.path).match(found.at.text):
             kinds[t.pick(found.entry["label"])].append(found)
     return [
         row(label + t(": ") + t.names(f.name for f in found), at=(f.at for f in found[:3]))
@@ -180,29 +185,33 @@ def _concurrency(atlas: Atlas, t: Translator, module: Module) -> list[Row]:
     ]
 
 
-def _neighbours(atlas: Atlas, t: Translator, module: Module, system: Architecture) -> list[Part]:
+def _neighbours(
+    repo_map: RepoMap, t: Translator, module: Module, system: Architecture
+) -> list[Part]:
     own = set(module.files)
-    uses: list[tuple[Tie, Module]] = []
-    users: list[tuple[Tie, Module]] = []
+    uses: list[tuple[Dependency, Module]] = []
+    users: list[tuple[Dependency, Module]] = []
     for other in system.modules:
         files = [path for path in other.files if path not in own]
         # What is left of the module around this one is shown part by part.
         split = files and len(files) < len(other.files)
-        parts = Architecture(atlas, files, deep=False).modules if split else [other] * bool(files)
+        parts = (
+            Architecture(repo_map, files, deep=False).modules if split else [other] * bool(files)
+        )
         for part in parts:
-            if tie := atlas.ties(module.files, part.files):
+            if tie := repo_map.ties(module.files, part.files):
                 uses.append((tie, part))
-            if tie := atlas.ties(part.files, module.files):
+            if tie := repo_map.ties(part.files, module.files):
                 users.append((tie, part))
     for found in (uses, users):
         found.sort(key=lambda entry: -entry[0].uses)
 
-    def rows(found: list[tuple[Tie, Module]], *, inward: bool) -> list[Row]:
+    def rows(found: list[tuple[Dependency, Module]], *, inward: bool) -> list[Row]:
         listed = []
         for tie, other in found:
             ends = (other, module) if inward else (module, other)
-            names = t.names((symbol.name for symbol in _taken(atlas, *ends)), 4)
-            at = [atlas.at(tie)]
+            names = t.names((symbol.name for symbol in _taken(repo_map, *ends)), 4)
+            at = [repo_map.at(tie)]
             listed.append(row(code(other.label), names, str(tie.uses), at=at, about=other.path))
         return listed
 
@@ -211,8 +220,8 @@ def _neighbours(atlas: Atlas, t: Translator, module: Module, system: Architectur
     columns = (t("Module"), t("What it uses"), t("Uses"))
     imported = defaultdict(list)
     for path in module.files:
-        for name, line in atlas.outside_imports(path).items():
-            imported[name].append(atlas.snapshot.span(path, line, line))
+        for name, line in repo_map.outside_imports(path).items():
+            imported[name].append(repo_map.snapshot.span(path, line, line))
     outside = [
         row(code(name), str(len(spans)), at=spans[:1])
         for name, spans in sorted(imported.items(), key=lambda item: -len(item[1]))
@@ -227,16 +236,16 @@ def _neighbours(atlas: Atlas, t: Translator, module: Module, system: Architectur
     ]
 
 
-def _taken(atlas: Atlas, user: Module, used: Module) -> list[Symbol]:
+def _taken(repo_map: RepoMap, user: Module, used: Module) -> list[Symbol]:
     """The definitions of one module that another uses, by importance."""
-    files, users = set(user.files), atlas.usage.users
-    ranked = atlas.ranked(used.files)
+    files, users = set(user.files), repo_map.usage.users
+    ranked = repo_map.ranked(used.files)
     return [s for s in ranked if not files.isdisjoint(users.get((s.path, s.line), ()))]
 
 
-def _tests(atlas: Atlas, t: Translator, module: Module) -> Part:
-    tests = (path for path in atlas.programs if atlas.roles[path] == "test")
+def _tests(repo_map: RepoMap, t: Translator, module: Module) -> Part:
+    tests = (path for path in repo_map.programs if repo_map.roles[path] == "test")
     own = set(module.files)
-    ties = sorted(filter(None, (atlas.ties([path], own) for path in tests)), reverse=True)
-    rows = [row(code(tie.path), str(tie.uses), at=[atlas.at(tie)]) for tie in ties]
+    ties = sorted(filter(None, (repo_map.ties([path], own) for path in tests)), reverse=True)
+    rows = [row(code(tie.path), str(tie.uses), at=[repo_map.at(tie)]) for tie in ties]
     return Part(t("Tests"), rows, (t("File"), t("Uses")), most=5)

@@ -10,7 +10,7 @@ Level = Literal["function", "class", "module", "system"]
 Status = Literal["implemented", "delegated", "mentioned", "absent"]
 
 
-class Writer(Protocol):
+class PageWriter(Protocol):
     """An LLM whose text is checked like any answer."""
 
     name: str

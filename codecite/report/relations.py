@@ -7,18 +7,18 @@ from codecite.graph.records import Reference, References
 from codecite.i18n import Translator
 from codecite.markup import code
 from codecite.records import Span, Symbol
-from codecite.report.atlas import Atlas
 from codecite.report.page import Page, Part, Row, row
 from codecite.report.quoting import paragraph, sentence, snippet
 from codecite.report.records import Level
+from codecite.report.repo_map import RepoMap
 
 _TESTS_SHOWN = 8
 
 
-def definition_page(atlas: Atlas, t: Translator, symbol: Symbol, level: Level) -> Page:
+def definition_page(repo_map: RepoMap, t: Translator, symbol: Symbol, level: Level) -> Page:
     """A page that so far has the definition's location and purpose."""
     page = Page(level, f"{symbol.path}::{symbol.name}", code(symbol.name))
-    whole = atlas.whole(symbol)
+    whole = repo_map.whole(symbol)
     where = t(
         "{signature} in {path}", signature=snippet(symbol.signature, 300), path=code(whole.path)
     )
@@ -41,47 +41,47 @@ def _doc_lines(symbol: Symbol, whole: Span) -> Span:
     return whole
 
 
-def definition_rows(atlas: Atlas, symbols: Iterable[Symbol]) -> list[Row]:
+def definition_rows(repo_map: RepoMap, symbols: Iterable[Symbol]) -> list[Row]:
     """For a table of name, purpose and the number of files that use it."""
     return [
         row(
             code(symbol.name + "()" * (symbol.kind in ("function", "method"))),
             sentence(symbol.doc),
-            str(atlas.users(symbol, "source", "example") or ""),
-            at=[atlas.at(symbol)],
+            str(repo_map.users(symbol, "source", "example") or ""),
+            at=[repo_map.at(symbol)],
         )
         for symbol in symbols
     ]
 
 
-def users_part(atlas: Atlas, t: Translator, title: str, found: References) -> Part:
+def users_part(repo_map: RepoMap, t: Translator, title: str, found: References) -> Part:
     """One row for each definition that holds uses, tests aside."""
 
     def order(use: Reference) -> tuple[bool, bool, bool]:
-        return use.certainty == "possible", use.path not in atlas.code, use.role != "call"
+        return use.certainty == "possible", use.path not in repo_map.code, use.role != "call"
 
     groups: dict[tuple[str, str | None], list[Reference]] = defaultdict(list)
     for reference in sorted(found.references, key=order):
-        if atlas.roles[reference.path] != "test":
+        if repo_map.roles[reference.path] != "test":
             groups[reference.path, reference.within].append(reference)
     rows = []
     for (path, within), references in groups.items():
         name = code(within or path)
         if references[0].certainty == "possible":
             name = t("{name} (possible)", name=name)
-        spans = (atlas.snapshot.span(path, use.line, use.line) for use in references[:3])
+        spans = (repo_map.snapshot.span(path, use.line, use.line) for use in references[:3])
         rows.append(row(name, snippet(references[0].text, 70), at=spans))
     return Part(title, rows, (t("In"), t("Code")), most=12)
 
 
-def tests_part(atlas: Atlas, t: Translator, symbol: Symbol) -> Part:
-    found = atlas.graph.tests(symbol, limit=_TESTS_SHOWN)
+def tests_part(repo_map: RepoMap, t: Translator, symbol: Symbol) -> Part:
+    found = repo_map.graph.tests(symbol, limit=_TESTS_SHOWN)
     rows = []
     for test in found.tests:
         name = code(test.name)
         if test.certainty == "possible":
             name = t("{name} (possible)", name=name)
-        at = [atlas.snapshot.span(test.path, test.line, test.line)]
+        at = [repo_map.snapshot.span(test.path, test.line, test.line)]
         rows.append(row(name, t.names(test.via, 3), at=at))
     note = t(
         "Tests that reach it through references: {count}. This is not measured coverage.",

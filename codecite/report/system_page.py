@@ -9,13 +9,13 @@ from codecite.markup import code, prose
 from codecite.records import Symbol
 from codecite.report import patterns, setup_parts
 from codecite.report.architecture import Architecture
-from codecite.report.atlas import CALLABLE, Atlas, is_test_kit
-from codecite.report.entries import Entry
+from codecite.report.entries import Program
 from codecite.report.flows import Flows, title_of
 from codecite.report.module_page import module_columns, module_rows
 from codecite.report.page import Page, Part, Row, row
 from codecite.report.quoting import opening, paragraph, sentence
 from codecite.report.relations import definition_rows
+from codecite.report.repo_map import CALLABLE, RepoMap, is_test_kit
 
 _FLOWS = 3
 _DESIGN_DOC = re.compile(
@@ -24,24 +24,28 @@ _DESIGN_DOC = re.compile(
 
 
 def system_page(
-    atlas: Atlas, t: Translator, system: Architecture, entries: list[Entry], profiles: list[Part]
+    repo_map: RepoMap,
+    t: Translator,
+    system: Architecture,
+    entries: list[Program],
+    profiles: list[Part],
 ) -> Page:
-    snapshot = atlas.snapshot
+    snapshot = repo_map.snapshot
     page = Page("system", ".", code(snapshot.repo))
-    ranked = atlas.ranked(atlas.code)
-    page.add(_what_it_is(atlas, t, page))
-    page.add(_architecture(atlas, t, system))
-    modules = module_rows(atlas, t, system.ranked)
+    ranked = repo_map.ranked(repo_map.code)
+    page.add(_what_it_is(repo_map, t, page))
+    page.add(_architecture(repo_map, t, system))
+    modules = module_rows(repo_map, t, system.ranked)
     note = t("By importance: their size, and how many others are tied to them.")
     page.add(Part(t("Core modules"), modules, module_columns(t), note, most=20))
     for part in profiles:
         page.add(part)
-    interface = _interface(atlas, ranked)
-    flows = Flows(atlas, lambda symbol: symbol.path in atlas.code)
-    roots = _flow_roots(atlas, flows, entries, interface or ranked[:8])
-    page.add(_reading_order(atlas, t, system, flows, roots))
+    interface = _interface(repo_map, ranked)
+    flows = Flows(repo_map, lambda symbol: symbol.path in repo_map.code)
+    roots = _flow_roots(repo_map, flows, entries, interface or ranked[:8])
+    page.add(_reading_order(repo_map, t, system, flows, roots))
     page.add(
-        setup_parts.commands(atlas, t),
+        setup_parts.commands(repo_map, t),
         t("How to run and test it: no README, Makefile or CI file gives a command."),
     )
     rows = [row(code(entry.name), entry.kind, at=[entry.at]) for entry in entries]
@@ -51,28 +55,28 @@ def system_page(
     )
     columns = (t("Name"), t("Purpose"), t("Files that use it"))
     note = t("What its tests and examples use most.")
-    rows = definition_rows(atlas, interface)
+    rows = definition_rows(repo_map, interface)
     page.add(Part(t("Main interface"), rows, columns, note, inferred=True))
     for root in roots:
         page.add(flows.part(t, t("Main flow from {name}", name=code(title_of(root))), root))
     if not roots:
         page.unknown.append(t("Its main flows: too few calls could be followed."))
-    page.add(setup_parts.data_models(atlas, t, ranked))
-    page.add(setup_parts.configuration(atlas, t, ranked))
-    page.add(setup_parts.environment(atlas, t))
-    if atlas.code:
-        page.add(setup_parts.stack(atlas, t))
-    page.add(_directories(atlas, t))
+    page.add(setup_parts.data_models(repo_map, t, ranked))
+    page.add(setup_parts.configuration(repo_map, t, ranked))
+    page.add(setup_parts.environment(repo_map, t))
+    if repo_map.code:
+        page.add(setup_parts.stack(repo_map, t))
+    page.add(_directories(repo_map, t))
     page.unknown.append(
         t("Calls that are chosen at run time, as by plug-ins, callbacks or names in strings.")
     )
     return page
 
 
-def _what_it_is(atlas: Atlas, t: Translator, page: Page) -> Part:
-    snapshot = atlas.snapshot
-    said = next(patterns.find(snapshot, "description", atlas.manifests), None)
-    readme = atlas.readme()
+def _what_it_is(repo_map: RepoMap, t: Translator, page: Page) -> Part:
+    snapshot = repo_map.snapshot
+    said = next(patterns.find(snapshot, "description", repo_map.manifests), None)
+    readme = repo_map.readme()
     opened = opening(snapshot, readme) if readme else None
     rows = [row(paragraph(opened[0]), at=[opened[1]])] if opened else []
     if said and not (opened and said.value[:40].lower() in opened[0].lower()):
@@ -81,9 +85,9 @@ def _what_it_is(atlas: Atlas, t: Translator, page: Page) -> Part:
         page.unknown.append(t("What it is for: no README or manifest says."))
     size = t(
         "Lines of code: {lines:,}. Files of code: {files:,}. Test files: {tests:,}.",
-        lines=sum(atlas.code.values()),
-        files=len(atlas.code),
-        tests=sum(atlas.roles[path] == "test" for path in atlas.programs),
+        lines=sum(repo_map.code.values()),
+        files=len(repo_map.code),
+        tests=sum(repo_map.roles[path] == "test" for path in repo_map.programs),
     )
     if snapshot.commit:
         commit = code(snapshot.commit[:12])
@@ -95,7 +99,7 @@ def _what_it_is(atlas: Atlas, t: Translator, page: Page) -> Part:
     return Part(t("What it is"), [*rows, row(size)])
 
 
-def _architecture(atlas: Atlas, t: Translator, system: Architecture) -> Part:
+def _architecture(repo_map: RepoMap, t: Translator, system: Architecture) -> Part:
     layers = system.layers()
     rows = [
         row(
@@ -109,7 +113,7 @@ def _architecture(atlas: Atlas, t: Translator, system: Architecture) -> Part:
             source=code(source.label),
             target=code(target.label),
         )
-        rows.append(row(text, at=[atlas.at(tie)]))
+        rows.append(row(text, at=[repo_map.at(tie)]))
     note = t(
         "A layer rests on those below it. An arrow points from a module to one that it uses. "
         "Only the strongest are drawn."
@@ -117,31 +121,31 @@ def _architecture(atlas: Atlas, t: Translator, system: Architecture) -> Part:
     return Part(t("Architecture"), rows, note=note, inferred=True, diagram=system.flowchart())
 
 
-def _interface(atlas: Atlas, ranked: list[Symbol]) -> list[Symbol]:
-    readme = atlas.readme()
-    advertised = set(words.IDENTIFIER.findall(atlas.snapshot.text(readme))) if readme else set()
+def _interface(repo_map: RepoMap, ranked: list[Symbol]) -> list[Symbol]:
+    readme = repo_map.readme()
+    advertised = set(words.IDENTIFIER.findall(repo_map.snapshot.text(readme))) if readme else set()
 
     def demand(symbol: Symbol) -> float:
         shown = symbol.name in advertised and not symbol.name.islower()
-        demand: float = atlas.users(symbol, "test", "example") * atlas.weight(symbol) ** 0.4
+        demand: float = repo_map.users(symbol, "test", "example") * repo_map.weight(symbol) ** 0.4
         return demand * 3 if shown else demand
 
-    public = (s for s in ranked if atlas.is_public(s) and not is_test_kit(s.path))
-    wanted = (s for s in public if s.kind != "type" and atlas.users(s, "test", "example") > 1)
+    public = (s for s in ranked if repo_map.is_public(s) and not is_test_kit(s.path))
+    wanted = (s for s in public if s.kind != "type" and repo_map.users(s, "test", "example") > 1)
     return sorted(wanted, key=lambda symbol: -demand(symbol))[:8]
 
 
 def _flow_roots(
-    atlas: Atlas, flows: Flows, entries: list[Entry], interface: list[Symbol]
+    repo_map: RepoMap, flows: Flows, entries: list[Program], interface: list[Symbol]
 ) -> list[Symbol]:
     """The entry points that run the most code, then methods of the interface; none alike."""
-    starts = [e.root for e in entries[:12] if e.root and e.root.path in atlas.code]
+    starts = [e.root for e in entries[:12] if e.root and e.root.path in repo_map.code]
     candidates = sorted(starts, key=lambda root: -flows.reach(root, 5))
     for first in candidates[:1]:  # a script mostly sets up, and then makes one call that matters
         candidates += sorted(flows.callees(first), key=lambda call: -flows.prominence(call))[:1]
     for symbol in interface:
-        owners = () if symbol.kind in CALLABLE else (symbol, *atlas.bases(symbol))
-        own = (symbol, *(member for owner in owners for member in atlas.members(owner)))
+        owners = () if symbol.kind in CALLABLE else (symbol, *repo_map.bases(symbol))
+        own = (symbol, *(member for owner in owners for member in repo_map.members(owner)))
         methods = (method for method in own if method.kind in CALLABLE)
         candidates += sorted(methods, key=lambda method: -flows.prominence(method))[:1]
     roots: list[Symbol] = []
@@ -155,7 +159,7 @@ def _flow_roots(
     return roots
 
 
-def _directories(atlas: Atlas, t: Translator) -> Part:
+def _directories(repo_map: RepoMap, t: Translator) -> Part:
     kinds = {
         "source": t("code"),
         "test": t("tests"),
@@ -164,9 +168,9 @@ def _directories(atlas: Atlas, t: Translator) -> Part:
         "vendored": t("vendored code"),
         "translation": t("translations"),
     }
-    programs = set(atlas.programs)
+    programs = set(repo_map.programs)
     folders: dict[str, Counter[str]] = {}
-    for path, role in atlas.roles.items():
+    for path, role in repo_map.roles.items():
         top, slash, _ = path.partition("/")
         if slash and not top.startswith(".") and not top.endswith("-info"):
             kind = kinds[role] if role != "source" or path in programs else t("other files")
@@ -183,33 +187,33 @@ def _directories(atlas: Atlas, t: Translator) -> Part:
 
 
 def _reading_order(
-    atlas: Atlas, t: Translator, system: Architecture, flows: Flows, roots: list[Symbol]
+    repo_map: RepoMap, t: Translator, system: Architecture, flows: Flows, roots: list[Symbol]
 ) -> Part:
-    snapshot = atlas.snapshot
+    snapshot = repo_map.snapshot
     rows: list[Row] = []
 
     def document(path: str | None, why: str) -> None:
-        if path and atlas.length(path):
+        if path and repo_map.length(path):
             rows.append(row(code(path) + t(": ") + why, at=[snapshot.span(path, 1, 1)]))
 
-    document(atlas.readme(), t("what it is for."))
-    designs = (p for p, role in atlas.roles.items() if role == "doc" and _DESIGN_DOC.search(p))
+    document(repo_map.readme(), t("what it is for."))
+    designs = (p for p, role in repo_map.roles.items() if role == "doc" and _DESIGN_DOC.search(p))
     document(min(designs, key=len, default=None), t("its authors' account of it."))
     for root in roots[:1]:
         rows.append(
             row(
                 code(title_of(root)) + t(": ") + t("where the main flow starts."),
-                at=[atlas.at(root)],
+                at=[repo_map.at(root)],
             )
         )
     # What the main flow enters, and then the heart of each other module, by importance.
     entered = {call.symbol.path for root in roots[:1] for call in flows.tree(root).calls}
-    hearts = [(module, s) for module in system.core for s in atlas.ranked(module.files)[:1]]
+    hearts = [(module, s) for module in system.core for s in repo_map.ranked(module.files)[:1]]
     hearts = [(module, symbol) for module, symbol in hearts if not is_test_kit(symbol.path)]
-    hearts.sort(key=lambda pair: -atlas.weight(pair[1]))
-    least = atlas.weight(hearts[0][1]) / 10 if hearts else 0
+    hearts.sort(key=lambda pair: -repo_map.weight(pair[1]))
+    least = repo_map.weight(hearts[0][1]) / 10 if hearts else 0
     hearts.sort(key=lambda pair: pair[1].path not in entered)
-    for module, symbol in [pair for pair in hearts if atlas.weight(pair[1]) >= least][:6]:
+    for module, symbol in [pair for pair in hearts if repo_map.weight(pair[1]) >= least][:6]:
         why = sentence(symbol.doc) or t("the heart of {module}.", module=code(module.label))
-        rows.append(row(code(symbol.name) + t(": ") + why, at=[atlas.at(symbol)]))
+        rows.append(row(code(symbol.name) + t(": ") + why, at=[repo_map.at(symbol)]))
     return Part(t("Reading order"), rows, ordered=True, inferred=True)

@@ -10,7 +10,7 @@ from codecite.errors import BadInput, NotFound
 from codecite.graph.records import Definition
 from codecite.records import Symbol
 from codecite.report.architecture import Module
-from codecite.report.atlas import CALLABLE, Atlas
+from codecite.report.repo_map import CALLABLE, RepoMap
 
 _LONGEST = 500
 _FEWEST_HITS = 3  # a name counts three, and a signature or doc one
@@ -18,75 +18,75 @@ _CLEAR_TOPIC = 3  # the score at which a topic comes before a method of that nam
 _FILLER = words.stems("code module folder package part logic implementation system work")
 
 
-def resolve(atlas: Atlas, target: str | None) -> tuple[Symbol | Module | None, list[str]]:
+def resolve(repo_map: RepoMap, target: str | None) -> tuple[Symbol | Module | None, list[str]]:
     """None is the system. The second value has the warnings."""
     given = (target or "").strip().strip("`").removesuffix("()")
     if len(given) > _LONGEST:
         raise BadInput(f"A target has at most {_LONGEST} characters")
     path = posixpath.normpath(given.replace("\\", "/"))
-    source = Path(atlas.snapshot.repository.source.location)
+    source = Path(repo_map.snapshot.repository.source.location)
     if source.is_absolute() and Path(path).is_relative_to(source):
         path = Path(path).relative_to(source).as_posix()
     if path == ".":
         return None, []
-    if module := _module_at(atlas, path):
+    if module := _module_at(repo_map, path):
         return module, []
-    if any(skipped.path == path for skipped in atlas.snapshot.skipped):
-        atlas.snapshot.file(path)  # says why it was skipped
-    defined = [] if " " in given and "::" not in given else _definitions(atlas, given)
-    folders = [folder for folder in _folders(atlas) if f"/{folder}".endswith(f"/{path}")]
+    if any(skipped.path == path for skipped in repo_map.snapshot.skipped):
+        repo_map.snapshot.file(path)  # says why it was skipped
+    defined = [] if " " in given and "::" not in given else _definitions(repo_map, given)
+    folders = [folder for folder in _folders(repo_map) if f"/{folder}".endswith(f"/{path}")]
     # A plain word names a topic sooner than some method that is called so.
     plain = given.isalpha() and given.islower()
     weighty = any(
-        isinstance(d, Symbol) and d.path in atlas.code and "." not in d.name for d in defined
+        isinstance(d, Symbol) and d.path in repo_map.code and "." not in d.name for d in defined
     )
     if len(folders) == 1 and (plain or not defined):
-        return _module_at(atlas, folders[0]), []
+        return _module_at(repo_map, folders[0]), []
     if defined and (not plain or weighty or isinstance(defined[0], Module)):
         return defined[0], _others(given, defined)
     topical = not (words.looks_like_code(given) or re.search(r"\w[./:]+\w", given))
-    if topical and (module := _topic(atlas, given, least=_CLEAR_TOPIC if defined else 0)):
+    if topical and (module := _topic(repo_map, given, least=_CLEAR_TOPIC if defined else 0)):
         return module, [
             f"{given!r} was taken to mean {module.label}",
             *_others(given, [module, *defined]),
         ]
     if defined:
         return defined[0], _others(given, defined)
-    if given.lower() == atlas.snapshot.repo.lower():
+    if given.lower() == repo_map.snapshot.repo.lower():
         return None, []
-    near = atlas.snapshot.near_names(given)
+    near = repo_map.snapshot.near_names(given)
     hint = f". Did you mean {', '.join(near)}?" if near else ""
-    raise NotFound(f"{atlas.snapshot.repo} has no symbol, file, folder or topic {given!r}{hint}")
+    raise NotFound(f"{repo_map.snapshot.repo} has no symbol, file, folder or topic {given!r}{hint}")
 
 
-def _module_at(atlas: Atlas, path: str) -> Module | None:
-    files = [path] if path in atlas.snapshot.files else atlas.under(path)
-    return Module.of(atlas, path, files) if files else None
+def _module_at(repo_map: RepoMap, path: str) -> Module | None:
+    files = [path] if path in repo_map.snapshot.files else repo_map.under(path)
+    return Module.of(repo_map, path, files) if files else None
 
 
-def _folders(atlas: Atlas) -> set[str]:
-    return {path[: cut.start()] for path in atlas.code for cut in re.finditer("/", path)}
+def _folders(repo_map: RepoMap) -> set[str]:
+    return {path[: cut.start()] for path in repo_map.code for cut in re.finditer("/", path)}
 
 
-def _definitions(atlas: Atlas, name: str) -> list[Symbol | Module]:
+def _definitions(repo_map: RepoMap, name: str) -> list[Symbol | Module]:
     """The likeliest first: product code before tests, and then by importance."""
 
     def meant(definition: Definition) -> Symbol | Module | None:
         if definition.kind == "module":
-            return _module_at(atlas, definition.path.removesuffix("/__init__.py"))
-        symbol = atlas.symbol_of(definition)
+            return _module_at(repo_map, definition.path.removesuffix("/__init__.py"))
+        symbol = repo_map.symbol_of(definition)
         return symbol if symbol and symbol.kind != "variable" else None
 
     def order(found: Symbol | Module) -> tuple[bool, float]:
         if isinstance(found, Module):
-            return found.files[0] not in atlas.code, -found.lines
-        return found.path not in atlas.code, -atlas.weight(found)
+            return found.files[0] not in repo_map.code, -found.lines
+        return found.path not in repo_map.code, -repo_map.weight(found)
 
-    definitions = atlas.graph.find(name)
+    definitions = repo_map.graph.find(name)
     found = {entry for entry in map(meant, definitions) if entry}
     if not found and not name.islower():  # a constant or an attribute is explained by its home
         homes = (
-            atlas.snapshot.enclosing(d.path, d.line) or _module_at(atlas, d.path)
+            repo_map.snapshot.enclosing(d.path, d.line) or _module_at(repo_map, d.path)
             for d in definitions
         )
         found = set(filter(None, homes))
@@ -103,15 +103,15 @@ def _others(given: str, found: list[Symbol | Module]) -> list[str]:
     return [f"{given!r} also names {', '.join(others[:5])}{more}"] if others else []
 
 
-def _topic(atlas: Atlas, topic: str, least: float) -> Module | None:
+def _topic(repo_map: RepoMap, topic: str, least: float) -> Module | None:
     """The file or folder in which the words are both frequent and dense."""
     wanted = {words.stem(word) for word in words.words(topic) if word not in words.STOPWORDS}
     wanted = wanted - _FILLER or wanted
     hits: dict[str, Counter[str]] = defaultdict(Counter)
     sizes: Counter[str] = Counter()
-    for path in atlas.code:
+    for path in repo_map.code:
         symbols = [
-            s for s in atlas.snapshot.symbols(path) if s.kind in (*CALLABLE, "class", "type")
+            s for s in repo_map.snapshot.symbols(path) if s.kind in (*CALLABLE, "class", "type")
         ]
         own: Counter[str] = Counter()
         for symbol in symbols:
@@ -138,12 +138,12 @@ def _topic(atlas: Atlas, topic: str, least: float) -> Module | None:
         return dense * (1 + 2 * share**2)
 
     # A folder that is most of the product holds every topic, and is the home of none.
-    whole = sum(sizes[path] for path in atlas.code) * 0.8
-    places = [place for place in sorted(sizes) if place in atlas.code or sizes[place] <= whole]
+    whole = sum(sizes[path] for path in repo_map.code) * 0.8
+    places = [place for place in sorted(sizes) if place in repo_map.code or sizes[place] <= whole]
     best = max(places, key=score, default=None) if wanted else None
     if not best or score(best) <= least:
         return None
     # A topic that a folder's files share belongs to the folder.
     folder = posixpath.dirname(best)
     shared = folder in places and hits[folder].total() > 1.5 * hits[best].total()
-    return _module_at(atlas, folder if shared and score(folder) > 0.75 * score(best) else best)
+    return _module_at(repo_map, folder if shared and score(folder) > 0.75 * score(best) else best)

@@ -19,7 +19,7 @@ def _cards(snapshot: Snapshot) -> tuple[Ints, Groups]:
     return cards, Groups(cards)
 
 
-class Nearness:
+class DenseScorer:
     def __init__(self, corpus: Corpus, embedder: str, query: Vectors, position: Ints) -> None:
         """Asks Chroma for the nearest chunks, and raises `Unavailable` where it cannot say."""
         self._snapshot = snapshot = corpus.snapshot

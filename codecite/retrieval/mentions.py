@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from codecite import words
+from codecite.retrieval.bm25 import BM25Scorer
 from codecite.retrieval.corpus import Corpus, Floats, Ints
-from codecite.retrieval.lexical import Matches
-from codecite.retrieval.question import Question
+from codecite.retrieval.question import ParsedQuestion
 
 
 class Mentions(NamedTuple):
@@ -20,11 +20,13 @@ class Mentions(NamedTuple):
     files: Floats
 
 
-def mentions_in(question: Question, corpus: Corpus, matches: Matches) -> Mentions:
+def mentions_in(question: ParsedQuestion, corpus: Corpus, matches: BM25Scorer) -> Mentions:
     return Mentions(*_named_units(corpus, question, matches), _named_files(corpus, question))
 
 
-def _named_units(corpus: Corpus, question: Question, matches: Matches) -> tuple[Floats, Floats]:
+def _named_units(
+    corpus: Corpus, question: ParsedQuestion, matches: BM25Scorer
+) -> tuple[Floats, Floats]:
     """How surely each unit is named as code, and in plain words. Namesakes share the credit."""
     named, hinted = np.zeros(len(corpus.unit)), np.zeros(len(corpus.unit))
     is_mentioned = np.zeros(len(corpus.unit) + 1, bool)  # the last stands for no parent
@@ -42,7 +44,7 @@ def _named_units(corpus: Corpus, question: Question, matches: Matches) -> tuple[
     return named, hinted
 
 
-def quoting(corpus: Corpus, question: Question, units: Ints) -> list[int]:
+def quoting(corpus: Corpus, question: ParsedQuestion, units: Ints) -> list[int]:
     """Those of `units` that hold most of the question word for word, as an error message does."""
     asked = words.words(question.text)
     size = max(min(len(asked) // 2, 8), 4)
@@ -58,7 +60,7 @@ def quoting(corpus: Corpus, question: Question, units: Ints) -> list[int]:
     return list(dict.fromkeys(in_source or found))
 
 
-def _named_files(corpus: Corpus, question: Question) -> Floats:
+def _named_files(corpus: Corpus, question: ParsedQuestion) -> Floats:
     files = corpus.layout.files
     credit = np.zeros(len(files))
     for path in question.paths:

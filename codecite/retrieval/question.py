@@ -41,7 +41,7 @@ class Name:
 
 
 @dataclass(frozen=True, slots=True)
-class Question:
+class ParsedQuestion:
     text: str
     """What is embedded."""
     terms: dict[str, float]
@@ -54,7 +54,7 @@ class Question:
     follows_up: bool
 
 
-def read_question(text: str, hints: str = "", earlier: str = "") -> Question:
+def read_question(text: str, hints: str = "", earlier: str = "") -> ParsedQuestion:
     """`earlier` is the conversation so far. It counts where `text` cannot stand alone."""
     own = _own_words(text)
     names = list(_names(text))
@@ -71,7 +71,7 @@ def read_question(text: str, hints: str = "", earlier: str = "") -> Question:
     names += (name for name in _names(f"{hints} {earlier}") if name.is_code)
     names.sort(key=lambda name: not name.is_code)
     english = hints if hints and not text.isascii() else f"{text} {hints}"
-    return Question(
+    return ParsedQuestion(
         text=f"{english} {earlier}".strip()[:2000],
         terms=terms,
         own_words=own,

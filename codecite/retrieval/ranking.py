@@ -12,14 +12,14 @@ from pathlib import Path
 import numpy as np
 
 from codecite.ingest.parsing import KINDS
+from codecite.retrieval.bm25 import BM25Scorer
 from codecite.retrieval.corpus import ROLES, Corpus, Floats, Ints
-from codecite.retrieval.dense import Nearness
-from codecite.retrieval.lexical import Matches
-from codecite.retrieval.links import Links
+from codecite.retrieval.dense import DenseScorer
+from codecite.retrieval.edges import UnitEdges
 from codecite.retrieval.mentions import Mentions, mentions_in, quoting
-from codecite.retrieval.question import Question
+from codecite.retrieval.question import ParsedQuestion
 
-Signals = dict[str, Floats]
+Features = dict[str, Floats]
 Weights = dict[str, float]
 WEIGHTS_FILE = Path(__file__).with_name("weights.json")
 
@@ -34,12 +34,12 @@ _SOURCE_HEAD_START = 1.4  # in gathering only, so that tests and docs do not cro
 @dataclass
 class Candidates:
     corpus: Corpus
-    links: dict[str, Links]
+    links: dict[str, UnitEdges]
     units: Ints
     """In order of position."""
     named: Floats
     """How surely the question names each, from 0 to 1."""
-    signals: Signals
+    signals: Features
     covered: Floats
     """The share of the asker's own words that each holds, by rarity."""
 
@@ -52,10 +52,10 @@ def fitted() -> dict[str, dict[str, Weights]]:
 
 
 def candidates_for(
-    question: Question,
-    matches: Matches,
-    nearness: Nearness | None,
-    links: dict[str, Links],
+    question: ParsedQuestion,
+    matches: BM25Scorer,
+    nearness: DenseScorer | None,
+    links: dict[str, UnitEdges],
     position: Ints,
 ) -> Candidates | None:
     """The units worth scoring, each described by its signals."""
@@ -83,10 +83,10 @@ def candidates_for(
 
 
 def _gather(
-    matches: Matches,
+    matches: BM25Scorer,
     mentions: Mentions,
-    nearness: Nearness | None,
-    links: dict[str, Links],
+    nearness: DenseScorer | None,
+    links: dict[str, UnitEdges],
     position: Ints,
 ) -> Ints:
     """The best by words and by vectors, what is named, and the neighbours of the very best."""
@@ -110,7 +110,7 @@ def _gather(
 
 
 def _describe_words(
-    candidates: Candidates, question: Question, matches: Matches, mentions: Mentions
+    candidates: Candidates, question: ParsedQuestion, matches: BM25Scorer, mentions: Mentions
 ) -> Floats:
     """Adds the signals that come from words, and returns how well each unit matches by them."""
     corpus, units = candidates.corpus, candidates.units
@@ -141,7 +141,7 @@ def _describe_words(
     return match
 
 
-def _describe_meaning(candidates: Candidates, nearness: Nearness, naming: float) -> Floats:
+def _describe_meaning(candidates: Candidates, nearness: DenseScorer, naming: float) -> Floats:
     """Likewise for vectors. They count less, the more surely the question names its subject."""
     corpus, units = candidates.corpus, candidates.units
     cosines = np.asarray(nearness.of_chunks(np.concatenate([units, nearness.nearest])))
@@ -155,7 +155,7 @@ def _describe_meaning(candidates: Candidates, nearness: Nearness, naming: float)
     return 6 * cosine
 
 
-def _spread(candidates: Candidates, share: Floats) -> Signals:
+def _spread(candidates: Candidates, share: Floats) -> Features:
     """What each unit gains from the first scoring of the units around it."""
     corpus, units = candidates.corpus, candidates.units
     family, file = corpus.family[units], corpus.layout.file[units]
@@ -184,13 +184,13 @@ def _spread(candidates: Candidates, share: Floats) -> Signals:
     return gains
 
 
-def score(candidates: Candidates, weights: dict[str, Weights]) -> tuple[Floats, Signals]:
+def score(candidates: Candidates, weights: dict[str, Weights]) -> tuple[Floats, Features]:
     """Each unit's expected share of the evidence, and the parts of its score."""
     parts = _weigh(with_neighbours(candidates, weights["first"]), weights["second"])
     return shares(sum(parts.values())), parts
 
 
-def with_neighbours(candidates: Candidates, weights: Weights) -> Signals:
+def with_neighbours(candidates: Candidates, weights: Weights) -> Features:
     first = shares(sum(_weigh(candidates.signals, weights).values()))
     return candidates.signals | _spread(candidates, first)
 
@@ -212,11 +212,13 @@ def _flow(candidates: Candidates, kind: str, share: Floats, *, back: bool = Fals
     return np.bincount(place, flow, len(units)).astype(np.float64)
 
 
-def _weigh(signals: Signals, weights: Weights) -> Signals:
+def _weigh(signals: Features, weights: Weights) -> Features:
     return {name: weights[name] * value for name, value in signals.items() if name in weights}
 
 
-def _priors(corpus: Corpus, question: Question, links: dict[str, Links], units: Ints) -> Signals:
+def _priors(
+    corpus: Corpus, question: ParsedQuestion, links: dict[str, UnitEdges], units: Ints
+) -> Features:
     """What is known of a unit before any word is matched."""
     kind = corpus.layout.chunks["kind"][units]
     role = corpus.role[corpus.layout.file[units]]

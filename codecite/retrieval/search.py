@@ -8,15 +8,15 @@ from codecite.errors import Unavailable
 from codecite.ingest.embedding import Embedder
 from codecite.ingest.minilm import MiniLm
 from codecite.records import Context
-from codecite.retrieval import absence, ranking
+from codecite.retrieval import abstention, ranking
 from codecite.retrieval.analysis import QueryAnalysis
+from codecite.retrieval.bm25 import BM25Scorer
 from codecite.retrieval.corpus import Corpus, Floats, Ints
-from codecite.retrieval.dense import Nearness
-from codecite.retrieval.lexical import Matches
-from codecite.retrieval.links import links_of
+from codecite.retrieval.dense import DenseScorer
+from codecite.retrieval.edges import links_of
 from codecite.retrieval.packing import CONSIDERED, Hit, pack
 from codecite.retrieval.query import Query
-from codecite.retrieval.question import Question, read_question
+from codecite.retrieval.question import ParsedQuestion, read_question
 from codecite.store.snapshot import Snapshot
 
 _SURELY_NAMED = 0.57  # up to three namesakes
@@ -26,14 +26,14 @@ _FILE_EFFECT = 0.6
 
 
 @dataclass
-class Survey:
+class SnapshotResults:
     """What one snapshot holds for a question."""
 
-    matches: Matches
+    matches: BM25Scorer
     candidates: ranking.Candidates | None
     shares: Floats
-    parts: ranking.Signals
-    presence: absence.Presence
+    parts: ranking.Features
+    presence: abstention.Presence
     vectors: bool
     warning: str | None
 
@@ -47,7 +47,7 @@ class Retriever:
         hints = f"{query.hints} {analysis.hints}".strip()
         question = read_question(analysis.text, hints, " ".join(reversed(earlier)))
         surveys = [self.survey(snapshot, question, query) for snapshot in analysis.snapshots]
-        verdict = absence.judge(analysis.snapshots, [survey.presence for survey in surveys])
+        verdict = abstention.judge(analysis.snapshots, [survey.presence for survey in surveys])
         vectors = all(survey.vectors for survey in surveys)
         # Words cannot judge a follow-up, nor a language that only the chosen embedder reads.
         translated = vectors and not self._embedder.is_default and not analysis.text.isascii()
@@ -72,7 +72,7 @@ class Retriever:
             near=verdict.near,
         )
 
-    def survey(self, snapshot: Snapshot, question: Question, query: Query) -> Survey:
+    def survey(self, snapshot: Snapshot, question: ParsedQuestion, query: Query) -> SnapshotResults:
         corpus = snapshot.derived(Corpus)
         position, warning = corpus.position, None
         if query.paths or query.languages:
@@ -82,7 +82,7 @@ class Retriever:
                 warning = f"No file of {snapshot.repo} passes the path and language filters."
         if query.signals == "vectors":
             question = replace(question, terms={}, names=(), paths=())
-        matches = Matches(corpus, question, position)
+        matches = BM25Scorer(corpus, question, position)
         nearness = None
         if query.signals != "words" and question.text and position.max() >= 0:
             try:
@@ -97,10 +97,12 @@ class Retriever:
         shares, parts = ranking.score(candidates, weights) if candidates else (np.zeros(0), {})
         model = self._embedder.load() if nearness else None
         default = model if isinstance(model, MiniLm) else None
-        presence = absence.presence(snapshot, question, matches, candidates, shares, default)
-        return Survey(matches, candidates, shares, parts, presence, nearness is not None, warning)
+        presence = abstention.presence(snapshot, question, matches, candidates, shares, default)
+        return SnapshotResults(
+            matches, candidates, shares, parts, presence, nearness is not None, warning
+        )
 
-    def _nearness(self, corpus: Corpus, question: Question, position: Ints) -> Nearness:
+    def _nearness(self, corpus: Corpus, question: ParsedQuestion, position: Ints) -> DenseScorer:
         key, built_with = self._embedder.key, corpus.snapshot.embedder
         if built_with is None:
             raise Unavailable("its vectors are not ready; `codecite index` completes them")
@@ -108,11 +110,11 @@ class Retriever:
             raise Unavailable(
                 f"its vectors are from {built_with}, not {key}; `codecite index` makes new ones"
             )
-        return Nearness(corpus, key, self._embedder.embed_query(question.text), position)
+        return DenseScorer(corpus, key, self._embedder.embed_query(question.text), position)
 
 
 def hits_of(
-    candidates: ranking.Candidates, shares: Floats, parts: ranking.Signals | None = None
+    candidates: ranking.Candidates, shares: Floats, parts: ranking.Features | None = None
 ) -> list[Hit]:
     order = np.argsort(-shares, kind="stable")
     required = order[candidates.named[order] >= _SURELY_NAMED][:_MOST_REQUIRED].tolist()
@@ -135,7 +137,7 @@ def hits_of(
     ]
 
 
-def _why(parts: ranking.Signals, index: int, shares: Floats) -> dict[str, float]:
+def _why(parts: ranking.Features, index: int, shares: Floats) -> dict[str, float]:
     """The share, and by how much each signal lifts this unit above the usual candidate."""
     lifts = {name: round(float(part[index] - np.median(part)), 2) for name, part in parts.items()}
     telling = sorted((n for n in lifts if abs(lifts[n]) >= _SHOWN_PART), key=lambda n: -lifts[n])

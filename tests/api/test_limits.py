@@ -1,7 +1,7 @@
 import pytest
 
+from codecite.api.http_errors import TooMany
 from codecite.api.limits import RateLimit
-from codecite.api.refusals import TooMany
 from tests.api.conftest import TOKENS
 from tests.api.server import bearer, in_thread
 

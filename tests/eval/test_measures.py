@@ -7,7 +7,7 @@ from codecite.eval.judge import read_grades
 from codecite.eval.labels import ground
 from codecite.eval.measures import (
     DIMENSIONS,
-    Place,
+    LineRange,
     is_covered,
     score_answer,
     score_context,
@@ -18,7 +18,7 @@ from codecite.eval.suite import Label, Question
 from codecite.records import Answer, Citation, Usage
 from tests.eval.conftest import QUESTIONS
 
-CART, MAIL = Place("shop/cart.py", 4, 7), Place("shop/mail.py", 2, 5)
+CART, MAIL = LineRange("shop/cart.py", 4, 7), LineRange("shop/mail.py", 2, 5)
 RETRIEVAL = ("evidence_recall", "evidence_hit", "file_ndcg10", "file_mrr", "context_facts")
 
 
@@ -56,7 +56,7 @@ def test_the_budget_pays_for_each_heading_and_each_line_once(snapshot):
     size = len(snapshot.span(*CART).text) + 1
     assert within_budget([CART, CART, MAIL], snapshot, size + 120) == [CART, CART]
     assert within_budget([CART, MAIL], snapshot, size + 59) == [CART._replace(end_line=6)]
-    assert within_budget([Place("gone.py", 1, 9), CART], snapshot, size + 119)[0].end_line == 6
+    assert within_budget([LineRange("gone.py", 1, 9), CART], snapshot, size + 119)[0].end_line == 6
 
 
 @pytest.mark.parametrize(
@@ -64,8 +64,8 @@ def test_the_budget_pays_for_each_heading_and_each_line_once(snapshot):
 )
 def test_coverage_thresholds(kind, end, needed):
     label = Label(path="a", kind=kind, start=1, end=end)
-    assert is_covered(label, [Place("a", 1, needed)])
-    assert not is_covered(label, [Place("a", 2, needed), Place("b", 1, 99)])
+    assert is_covered(label, [LineRange("a", 1, needed)])
+    assert not is_covered(label, [LineRange("a", 2, needed), LineRange("b", 1, 99)])
 
 
 def test_a_right_answer_scores_in_full(total, snapshot, answer):

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from codecite.report.profile.evidence import Evidence
+from codecite.report.profile.evidence import RuleMatcher
 from codecite.report.rules import data_file
 from tests.report.pages import in_order, parts
 from tests.report.samples import FRAMEWORK, ONE_SCRIPT
@@ -89,7 +89,7 @@ def test_other_repositories_get_no_profile(indexed, tmp_path, name):
 def test_every_rule_is_well_formed():
     """Most rules match nothing in a given repository, so a slip in one would go unseen."""
     profile = data_file("profile/training.toml")
-    evidence = Evidence(None, profile["terms"])
+    evidence = RuleMatcher(None, profile["terms"])
     stages = [stage for flow in profile["flow"] for stage in flow["stage"]]
     anchors = {"uses", "calls", "defines", "files", "follows"}
     for owner in (*profile["feature"].values(), *profile["condition"], *stages):

@@ -8,17 +8,17 @@ from typing import Literal
 from fastapi import APIRouter, Response
 from pydantic import Field
 
-from codecite.api.answering import Answering
+from codecite.api.answering import AnswerResponse
 from codecite.api.archive import SavedAnswer
-from codecite.api.bodies import Body, InRepos, Prose
-from codecite.api.refusals import Json
+from codecite.api.bodies import InRepos, Prose, RequestBody
+from codecite.api.http_errors import Json
 from codecite.api.service import Caller, Service, Serving
 from codecite.records import Answer, Event, Turn
 
 router = APIRouter(prefix="/v1", tags=["Questions"])
 
 
-class HistoryMessage(Body):
+class HistoryMessage(RequestBody):
     role: Literal["user", "assistant"]
     content: str = Field(max_length=100_000)
 
@@ -63,7 +63,7 @@ async def ask(body: Ask, service: Serving, grant: Caller) -> Response:
         ):
             yield _reply(service, body, repos, event) if isinstance(event, Answer) else event
 
-    return Answering(service, events, stream=body.stream)
+    return AnswerResponse(service, events, stream=body.stream)
 
 
 @router.get("/answers/{id}", response_model=SavedAnswer)

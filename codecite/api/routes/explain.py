@@ -6,11 +6,11 @@ from typing import Literal
 
 from fastapi import APIRouter, Response
 
-from codecite.api.answering import Answering
+from codecite.api.answering import AnswerResponse
 from codecite.api.archive import SavedReport
 from codecite.api.bodies import InRepo, Name
+from codecite.api.http_errors import Json
 from codecite.api.jobs import Job
-from codecite.api.refusals import Json
 from codecite.api.routes.repos import accepted
 from codecite.api.service import Admin, Caller, Serving
 from codecite.report.records import Explanation
@@ -39,7 +39,7 @@ async def explain(body: Explain, service: Serving, grant: Caller) -> Response:
         guide = service.cc.guide(repo, body.ref, llm=body.llm, cancel=cancel)
         yield guide.explain(body.target, lang=body.lang)
 
-    return Answering(service, write)
+    return AnswerResponse(service, write)
 
 
 @router.post("/reports", status_code=202, response_model=Job)

@@ -7,7 +7,7 @@ from pydantic import Field
 
 from codecite.api.access import Grant
 from codecite.api.bodies import InRepo, Name, Number
-from codecite.api.refusals import Json
+from codecite.api.http_errors import Json
 from codecite.api.service import Caller, Service, Serving
 from codecite.graph.drift.records import DriftReport
 from codecite.graph.records import Chain, Cycles, Impact, ReachingTests, References, Role

@@ -6,9 +6,9 @@ from fastapi import APIRouter, Response
 from pydantic import Field
 
 from codecite.api.access import Grant
-from codecite.api.bodies import Body, Name
+from codecite.api.bodies import Name, RequestBody
+from codecite.api.http_errors import Forbidden, Json
 from codecite.api.jobs import Job
-from codecite.api.refusals import Forbidden, Json
 from codecite.api.service import Admin, Caller, Service, Serving
 from codecite.api.sources import permitted
 from codecite.errors import NotFound
@@ -17,7 +17,7 @@ from codecite.records import RepoInfo
 router = APIRouter(prefix="/v1", tags=["Repositories"])
 
 
-class Index(Body):
+class Index(RequestBody):
     source: Name
     """A git URL, an absolute path on the server, or an indexed name to refresh."""
     name: str | None = Field(default=None, pattern=r"^\w[\w.-]{0,99}$")

@@ -3,7 +3,7 @@
 from fastapi import APIRouter, Response
 
 from codecite.api.bodies import InRepo, InRepos, Name, Number, Prose
-from codecite.api.refusals import Json
+from codecite.api.http_errors import Json
 from codecite.api.service import Caller, Serving
 from codecite.records import Context, Span
 

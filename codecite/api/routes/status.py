@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from fastapi import APIRouter, Response
 from prometheus_client import CONTENT_TYPE_LATEST
 
+from codecite.api.http_errors import Json
 from codecite.api.logs import log
-from codecite.api.refusals import Json
 from codecite.api.service import Caller, Serving
 from codecite.errors import CodeciteError, Unavailable
 

@@ -8,7 +8,7 @@ from urllib.parse import parse_qs
 from fastapi import APIRouter, Depends, Header, Request, Response
 from pydantic import AliasChoices, BaseModel, Field, ValidationError
 
-from codecite.api.refusals import Json, Unauthorized
+from codecite.api.http_errors import Json, Unauthorized
 from codecite.api.service import Service, Serving
 from codecite.api.sources import identity
 from codecite.errors import BadInput, NotFound

@@ -12,7 +12,7 @@ from codecite.api.slack import layout, markup
 from codecite.api.slack.choice import Menu, choose, menu
 from codecite.api.slack.richtext import Json
 from codecite.api.slack.settings import SlackSettings
-from codecite.api.slack.threads import Outcome, Question, Threads
+from codecite.api.slack.threads import Outcome, SlackQuestion, Threads
 from codecite.api.slack.webapi import Refused, WebApi, quiet_logger
 from codecite.errors import BadInput, Cancelled, CodeciteError, Unavailable
 from codecite.facade import Codecite
@@ -55,7 +55,7 @@ class Bot:
         """Begin to look after leases, and so finish what an earlier process left."""
         self._keeper.start()
 
-    def receive(self, question: Question) -> None:
+    def receive(self, question: SlackQuestion) -> None:
         """Store a question and start on it. This is on the three-second path: no network."""
         if self._threads.claim(question, LEASE_SECONDS):
             self._begin(question)
@@ -100,14 +100,14 @@ class Bot:
                 log.error("Cannot look after Slack's questions: %s", error)
             self._closing.wait(LEASE_SECONDS / 6)
 
-    def _begin(self, question: Question) -> None:
+    def _begin(self, question: SlackQuestion) -> None:
         cancel = self._cancels[question.key] = threading.Event()
         thread = threading.Thread(target=self._handle, args=(question, cancel), daemon=True)
         with self._beginning:  # `close` cannot join a thread that has not started
             self._running[question.key] = thread
             thread.start()
 
-    def _handle(self, q: Question, cancel: threading.Event) -> None:
+    def _handle(self, q: SlackQuestion, cancel: threading.Event) -> None:
         try:
             self._reply(q, cancel)
             self._threads.finish(q.key)
@@ -122,7 +122,7 @@ class Bot:
         finally:
             del self._cancels[q.key], self._running[q.key]
 
-    def _reply(self, q: Question, cancel: threading.Event) -> None:
+    def _reply(self, q: SlackQuestion, cancel: threading.Event) -> None:
         if q.thread is None and not self._start_thread(q):
             return
         if q.reply is None:
@@ -140,7 +140,7 @@ class Bot:
             log.exception("Could not answer %s", q.key)
             self._show(q, [layout.failure(f"codecite failed. Its log has the cause: {q.key}")])
 
-    def _start_thread(self, q: Question) -> bool:
+    def _start_thread(self, q: SlackQuestion) -> bool:
         """Post a slash command's question, or tell its asker why not."""
         if _wants_help(q):
             self._whisper(q, self._help(self._menu(q)))
@@ -156,7 +156,7 @@ class Bot:
         self._threads.place(q)
         return True
 
-    def _whisper(self, q: Question, message: Json) -> None:
+    def _whisper(self, q: SlackQuestion, message: Json) -> None:
         hook = WebhookClient(q.response_url or "", logger=quiet_logger())
         try:
             status = hook.send(text=message["text"], blocks=message["blocks"]).status_code
@@ -165,7 +165,7 @@ class Bot:
         if status != 200:
             raise Refused("the reply to a command", f"HTTP {status}")
 
-    def _show(self, q: Question, messages: list[Json]) -> None:
+    def _show(self, q: SlackQuestion, messages: list[Json]) -> None:
         """Put the first message in place of the working one, and post the others."""
         if q.reply:
             with suppress(Refused):  # such as when someone deleted it
@@ -175,17 +175,17 @@ class Bot:
         for message in messages:
             self.api.post(q.channel, q.thread, message)
 
-    def _draft(self, q: Question, message: Json) -> None:
+    def _draft(self, q: SlackQuestion, message: Json) -> None:
         with suppress(Unavailable):
             self.api.call("chat.update", wait=False, channel=q.channel, ts=q.reply, **message)
 
-    def _menu(self, q: Question) -> Menu:
+    def _menu(self, q: SlackQuestion) -> Menu:
         return menu(self._settings, q, self._cc.repos())
 
     def _help(self, offered: Menu) -> Json:
         return layout.notice(_HELP.format(repos=offered.listing()))
 
-    def _answer(self, q: Question, cancel: threading.Event) -> list[Json]:
+    def _answer(self, q: SlackQuestion, cancel: threading.Event) -> list[Json]:
         offered = self._menu(q)
         if _wants_help(q):
             return [self._help(offered)]
@@ -225,7 +225,7 @@ class Bot:
         return layout.answered(answer, scope, notes, q.key)
 
     @contextmanager
-    def _turn(self, q: Question) -> Iterator[None]:
+    def _turn(self, q: SlackQuestion) -> Iterator[None]:
         """Wait for the thread's earlier questions, whose answers are history, and for a slot."""
         if len(self._running) > MOST_WAITING:
             raise BadInput(f"{MOST_WAITING} questions are waiting. Please ask again in a while.")
@@ -241,7 +241,7 @@ class Bot:
         raise Cancelled("The bot is stopping")
 
     def _history(
-        self, q: Question, earlier: dict[str, Outcome | None]
+        self, q: SlackQuestion, earlier: dict[str, Outcome | None]
     ) -> tuple[list[Turn], list[str]]:
         """The stored turns, with what people said in between where the app may read that."""
         turns = {
@@ -264,7 +264,7 @@ class Bot:
                     notes.append(f"I did not read the rest of this thread: {why}.")
         return [turn for ts in sorted(turns) for turn in turns[ts]][-_HISTORY_TURNS:], notes
 
-    def _follow(self, q: Question, events: Iterator[Event], cancel: threading.Event) -> Answer:
+    def _follow(self, q: SlackQuestion, events: Iterator[Event], cancel: threading.Event) -> Answer:
         """Show drafts as the events come, and return the answer."""
         status, draft = "Reading the code…", ""
         citations: list[Citation] = []
@@ -288,5 +288,5 @@ class Bot:
         raise Cancelled("The bot is stopping")
 
 
-def _wants_help(q: Question) -> bool:
+def _wants_help(q: SlackQuestion) -> bool:
     return markup.parse(q.text).question.lower() in ("", "help")

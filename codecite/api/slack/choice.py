@@ -4,9 +4,9 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from codecite.api.slack.markup import Request
+from codecite.api.slack.markup import SlackRequest
 from codecite.api.slack.settings import Channel, SlackSettings
-from codecite.api.slack.threads import Outcome, Question
+from codecite.api.slack.threads import Outcome, SlackQuestion
 from codecite.errors import BadInput, NotFound
 from codecite.records import RepoInfo
 
@@ -28,7 +28,7 @@ class Menu(NamedTuple):
         return (", ".join(self.names[:_LISTED]) or "none") + more
 
 
-def menu(settings: SlackSettings, question: Question, indexed: Sequence[RepoInfo]) -> Menu:
+def menu(settings: SlackSettings, question: SlackQuestion, indexed: Sequence[RepoInfo]) -> Menu:
     if question.shared and question.channel not in settings.channels:
         raise BadInput(
             "This channel is shared with another organisation. To answer here, I need a table "
@@ -44,7 +44,9 @@ def menu(settings: SlackSettings, question: Question, indexed: Sequence[RepoInfo
     )
 
 
-def choose(menu: Menu, request: Request, previous: Outcome | None) -> tuple[list[str], str | None]:
+def choose(
+    menu: Menu, request: SlackRequest, previous: Outcome | None
+) -> tuple[list[str], str | None]:
     """The repositories and the ref. A follow-up keeps those of the answer before it."""
     if not menu.repos:
         raise BadInput(

@@ -11,7 +11,7 @@ _INFO_STRING = re.compile(r"[a-z+#]{1,12}\n")
 _TYPOGRAPHY = str.maketrans("“”‘’\xa0", "\"\"'' ")
 
 
-class Request(NamedTuple):
+class SlackRequest(NamedTuple):
     question: str
     repos: tuple[str, ...]
     ref: str | None
@@ -30,7 +30,7 @@ def plain(text: str, bot_user: str | None = None) -> str:
     return text.translate(_TYPOGRAPHY).encode(errors="replace").decode().strip()
 
 
-def parse(text: str) -> Request:
+def parse(text: str) -> SlackRequest:
     """Take `repo:NAME` and `ref:REF` out of plain text, and put code fences on their own lines."""
     options: dict[str, list[str]] = {"repo": [], "ref": [""]}
 
@@ -42,7 +42,7 @@ def parse(text: str) -> Request:
     parts[::2] = [_OPTION.sub(take, prose) for prose in parts[::2]]
     parts[1::2] = [_fence(code) if code.startswith("```") else code for code in parts[1::2]]
     repos = tuple(dict.fromkeys(filter(None, options["repo"])))
-    return Request("".join(parts).strip(), repos, options["ref"][-1] or None)
+    return SlackRequest("".join(parts).strip(), repos, options["ref"][-1] or None)
 
 
 def _untag(tag: re.Match[str]) -> str:

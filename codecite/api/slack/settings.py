@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field, SecretStr, field_validator
 from pydantic_settings import SettingsConfigDict
 
 from codecite.errors import BadInput
-from codecite.settings import Section
+from codecite.settings import SettingsTable
 
 _WHERE_TO_FIND = {
     "bot_token": "OAuth & Permissions > Bot User OAuth Token",
@@ -25,7 +25,7 @@ class Channel(BaseModel):
     allowed: tuple[str, ...] | None = None
 
 
-class SlackSettings(Section):
+class SlackSettings(SettingsTable):
     model_config = SettingsConfigDict(env_prefix="CODECITE_SLACK_", populate_by_name=True)
     table = "slack"
 

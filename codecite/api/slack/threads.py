@@ -19,7 +19,7 @@ _DETAILS = ("response_url", "has_files", "shared")
 
 
 @dataclass(slots=True)
-class Question:
+class SlackQuestion:
     key: str
     channel: str
     user: str
@@ -57,7 +57,7 @@ class Threads:
         home.mkdir(parents=True, exist_ok=True)
         self._db = Database(home / "slack.db", _MIGRATIONS)
 
-    def claim(self, q: Question, seconds: float) -> bool:
+    def claim(self, q: SlackQuestion, seconds: float) -> bool:
         """Store a question, and say whether this is its first delivery."""
         details = json.dumps({name: getattr(q, name) for name in _DETAILS})
         now = time.time()
@@ -78,7 +78,7 @@ class Threads:
         sql = "UPDATE questions SET lease = 0, attempts = attempts - 1 WHERE key = ? AND lease > 0"
         self._db.rows(sql, key)
 
-    def adopt(self, seconds: float) -> list[Question]:
+    def adopt(self, seconds: float) -> list[SlackQuestion]:
         """Take over the questions whose process has gone."""
         now = time.time()
         rows = self._db.rows(
@@ -87,9 +87,9 @@ class Threads:
             now + seconds,
             now,
         )
-        return [Question(*row[:-1], **json.loads(row[-1])) for row in rows]
+        return [SlackQuestion(*row[:-1], **json.loads(row[-1])) for row in rows]
 
-    def place(self, q: Question) -> None:
+    def place(self, q: SlackQuestion) -> None:
         """Remember which messages have been posted for a question."""
         sql = "UPDATE questions SET ts = ?, thread = ?, reply = ? WHERE key = ?"
         self._db.rows(sql, q.ts, q.thread, q.reply, q.key)
@@ -101,7 +101,7 @@ class Threads:
     def finish(self, key: str) -> None:
         self._db.rows("UPDATE questions SET lease = NULL, details = '{}' WHERE key = ?", key)
 
-    def is_next(self, q: Question) -> bool:
+    def is_next(self, q: SlackQuestion) -> bool:
         """Whether every earlier question of the thread is finished."""
         return not self._db.rows(
             "SELECT 1 FROM questions WHERE channel = ? AND thread = ? AND ts < ? "
@@ -109,7 +109,7 @@ class Threads:
             *(q.channel, q.thread, q.ts),
         )
 
-    def earlier(self, q: Question) -> dict[str, Outcome | None]:
+    def earlier(self, q: SlackQuestion) -> dict[str, Outcome | None]:
         """The thread's questions before `q`, by `ts`. One that failed has no outcome."""
         sql = "SELECT ts, outcome FROM questions WHERE channel = ? AND thread = ? AND ts < ?"
         rows = sorted(self._db.rows(sql, q.channel, q.thread, q.ts), key=lambda row: row[0])

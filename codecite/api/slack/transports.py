@@ -18,7 +18,7 @@ from codecite.api.slack.bot import Bot
 from codecite.api.slack.layout import VOTES
 from codecite.api.slack.richtext import Json
 from codecite.api.slack.settings import SlackSettings
-from codecite.api.slack.threads import Question
+from codecite.api.slack.threads import SlackQuestion
 from codecite.api.slack.webapi import quiet_logger
 from codecite.errors import Unavailable
 from codecite.facade import Codecite
@@ -109,7 +109,7 @@ def _bolt_app(bot: Bot) -> App:
 
     @app.command(re.compile(""))  # a workspace may give the command another name
     def on_command(ack: Ack, command: Json) -> None:
-        question = Question(
+        question = SlackQuestion(
             f"{command['channel_id']}:{command['trigger_id']}",
             command["channel_id"],
             command["user_id"],
@@ -128,7 +128,7 @@ def _bolt_app(bot: Bot) -> App:
     return app
 
 
-def _question_in(body: Json) -> Question | None:
+def _question_in(body: Json) -> SlackQuestion | None:
     event = body["event"]
     direct = event["type"] == "message" and event.get("channel_type") == "im"
     if not (direct or event["type"] == "app_mention") or event.get("subtype") not in _FROM_PEOPLE:
@@ -140,7 +140,7 @@ def _question_in(body: Json) -> Question | None:
     if bot_user is None and (leading := re.match(r"\s*<@(\w+)", text)):
         bot_user = leading[1]
     # The key is the message's, not the event's: an edit or a second subscription is a new event.
-    return Question(
+    return SlackQuestion(
         f"{event['channel']}:{event['ts']}",
         event["channel"],
         event["user"],

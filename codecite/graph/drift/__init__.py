@@ -5,6 +5,6 @@ findings.
 """
 
 from codecite.graph.drift.records import DriftReport
-from codecite.graph.drift.survey import find_drift
+from codecite.graph.drift.scan import find_drift
 
 __all__ = ["DriftReport", "find_drift"]

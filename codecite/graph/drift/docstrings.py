@@ -14,7 +14,7 @@ _RULE = re.compile(r"\s*-{3,}\s*")
 _NOT_NAMES = re.compile(r"[A-Z][a-z]+|None|TODO|NOTE|FIXME|WARNING|IMPORTANT")
 
 
-class Entry(NamedTuple):
+class DocumentedName(NamedTuple):
     name: str
     row: int
     """Counted from the docstring's first line, as 0."""
@@ -22,7 +22,7 @@ class Entry(NamedTuple):
     is_attribute: bool = False
 
 
-def entries(docstring: str) -> Iterator[Entry]:
+def entries(docstring: str) -> Iterator[DocumentedName]:
     lines = docstring.replace("\r", "").expandtabs().split("\n")
     margin = min((_indent(line) for line in lines[1:] if line.strip()), default=0)
     lines[0] = " " * margin + lines[0].lstrip()
@@ -33,11 +33,11 @@ def entries(docstring: str) -> Iterator[Entry]:
         if in_doctest or _indent(line) > margin:
             continue
         if field := _FIELD.match(line):
-            yield Entry(field[1], row, _item(lines, row))
+            yield DocumentedName(field[1], row, _item(lines, row))
         elif heading := _HEADING.fullmatch(line):
             for name, at in _section(lines, row, bool(heading[2])):
                 if not _NOT_NAMES.fullmatch(name):
-                    yield Entry(name, at, _item(lines, at), heading[1] == "Attributes")
+                    yield DocumentedName(name, at, _item(lines, at), heading[1] == "Attributes")
 
 
 def _section(lines: list[str], heading: int, has_colon: bool) -> Iterator[tuple[str, int]]:

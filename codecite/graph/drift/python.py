@@ -7,7 +7,7 @@ from functools import cached_property
 
 from tree_sitter import Node
 
-from codecite.graph.drift.docstrings import Entry, entries
+from codecite.graph.drift.docstrings import DocumentedName, entries
 from codecite.graph.drift.records import Demand, Kind, Mismatch, Promise, Scan
 from codecite.graph.drift.shapes import Shape, allowed, outcomes, parts_of, shape_of, text_of
 from codecite.languages.syntax import parse
@@ -154,7 +154,7 @@ class _Scope:
                 if is_result and text_of(left) not in self._parameters:
                     yield Demand(name, call_line, highest[1], highest[0] + 1, False)
 
-    def _of_function(self, entry: Entry) -> tuple[Kind, str, Node] | None:
+    def _of_function(self, entry: DocumentedName) -> tuple[Kind, str, Node] | None:
         parameters = self._parameters
         if entry.is_attribute:
             return None
@@ -187,7 +187,7 @@ class _Scope:
         message = f"Documents `{entry.name}`, which is not a parameter.{hint}"
         return "docstring_parameter", message, self.node
 
-    def _of_class(self, entry: Entry) -> tuple[Kind, str, Node] | None:
+    def _of_class(self, entry: DocumentedName) -> tuple[Kind, str, Node] | None:
         """Only a class that inherits nothing shows all that it has."""
         bases = self.node.child_by_field_name("superclasses")
         dynamic = re.search(r"setattr|__getattr__|__dict__|__new__|[(,]\s*\*\*?\w", self._code)

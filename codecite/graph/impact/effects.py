@@ -9,7 +9,7 @@ from codecite.graph.cycles import find_cycles
 from codecite.graph.facts import Use
 from codecite.graph.impact.changes import changed_paths, changes_between
 from codecite.graph.impact.sides import Sides
-from codecite.graph.links import Flag, key
+from codecite.graph.packed_references import Flag, key
 from codecite.graph.reach import Reach
 from codecite.graph.records import Change, Cycle, Impact, When
 from codecite.graph.tables import Indexes, Mask, Tables, tables_of

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 from codecite.graph.records import Link
 from codecite.records import Symbol
-from codecite.report.atlas import CALLABLE, Atlas, is_likely
 from codecite.report.flows import script
+from codecite.report.repo_map import CALLABLE, RepoMap, is_likely
 
 Rule = Mapping[str, Any]
 _HOPS = 3
@@ -32,9 +32,9 @@ def snake(name: str) -> str:
     return _WORD_START.sub("_", name).lower()
 
 
-class Evidence:
-    def __init__(self, atlas: Atlas, terms: Mapping[str, str]) -> None:
-        self._atlas = atlas
+class RuleMatcher:
+    def __init__(self, repo_map: RepoMap, terms: Mapping[str, str]) -> None:
+        self._repo_map = repo_map
         self._terms = terms
         self.pattern = lru_cache(None)(self._pattern)
         self.code = lru_cache(256)(self._code)
@@ -54,7 +54,7 @@ class Evidence:
             keeps = found[0][0] != "#" and not re.search(r"\s", found[0])
             return found[0] if keeps else "\n" * found[0].count("\n")
 
-        return _COMMENT_OR_STRING.sub(blank, self._atlas.snapshot.text(path)).split("\n")
+        return _COMMENT_OR_STRING.sub(blank, self._repo_map.snapshot.text(path)).split("\n")
 
     def body(self, symbol: Symbol) -> str:
         return "\n".join(self.code(symbol.path)[symbol.start_line - 1 : symbol.end_line])
@@ -70,7 +70,7 @@ class Evidence:
         return lines
 
     def _uses(self, symbol: Symbol) -> tuple[Link, ...]:
-        return tuple(filter(is_use, self._atlas.links_in(symbol)))
+        return tuple(filter(is_use, self._repo_map.links_in(symbol)))
 
     def reached(self, start: Symbol, hops: int) -> Iterator[Symbol]:
         """`start`, and what it uses, nearest first. To use a class is to use all of it."""
@@ -79,7 +79,7 @@ class Evidence:
             yield from level
             links = (link for symbol in level for link in self.uses(symbol)) if hop < hops else ()
             targets = (
-                self._atlas.symbol_of(link.target)
+                self._repo_map.symbol_of(link.target)
                 for link in links
                 if link.target and is_likely(link)
             )
@@ -87,8 +87,8 @@ class Evidence:
             seen.update(level)
 
     def owner(self, path: str, line: int) -> Symbol:
-        found = self._atlas.snapshot.enclosing(path, line)
-        return found or script(path, 1, self._atlas.length(path))
+        found = self._repo_map.snapshot.enclosing(path, line)
+        return found or script(path, 1, self._repo_map.length(path))
 
     def passes(self, rule: Rule, site: Site, subject: Symbol | None) -> bool:
         """The rule's conditions. `subject` is the definition that is matched or called."""
@@ -114,20 +114,20 @@ class Evidence:
         )
 
 
-class Scope:
+class RuleScope:
     """The files that rules are run on."""
 
-    def __init__(self, atlas: Atlas, evidence: Evidence, paths: Sequence[str]) -> None:
-        self.atlas = atlas
+    def __init__(self, repo_map: RepoMap, evidence: RuleMatcher, paths: Sequence[str]) -> None:
+        self.repo_map = repo_map
         self.evidence = evidence
         self._paths = paths
-        self._python = [path for path in paths if atlas.snapshot.file(path).language == "python"]
+        self._python = [path for path in paths if repo_map.snapshot.file(path).language == "python"]
 
     @cached_property
     def _uses(self) -> dict[str, list[Link]]:
         by_name = defaultdict(list)
         for path in self._python:
-            links = list(filter(is_use, self.atlas.links(path)))
+            links = list(filter(is_use, self.repo_map.links(path)))
             # `a.b.c` also reads `a.b`, which is no use of it.
             passed = {
                 (link.line, link.name.rpartition(".")[0]) for link in links if not link.target
@@ -141,7 +141,7 @@ class Scope:
     def _definitions(self) -> dict[str, list[Symbol]]:
         by_name = defaultdict(list)
         for path in self._python:
-            for symbol in self.atlas.snapshot.symbols(path):
+            for symbol in self.repo_map.snapshot.symbols(path):
                 by_name[snake(symbol.bare_name)].append(symbol)
         return by_name
 
@@ -154,7 +154,7 @@ class Scope:
         return (site for site, subject in found if self.evidence.passes(rule, site, subject))
 
     def _candidates(self, rule: Rule) -> Iterator[tuple[Site, Symbol | None]]:
-        atlas, evidence = self.atlas, self.evidence
+        repo_map, evidence = self.repo_map, self.evidence
         if "defines" in rule:
             for symbol in self.named(rule["defines"], rule.get("kinds", ("class", *CALLABLE))):
                 yield Site(symbol.path, symbol.line, symbol.name), symbol
@@ -165,13 +165,13 @@ class Scope:
             ):
                 placed = "calls" in rule or not link.target
                 if placed and (link.role == "call" or not rule.get("called")):
-                    called = atlas.symbol_of(link.target) if link.target else None
-                    owner = atlas.snapshot.enclosing(link.path, link.line)
+                    called = repo_map.symbol_of(link.target) if link.target else None
+                    owner = repo_map.snapshot.enclosing(link.path, link.line)
                     yield Site(link.path, link.line, owner.name if owner else ""), called
         elif "files" in rule:
             for path in filter(evidence.pattern(rule["files"]).search, self._paths):
                 python = path.endswith(".py")
-                text = "\n".join(evidence.code(path)) if python else atlas.snapshot.text(path)
+                text = "\n".join(evidence.code(path)) if python else repo_map.snapshot.text(path)
                 for found in evidence.pattern(rule["code"]).finditer(text):
                     line = text.count("\n", 0, found.start()) + 1
                     yield Site(path, line, evidence.owner(path, line).name), None

@@ -7,8 +7,8 @@ from functools import cached_property
 from pathlib import PurePosixPath
 
 from codecite.records import Symbol
-from codecite.report.atlas import Atlas
-from codecite.report.profile.evidence import Rule, Scope, Site
+from codecite.report.profile.evidence import Rule, RuleScope, Site
+from codecite.report.repo_map import RepoMap
 
 _DEPTH = 4
 _ASSIGNED = re.compile(r"\s*self\.(\w+)(?:\s*(?::[^=]+)?=(?!=)|\.append\(|\[[^\]]*\] =)")
@@ -23,42 +23,42 @@ class Layer:
     depth: int
 
 
-def families(scope: Scope, rules: Rule) -> list["Family"]:
+def families(scope: RuleScope, rules: Rule) -> list["ModelFamily"]:
     """Those of the product first, and then those that the rest of the code uses most."""
-    atlas, pattern = scope.atlas, scope.evidence.pattern
+    repo_map, pattern = scope.repo_map, scope.evidence.pattern
     heads = list(scope.named(rules["head"], ("class",)))
     headed = {head.path for head in heads}
     for symbol in scope.named(rules["candidate"], ("class",)):
         if symbol.path not in headed and not pattern(rules["unless"]).search(symbol.name):
             body = scope.evidence.body(symbol)
             if all(pattern(written).search(body) for written in rules["body"]):
-                heads += [symbol, *_heirs(atlas, symbol)]
+                heads += [symbol, *_heirs(repo_map, symbol)]
 
     def order(head: Symbol) -> tuple[bool, bool, int]:
         preferred = pattern(rules["preferred"]).search(head.name)
-        return head.path not in atlas.code, not preferred, -atlas.length(head.path)
+        return head.path not in repo_map.code, not preferred, -repo_map.length(head.path)
 
-    found: dict[str, Family] = {}
+    found: dict[str, ModelFamily] = {}
     for head in sorted(heads, key=order):
         if "." not in head.name and not pattern(rules["not_a_model"]).search(head.name):
-            family = Family(scope, rules, head)
-            shared = pattern(rules["generic"]).fullmatch(family.name) and _heirs(atlas, head)
+            family = ModelFamily(scope, rules, head)
+            shared = pattern(rules["generic"]).fullmatch(family.name) and _heirs(repo_map, head)
             if (family.parts[1:] or family.forward(head)) and not shared:
                 found.setdefault(family.name.lower(), family)
     return sorted(
         found.values(),
-        key=lambda f: (order(f.head)[:2], -atlas.file_users[f.head.path], f.name),
+        key=lambda f: (order(f.head)[:2], -repo_map.file_users[f.head.path], f.name),
     )
 
 
-def _heirs(atlas: Atlas, base: Symbol) -> list[Symbol]:
-    found = map(atlas.symbol_of, atlas.graph.hierarchy(base).subclasses)
-    return [heir for heir in found if heir and atlas.roles[heir.path] != "test"]
+def _heirs(repo_map: RepoMap, base: Symbol) -> list[Symbol]:
+    found = map(repo_map.symbol_of, repo_map.graph.hierarchy(base).subclasses)
+    return [heir for heir in found if heir and repo_map.roles[heir.path] != "test"]
 
 
-class Family:
-    def __init__(self, scope: Scope, rules: Rule, head: Symbol) -> None:
-        self._atlas = scope.atlas
+class ModelFamily:
+    def __init__(self, scope: RuleScope, rules: Rule, head: Symbol) -> None:
+        self._repo_map = scope.repo_map
         self._evidence = scope.evidence
         self._rules = rules
         self.head = head
@@ -72,7 +72,7 @@ class Family:
         return next((name for name in names if not generic.fullmatch(name)), self.head.name)
 
     def forward(self, owner: Symbol) -> Symbol | None:
-        methods = self._atlas.members(owner)
+        methods = self._repo_map.members(owner)
         return next((m for m in methods if m.bare_name in self._rules["forward"]), None)
 
     @cached_property
@@ -81,7 +81,7 @@ class Family:
         parts, level = [self.head], [self.head]
         for _ in range(_DEPTH + 1):
             targets = (link.target for symbol in level for link in self._evidence.uses(symbol))
-            used = dict.fromkeys(self._atlas.symbol_of(target) for target in targets if target)
+            used = dict.fromkeys(self._repo_map.symbol_of(target) for target in targets if target)
             level = [
                 symbol
                 for symbol in used
@@ -96,7 +96,7 @@ class Family:
     def _working(self) -> list[Symbol]:
         """The code that builds and runs the layers, and not that which counts or initialises."""
         methods = (
-            self._atlas.members(part) if part.kind == "class" else [part] for part in self.parts
+            self._repo_map.members(part) if part.kind == "class" else [part] for part in self.parts
         )
         wanted = self._evidence.pattern(self._rules["working"])
         return [
@@ -117,15 +117,15 @@ class Family:
 
     def config(self) -> Symbol | None:
         links = (link for part in self.parts[:2] for link in self._evidence.uses(part))
-        named = (self._atlas.symbol_of(link.target) for link in links if link.target)
-        own = (symbol for _, symbol in self._atlas.key_symbols(self.head.path))
+        named = (self._repo_map.symbol_of(link.target) for link in links if link.target)
+        own = (symbol for _, symbol in self._repo_map.key_symbols(self.head.path))
         wanted = self._evidence.pattern(self._rules["config"])
         classes = (s for s in (*named, *own) if s and s.kind == "class")
         return next((symbol for symbol in classes if wanted.search(symbol.name)), None)
 
     def layers(self) -> list[Layer]:
         """The tree of layers, each level in the order in which its forward pass names them."""
-        owners = (self.head, *self._atlas.bases(self.head))
+        owners = (self.head, *self._repo_map.bases(self.head))
         trees = (list(self._layers(owner, 0, {owner})) for owner in owners if owner in self.parts)
         return next(filter(None, trees), [])
 
@@ -143,7 +143,7 @@ class Family:
                 built[assigned[1]] = Layer(assigned[1], names, repeated, site, depth), inner
         passes = [
             m
-            for m in self._atlas.members(owner)
+            for m in self._repo_map.members(owner)
             if "forward" in m.bare_name or m == self.forward(owner)
         ]
         run = "\n".join(map(self._evidence.body, passes))
@@ -166,7 +166,7 @@ class Family:
         for link in self._evidence.uses(owner):
             if link.line not in lines:
                 continue
-            symbol = self._atlas.symbol_of(link.target) if link.target else None
+            symbol = self._repo_map.symbol_of(link.target) if link.target else None
             if symbol and symbol.kind == "class" and symbol in self.parts:
                 names.append(symbol.name)
                 inner.append(symbol)

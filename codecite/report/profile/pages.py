@@ -10,16 +10,16 @@ from codecite.records import Span
 from codecite.report.class_page import fields
 from codecite.report.flowchart import Flowchart
 from codecite.report.page import Page, Part, Row, row
+from codecite.report.profile.detect import Detection, ProfileDetector
 from codecite.report.profile.evidence import Site
-from codecite.report.profile.models import Family
-from codecite.report.profile.survey import Survey, Verdict
+from codecite.report.profile.models import ModelFamily
 from codecite.report.records import EntryPoint, Feature, Model, Status, Training
 
 _EVIDENCE = 6
 _FAMILIES_IN_FULL = 8
 
 
-def _target(survey: Survey) -> str:
+def _target(survey: ProfileDetector) -> str:
     return f"profile::{survey.name}"
 
 
@@ -32,11 +32,11 @@ def _statuses(t: Translator) -> dict[Status, str]:
     }
 
 
-def _spans(survey: Survey, sites: Iterable[Site]) -> list[Span]:
-    return [survey.atlas.snapshot.span(site.path, site.line, site.line) for site in sites]
+def _spans(survey: ProfileDetector, sites: Iterable[Site]) -> list[Span]:
+    return [survey.repo_map.snapshot.span(site.path, site.line, site.line) for site in sites]
 
 
-def summary(survey: Survey, t: Translator) -> Part:
+def summary(survey: ProfileDetector, t: Translator) -> Part:
     features = survey.profile["feature"]
     rows = [row(t("The full profile, with its evidence"), about=_target(survey))]
     for status in ("implemented", "delegated"):
@@ -45,12 +45,12 @@ def summary(survey: Survey, t: Translator) -> Part:
         at = _spans(survey, (site for v in list(found.values())[:3] for site in v.sample(1)))
         rows += [row(_statuses(t)[status].capitalize() + t(": ") + names, at=at)] if found else []
     if models := survey.families:
-        at = [survey.atlas.at(family.head) for family in models[:3]]
+        at = [survey.repo_map.at(family.head) for family in models[:3]]
         rows.append(row(t("Models") + t(": ") + t.names((f.name for f in models), 10), at=at))
     return Part(t.pick(survey.profile["label"]), rows, inferred=True)
 
 
-def strategy(survey: Survey, t: Translator, paths: Sequence[str]) -> list[Row]:
+def strategy(survey: ProfileDetector, t: Translator, paths: Sequence[str]) -> list[Row]:
     """The parallelism and communication that these files hold."""
     scope = survey.within(paths)
     rows = []
@@ -65,7 +65,7 @@ def strategy(survey: Survey, t: Translator, paths: Sequence[str]) -> list[Row]:
     return rows
 
 
-def profile_page(survey: Survey, t: Translator) -> tuple[Page, Training]:
+def profile_page(survey: ProfileDetector, t: Translator) -> tuple[Page, Training]:
     profile = survey.profile
     page = Page("system", _target(survey), t.pick(profile["label"]))
     legend = t(
@@ -89,11 +89,13 @@ def profile_page(survey: Survey, t: Translator) -> tuple[Page, Training]:
     return page, _record(survey, survey.families)
 
 
-def _has(survey: Survey, name: str) -> bool:
+def _has(survey: ProfileDetector, name: str) -> bool:
     return survey.verdicts[name].status in ("implemented", "delegated")
 
 
-def _feature(survey: Survey, t: Translator, feature: Mapping[str, Any], verdict: Verdict) -> Row:
+def _feature(
+    survey: ProfileDetector, t: Translator, feature: Mapping[str, Any], verdict: Detection
+) -> Row:
     ways = []
     for rule, sites in verdict.shown_by:
         if "how" in rule and (rule["status"] == verdict.status or "follows" not in rule):
@@ -102,12 +104,12 @@ def _feature(survey: Survey, t: Translator, feature: Mapping[str, Any], verdict:
             ways.append(way if "follows" in rule else t("{how}: {names}", how=way, names=names))
     status = _statuses(t)[verdict.status]
     sample = verdict.sample(3)
-    if ways and all(survey.atlas.roles[site.path] == "example" for site in sample):
+    if ways and all(survey.repo_map.roles[site.path] == "example" for site in sample):
         status = t("{status}, in examples only", status=status)
     return row(t.pick(feature["label"]), status, t("; ").join(ways[:3]), at=_spans(survey, sample))
 
 
-def _sizing(survey: Survey, t: Translator, feature: Mapping[str, Any]) -> Row:
+def _sizing(survey: ProfileDetector, t: Translator, feature: Mapping[str, Any]) -> Row:
     made = survey.groups(feature)[:1]
     settings = dict(survey.settings(feature))
     return row(
@@ -118,7 +120,7 @@ def _sizing(survey: Survey, t: Translator, feature: Mapping[str, Any]) -> Row:
     )
 
 
-def _flows(survey: Survey, t: Translator, page: Page) -> None:
+def _flows(survey: ProfileDetector, t: Translator, page: Page) -> None:
     rows = [row(code(e.name), t.pick(label), at=[e.at]) for e, label in survey.entries]
     page.add(
         Part(t("Entry points"), rows, (t("Name"), t("Purpose")), most=20, inferred=True),
@@ -138,10 +140,10 @@ def _flows(survey: Survey, t: Translator, page: Page) -> None:
         page.add(Part(t.pick(flow["label"]), rows, (t("Stage"), t("In")), diagram=diagram))
 
 
-def _models(survey: Survey, t: Translator, page: Page, models: list[Family]) -> None:
-    atlas, kinds = survey.atlas, survey.profile["models"]["kinds"]
+def _models(survey: ProfileDetector, t: Translator, page: Page, models: list[ModelFamily]) -> None:
+    repo_map, kinds = survey.repo_map, survey.profile["models"]["kinds"]
 
-    def described(family: Family) -> list[tuple[str, list[Site]]]:
+    def described(family: ModelFamily) -> list[tuple[str, list[Site]]]:
         traits = (family.traits(kind) for kind in kinds)
         return [
             (t.join(t.pick(label) for label, _ in found), [s for _, s in found]) for found in traits
@@ -149,9 +151,10 @@ def _models(survey: Survey, t: Translator, page: Page, models: list[Family]) -> 
 
     traits = {family: described(family) for family in models}
     rows = [
-        row(code(f.name), *(text for text, _ in traits[f]), at=[atlas.at(f.head)]) for f in models
+        row(code(f.name), *(text for text, _ in traits[f]), at=[repo_map.at(f.head)])
+        for f in models
     ]
-    columns = (t("Family"), *map(t.pick, kinds.values()))
+    columns = (t("ModelFamily"), *map(t.pick, kinds.values()))
     note = t("What each model's code holds. Its config may choose among them.")
     page.add(
         Part(t("Models"), rows, columns, note, most=len(rows), inferred=True),
@@ -160,15 +163,15 @@ def _models(survey: Survey, t: Translator, page: Page, models: list[Family]) -> 
     for family in models[:_FAMILIES_IN_FULL]:
         rows = []
         if config := family.config():
-            names = t.names(fields(atlas, config), 8)
+            names = t.names(fields(repo_map, config), 8)
             text = t("Config {name}", name=code(config.name)) + (names and t(": ") + names)
-            rows.append(row(text, at=[atlas.at(config)]))
+            rows.append(row(text, at=[repo_map.at(config)]))
         for label, (text, sites) in zip(columns[1:], traits[family], strict=True):
             rows += [row(label + t(": ") + text, at=_spans(survey, sites))] if sites else []
         first = family.forward(family.head) or family.head
         layers = family.layers()
         text = t("Layers of {name}, in the order of the forward pass", name=code(family.head.name))
-        rows += [row(text, at=[atlas.at(first)])] if layers else []
+        rows += [row(text, at=[repo_map.at(first)])] if layers else []
         for layer in layers:
             text = (
                 code(layer.attribute) + t(": ") + t.names(layer.classes) + " × N" * layer.repeated
@@ -177,7 +180,7 @@ def _models(survey: Survey, t: Translator, page: Page, models: list[Family]) -> 
         page.add(Part(t("Model {name}", name=code(family.name)), rows, most=40))
 
 
-def _record(survey: Survey, models: list[Family]) -> Training:
+def _record(survey: ProfileDetector, models: list[ModelFamily]) -> Training:
     features = {
         name: Feature(v.status, tuple(f"{site.path}:{site.line}" for site in v.sample(_EVIDENCE)))
         for name, v in survey.verdicts.items()

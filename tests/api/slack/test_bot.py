@@ -4,7 +4,7 @@ import httpx
 import pytest
 
 from codecite.api.slack import bot, events_app
-from codecite.api.slack.threads import Question, Threads
+from codecite.api.slack.threads import SlackQuestion, Threads
 from codecite.errors import BadInput
 from tests.api.shops import REMOTE, index_vault
 from tests.llm_server import Reply
@@ -162,7 +162,7 @@ def test_an_answer_cut_off_by_a_stop_is_finished_by_the_next_start(start, slack,
 def test_a_question_that_outlived_two_processes_is_given_up(start, slack, home):
     ts = slack.say(ASK)["ts"]
     threads = Threads(home)
-    threads.claim(Question("key", "C1", "U1", ASK, ts, ts), -1)
+    threads.claim(SlackQuestion("key", "C1", "U1", ASK, ts, ts), -1)
     threads.adopt(-1)
     start()
     assert "interrupted twice" in slack.answer(ts).text

@@ -3,7 +3,7 @@ import pytest
 from codecite.api.slack.choice import choose, menu
 from codecite.api.slack.markup import parse
 from codecite.api.slack.settings import SlackSettings
-from codecite.api.slack.threads import Question
+from codecite.api.slack.threads import SlackQuestion
 from codecite.errors import BadInput
 from codecite.records import RepoInfo
 
@@ -13,7 +13,7 @@ INDEXED = [
 
 
 def chosen(text, shared=False, **settings):
-    question = Question("key", "C1", "U1", text, shared=shared)
+    question = SlackQuestion("key", "C1", "U1", text, shared=shared)
     return choose(menu(SlackSettings.load(**settings), question, INDEXED), parse(text), None)[0]
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from codecite.api.slack.threads import Outcome, Question, Threads
+from codecite.api.slack.threads import Outcome, SlackQuestion, Threads
 
 
 def test_votes_from_socket_mode_export_as_a_suite_that_runs(slack, shop, cli, tmp_path):
@@ -58,11 +58,11 @@ def test_the_manifest_serves_either_transport(cli):
 def test_old_questions_are_pruned_unless_they_have_a_vote(home, monkeypatch):
     threads = Threads(home)
     for key in ("voted", "plain"):
-        threads.claim(Question(key, "C1", "U1", "why"), 30)
+        threads.claim(SlackQuestion(key, "C1", "U1", "why"), 30)
         threads.record(key, Outcome("why", ["r"], None, {}, False, "so", "answered", []))
     threads.vote("voted", "U1", 1)
     threads.prune(1)
-    assert not threads.claim(Question("plain", "C1", "U1", "why"), 30)
+    assert not threads.claim(SlackQuestion("plain", "C1", "U1", "why"), 30)
     later = time.time() + 2 * 86_400
     monkeypatch.setattr(time, "time", lambda: later)
     threads.prune(1)

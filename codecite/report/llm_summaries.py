@@ -10,11 +10,11 @@ from typing import NamedTuple
 from codecite.markup import without_marks
 from codecite.records import Span, Symbol
 from codecite.report.architecture import Architecture, Module
-from codecite.report.atlas import Atlas
 from codecite.report.module_page import self_description
 from codecite.report.page import Prose
 from codecite.report.quoting import clip
-from codecite.report.records import Estimate, Level, Writer
+from codecite.report.records import Estimate, Level, PageWriter
+from codecite.report.repo_map import RepoMap
 from codecite.report.rules import data_file
 from codecite.store.database import Database
 
@@ -30,15 +30,15 @@ _FAILURES_IN_A_ROW = 3
 
 
 @dataclass(frozen=True, slots=True)
-class Subject:
+class SummaryTarget:
     """Something to write about, once those below it are written."""
 
     level: Level
     name: str
     sources: tuple[Span, ...]
-    below: tuple["Subject", ...] = ()
+    below: tuple["SummaryTarget", ...] = ()
 
-    def bottom_up(self) -> Iterator["Subject"]:
+    def bottom_up(self) -> Iterator["SummaryTarget"]:
         for subject in self.below:
             yield from subject.bottom_up()
         if self.sources:
@@ -51,36 +51,38 @@ class _Request(NamedTuple):
 
 
 class Narrator:
-    def __init__(self, atlas: Atlas, writer: Writer, lang: str) -> None:
-        self._atlas = atlas
+    def __init__(self, repo_map: RepoMap, writer: PageWriter, lang: str) -> None:
+        self._repo_map = repo_map
         self._writer = writer
         self._lang = lang
-        self._db = Database(atlas.snapshot.repository.folder / "texts.sqlite", _MIGRATIONS)
-        self.texts: dict[Subject, Prose] = {}
+        self._db = Database(repo_map.snapshot.repository.folder / "texts.sqlite", _MIGRATIONS)
+        self.texts: dict[SummaryTarget, Prose] = {}
         self.warnings: list[str] = []
 
-    def definition(self, symbol: Symbol) -> Subject:
+    def definition(self, symbol: Symbol) -> SummaryTarget:
         level: Level = "class" if symbol.kind in ("class", "type") else "function"
-        own = [symbol, *(m for m in self._atlas.members(symbol) if m.line > symbol.end_line)]
+        own = [symbol, *(m for m in self._repo_map.members(symbol) if m.line > symbol.end_line)]
         shown = own if level == "class" else own[:1]
-        sources = self._fitted([self._atlas.whole(part) for part in shown[:_DEFINITIONS_SHOWN]])
-        return Subject(level, symbol.name, sources)
+        sources = self._fitted([self._repo_map.whole(part) for part in shown[:_DEFINITIONS_SHOWN]])
+        return SummaryTarget(level, symbol.name, sources)
 
-    def module(self, module: Module) -> Subject:
-        key = self._atlas.ranked(module.files)[:_DEFINITIONS_SHOWN]
-        said = self_description(self._atlas, module)
-        spans = ([said[1]] if said else []) + [self._atlas.whole(symbol) for symbol in key]
-        if not key and self._atlas.length(module.files[0]):
-            spans = [self._atlas.snapshot.span(module.files[0])]
+    def module(self, module: Module) -> SummaryTarget:
+        key = self._repo_map.ranked(module.files)[:_DEFINITIONS_SHOWN]
+        said = self_description(self._repo_map, module)
+        spans = ([said[1]] if said else []) + [self._repo_map.whole(symbol) for symbol in key]
+        if not key and self._repo_map.length(module.files[0]):
+            spans = [self._repo_map.snapshot.span(module.files[0])]
         below = tuple(map(self.definition, key[:_DEFINITIONS_BELOW]))
-        return Subject("module", module.label, self._fitted(spans), below)
+        return SummaryTarget("module", module.label, self._fitted(spans), below)
 
-    def system(self, system: Architecture) -> Subject:
-        atlas, readme = self._atlas, self._atlas.readme()
-        spans = [atlas.snapshot.span(readme)] if readme and atlas.length(readme) else []
-        spans += [atlas.whole(s) for module in system.core for s in atlas.ranked(module.files)[:1]]
+    def system(self, system: Architecture) -> SummaryTarget:
+        repo_map, readme = self._repo_map, self._repo_map.readme()
+        spans = [repo_map.snapshot.span(readme)] if readme and repo_map.length(readme) else []
+        spans += [
+            repo_map.whole(s) for module in system.core for s in repo_map.ranked(module.files)[:1]
+        ]
         below = tuple(map(self.module, system.core))
-        return Subject("system", atlas.snapshot.repo, self._fitted(spans), below)
+        return SummaryTarget("system", repo_map.snapshot.repo, self._fitted(spans), below)
 
     def _fitted(self, spans: Sequence[Span]) -> tuple[Span, ...]:
         """The start of each span: short ones whole, and the rest in equal shares."""
@@ -91,14 +93,14 @@ class Narrator:
             count = f"{span.text}\n".count("\n", 0, share)
             if count:
                 last = span.start_line + count - 1
-                kept[span] = self._atlas.snapshot.span(
+                kept[span] = self._repo_map.snapshot.span(
                     span.path, span.start_line, last, span.symbol
                 )
                 room -= len(kept[span].text) + 1
         return tuple(kept[span] for span in spans if span in kept)
 
-    def estimate(self, top: Subject) -> Estimate:
-        unwritten: set[Subject] = set()
+    def estimate(self, top: SummaryTarget) -> Estimate:
+        unwritten: set[SummaryTarget] = set()
         characters = 0
         for subject in top.bottom_up():
             request = self._request(subject)
@@ -112,7 +114,7 @@ class Narrator:
             self._writer.name, calls, len(self.texts), prompt, calls * _COMPLETION_TOKENS
         )
 
-    def write(self, subjects: Sequence[Subject], progress: Callable[[int], None]) -> None:
+    def write(self, subjects: Sequence[SummaryTarget], progress: Callable[[int], None]) -> None:
         """Each text is stored as it comes, so that a run that is stopped loses at most one."""
         failures = 0
         for done, subject in enumerate(subjects):
@@ -126,12 +128,12 @@ class Narrator:
                 "which hold only computed facts. A second run asks for those alone."
             )
 
-    def recall(self, top: Subject) -> None:
+    def recall(self, top: SummaryTarget) -> None:
         """Take what is already written below a subject, and ask for nothing."""
         for subject in top.bottom_up():
             self._recall(subject, self._request(subject))
 
-    def _request(self, subject: Subject) -> _Request:
+    def _request(self, subject: SummaryTarget) -> _Request:
         prompts = data_file("prompts.toml")
         notes = [
             json.dumps({below.name: self.note(self.texts[below])}, ensure_ascii=False)
@@ -152,18 +154,18 @@ class Narrator:
     def note(prose: Prose) -> str:
         return clip(without_marks(prose.text, keep=False), _NOTE_CHARACTERS)
 
-    def _recall(self, subject: Subject, request: _Request) -> bool:
+    def _recall(self, subject: SummaryTarget, request: _Request) -> bool:
         for text, cited in self._db.rows(
             "SELECT text, cited FROM texts WHERE key = ?", request.key
         ):
             spans = {}
             for number, index, first, last in json.loads(cited):
                 path, start = subject.sources[index].path, subject.sources[index].start_line
-                spans[number] = self._atlas.snapshot.span(path, start + first, start + last)
+                spans[number] = self._repo_map.snapshot.span(path, start + first, start + last)
             self.texts[subject] = Prose(text, spans)
         return subject in self.texts
 
-    def _ask(self, subject: Subject, request: _Request) -> bool:
+    def _ask(self, subject: SummaryTarget, request: _Request) -> bool:
         answer = self._writer.write(request.instruction, subject.sources, self._lang)
         self.warnings += [warning for warning in answer.warnings if warning not in self.warnings]
         cited = [

@@ -14,10 +14,10 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from codecite.api.access import GRANT, authenticate
-from codecite.api.limits import RateLimit, Seats
+from codecite.api.http_errors import TooLarge, Unauthorized, refusal
+from codecite.api.limits import ConcurrencyLimit, RateLimit
 from codecite.api.logs import log, request_id
 from codecite.api.metrics import Metrics
-from codecite.api.refusals import TooLarge, Unauthorized, refusal
 from codecite.api.settings import ServeSettings
 from codecite.errors import CodeciteError
 
@@ -42,7 +42,7 @@ class Gate:
         self._tokens = settings.all_tokens
         self._max_body = settings.max_body_bytes
         self._rate = RateLimit(settings.requests_per_minute)
-        self._seats = Seats(settings.max_answers, metrics.in_progress)
+        self._seats = ConcurrencyLimit(settings.max_answers, metrics.in_progress)
         self._metrics = metrics
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:

@@ -55,7 +55,7 @@ class Flag(IntFlag):
     IMPLIED = 4
 
 
-class Links(NamedTuple):
+class PackedReferences(NamedTuple):
     inputs: bytes
     imports: bytes
     labels: bytes
@@ -89,7 +89,7 @@ def spread(
     return rows, np.arange(len(rows)) + (starts - np.cumsum(counts) + counts)[rows]
 
 
-def link_file(linker: Linker, family: str, path: str, body: Body) -> Links:
+def link_file(linker: Linker, family: str, path: str, body: Body) -> PackedReferences:
     linker.inputs = set()
     targets: dict[Target, int] = {}
     line, owner, value, use = np.frombuffer(body.uses, "<i4").reshape(-1, 4).T
@@ -108,7 +108,7 @@ def link_file(linker: Linker, family: str, path: str, body: Body) -> Links:
     edges = (edge for entry in body.imports for edge in linker.module_edges(path, entry))
     imports = list(dict.fromkeys(edges))
     labels = ["" if t.value.kind == kinds.DEFINITION else t.value.name for t in targets]
-    return Links(
+    return PackedReferences(
         inputs=np.array(sorted(map(input_hash, linker.inputs)), "<u4").tobytes(),
         imports=pack(imports),
         labels=pack(([defined.name for defined in body.definitions], labels)),

@@ -8,9 +8,9 @@ import numpy as np
 
 from codecite import words
 from codecite.ingest.minilm import MiniLm
+from codecite.retrieval.bm25 import BM25Scorer
 from codecite.retrieval.corpus import Floats
-from codecite.retrieval.lexical import Matches
-from codecite.retrieval.question import Question
+from codecite.retrieval.question import ParsedQuestion
 from codecite.retrieval.ranking import Candidates, Weights, fitted
 from codecite.store.snapshot import Snapshot
 
@@ -50,8 +50,8 @@ class Verdict:
 
 def presence(
     snapshot: Snapshot,
-    question: Question,
-    matches: Matches,
+    question: ParsedQuestion,
+    matches: BM25Scorer,
     candidates: Candidates | None,
     shares: Floats,
     model: MiniLm | None,
@@ -108,7 +108,7 @@ def judge(snapshots: Sequence[Snapshot], presences: Sequence[Presence]) -> Verdi
 
 
 def _code_names(
-    snapshot: Snapshot, question: Question, matches: Matches
+    snapshot: Snapshot, question: ParsedQuestion, matches: BM25Scorer
 ) -> Iterator[tuple[str, bool]]:
     """Each name and path that the question writes as code, and whether the snapshot has it."""
     paths = [path for path in question.paths if "/" in path]

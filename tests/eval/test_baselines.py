@@ -1,4 +1,4 @@
-from codecite.eval import stock
+from codecite.eval import baselines
 
 
 def test_stock_chunks_get_their_true_lines():
@@ -9,10 +9,10 @@ def test_stock_chunks_get_their_true_lines():
         "c.py": ")(\nx = 1\n",
         "d.txt": "",
     }
-    for split in (stock.split_code, stock.split_windows):
+    for split in (baselines.split_code, baselines.split_windows):
         seen = set()
         for node in split(texts):
-            path, start, end = stock.place_of(node)
+            path, start, end = baselines.place_of(node)
             assert node.text in "\n".join(texts[path].split("\n")[start - 1 : end])
             assert node.text.count("\n") == end - start
             seen |= {(path, number) for number in range(start, end + 1)}

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from codecite.errors import Unavailable
-from codecite.eval.measures import Place
+from codecite.eval.measures import LineRange
 from codecite.languages.syntax import grammar
 from codecite.languages.table import LANGUAGES, language_of
 from codecite.records import OnProgress, Progress
@@ -67,12 +67,14 @@ def split_windows(texts: Mapping[str, str]) -> list[Node]:
         lines = split_lines(text)
         for start in range(0, max(len(lines) - _WINDOW_LINES + _WINDOW_STEP, 1), _WINDOW_STEP):
             if window := lines[start : start + _WINDOW_LINES]:
-                nodes.append(_node("\n".join(window), Place(path, start + 1, start + len(window))))
+                nodes.append(
+                    _node("\n".join(window), LineRange(path, start + 1, start + len(window)))
+                )
     return nodes
 
 
-def place_of(node: Node) -> Place:
-    return Place(node.metadata["file_path"], node.metadata["start"], node.metadata["end"])
+def place_of(node: Node) -> LineRange:
+    return LineRange(node.metadata["file_path"], node.metadata["start"], node.metadata["end"])
 
 
 def bm25_retriever(nodes: Sequence[Node], depth: int) -> Any:
@@ -159,10 +161,10 @@ def _located(path: str, text: str, chunks: Iterable[str]) -> Iterator[Node]:
         end = start + len(chunk)
         first = line + text.count("\n", position, start)
         position, line = end, first + text.count("\n", start, end)
-        yield _node(chunk, Place(path, first, line))
+        yield _node(chunk, LineRange(path, first, line))
 
 
-def _node(text: str, place: Place) -> Node:
+def _node(text: str, place: LineRange) -> Node:
     from llama_index.core.schema import TextNode
 
     return TextNode(

@@ -7,7 +7,7 @@ from codecite.retrieval.corpus import Corpus, Floats, Groups, Ints
 from codecite.store.snapshot import Snapshot
 
 
-class Links:
+class UnitEdges:
     """One kind of edge. An edge that is only possible has less weight."""
 
     def __init__(self, source: Ints, target: Ints, weight: Floats, units: int) -> None:
@@ -26,12 +26,12 @@ class Links:
         return which, self._ends[not back][edges], self._weight[edges]
 
 
-def links_of(snapshot: Snapshot) -> dict[str, Links] | None:
+def links_of(snapshot: Snapshot) -> dict[str, UnitEdges] | None:
     """`uses` and `extends`; None while the graph is being built."""
     return snapshot.derived(_links) if edges(snapshot) is not None else None
 
 
-def _links(snapshot: Snapshot) -> dict[str, Links]:
+def _links(snapshot: Snapshot) -> dict[str, UnitEdges]:
     found, corpus = edges(snapshot), snapshot.derived(Corpus)
     assert found is not None
     source = corpus.unit_at(found.source_file, found.source_line)
@@ -39,6 +39,6 @@ def _links(snapshot: Snapshot) -> dict[str, Links]:
     weight = np.where(found.certain, 1.0, 0.4)
     extends = np.isin(found.kind, (EdgeKind.INHERITS, EdgeKind.OVERRIDES))
     return {
-        name: Links(source[chosen], target[chosen], weight[chosen], max(len(corpus.unit), 1))
+        name: UnitEdges(source[chosen], target[chosen], weight[chosen], max(len(corpus.unit), 1))
         for name, chosen in (("uses", ~extends), ("extends", extends))
     }

@@ -33,7 +33,7 @@ _PACKAGE = {
 }
 
 
-class Tie(NamedTuple):
+class Dependency(NamedTuple):
     """How much one file or module uses another, and one place where it does."""
 
     uses: int
@@ -41,15 +41,15 @@ class Tie(NamedTuple):
     line: int
 
 
-class Usage(NamedTuple):
-    ties: dict[str, dict[str, Tie]]
+class FileDependencies(NamedTuple):
+    ties: dict[str, dict[str, Dependency]]
     """By the file that uses, and then the file that is used."""
     users: dict[tuple[str, int], set[str]]
     """The files that use the definition whose name is at a path and line."""
     subclasses: Counter[tuple[str, int]]
 
 
-class Atlas:
+class RepoMap:
     def __init__(self, graph: CodeGraph) -> None:
         self.graph = graph
         self.snapshot = graph.snapshot
@@ -59,11 +59,11 @@ class Atlas:
         self._derived: dict[object, Any] = {}
 
     @classmethod
-    def of(cls, graph: CodeGraph) -> "Atlas":
-        """One atlas serves a snapshot for as long as that is open."""
+    def of(cls, graph: CodeGraph) -> "RepoMap":
+        """One repo_map serves a snapshot for as long as that is open."""
         return graph.snapshot.derived(_shelf).setdefault(cls, cls(graph))
 
-    def derived(self, build: Callable[["Atlas"], T]) -> T:
+    def derived(self, build: Callable[["RepoMap"], T]) -> T:
         """`build(self)`, computed once."""
         if build not in self._derived:
             self._derived[build] = build(self)
@@ -135,8 +135,8 @@ class Atlas:
         return None
 
     @cached_property
-    def usage(self) -> Usage:
-        usage = Usage(defaultdict(dict), defaultdict(set), Counter())
+    def usage(self) -> FileDependencies:
+        usage = FileDependencies(defaultdict(dict), defaultdict(set), Counter())
         found = edges(self.snapshot)
         if found is None:
             return usage
@@ -153,7 +153,7 @@ class Atlas:
                 counts[source, target] += 1
                 first.setdefault((source, target), line)
         for (source, target), count in counts.items():
-            tie = Tie(count, paths[source], first[source, target])
+            tie = Dependency(count, paths[source], first[source, target])
             usage.ties[paths[source]][paths[target]] = tie
         return usage
 
@@ -241,14 +241,14 @@ class Atlas:
         )
         return max(named, key=lambda symbol: symbol.end_line - symbol.line, default=None)
 
-    def at(self, place: Symbol | Definition | Link | Tie) -> Span:
+    def at(self, place: Symbol | Definition | Link | Dependency) -> Span:
         """The one line that holds a name or a use."""
         return self.snapshot.span(place.path, place.line, place.line)
 
     def whole(self, symbol: Symbol) -> Span:
         return self.snapshot.span(symbol.path, symbol.start_line, symbol.end_line, symbol.name)
 
-    def ties(self, sources: Sequence[str], targets: Collection[str]) -> Tie | None:
+    def ties(self, sources: Sequence[str], targets: Collection[str]) -> Dependency | None:
         """All that `sources` use of `targets`, shown at the file that uses them most."""
         wanted = targets if isinstance(targets, set) else set(targets)
         found = [
@@ -272,5 +272,5 @@ def is_likely(link: Link) -> bool:
     return len(words.split(link.target.name.rpartition(".")[2])) > 1
 
 
-def _shelf(_: Snapshot) -> dict[type[Atlas], Atlas]:
+def _shelf(_: Snapshot) -> dict[type[RepoMap], RepoMap]:
     return {}

@@ -4,19 +4,19 @@ import numpy as np
 
 from codecite.ingest.terms import DEFINES, FIELDS, POSTING
 from codecite.retrieval.corpus import Corpus, Floats, Ints
-from codecite.retrieval.question import Question
+from codecite.retrieval.question import ParsedQuestion
 from codecite.store import postings
 
 # Each field's worth against the body, in the order of FIELDS.
 _FIELD_WEIGHTS = np.array([4.0, 2.0, 1.0, 1.5, 1.0], np.float32)
-_SATURATION = 1.5
-_LENGTH_EFFECT = 0.6
+_K1 = 1.5
+_B = 0.6
 
 
-class Matches:
+class BM25Scorer:
     """The postings of a question's terms, within one snapshot and its filters."""
 
-    def __init__(self, corpus: Corpus, question: Question, position: Ints) -> None:
+    def __init__(self, corpus: Corpus, question: ParsedQuestion, position: Ints) -> None:
         self.corpus = corpus
         names = list(dict.fromkeys(part for name in question.names for part in name.parts))
         lists = postings.read_many(
@@ -106,4 +106,4 @@ class Matches:
 
 
 def _saturated(count: Floats, relative_length: Floats) -> Floats:
-    return count / (count + _SATURATION * (1 - _LENGTH_EFFECT + _LENGTH_EFFECT * relative_length))
+    return count / (count + _K1 * (1 - _B + _B * relative_length))

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 from codecite.errors import Cancelled, CodeciteError, Unavailable, redact
 from codecite.eval import judge, measures
-from codecite.eval.measures import Place
+from codecite.eval.measures import LineRange
 from codecite.eval.runs import Result, Setup
 from codecite.eval.suite import Question
 from codecite.eval.systems import OURS, Retrieved, Searcher
-from codecite.eval.workspace import Corpus
+from codecite.eval.workspace import SuiteRepository
 from codecite.facade import Codecite
 from codecite.records import MODEL_FAILED, Answer
 
@@ -21,7 +21,7 @@ _NO_ANSWER = Answer("", "not_found", None)
 class Trial:
     cc: Codecite
     setup: Setup
-    corpus: Corpus
+    corpus: SuiteRepository
     system: str
     question: Question
 
@@ -105,7 +105,7 @@ class Trial:
     def _record(self, result: Result, answer: Answer) -> None:
         snapshot = self.corpus.snapshot
         result.answer, result.status, result.model = answer.answer, answer.status, answer.model
-        result.citations = [Place(c.path, c.start_line, c.end_line) for c in answer.citations]
+        result.citations = [LineRange(c.path, c.start_line, c.end_line) for c in answer.citations]
         result.warnings = list(answer.warnings)
         result.scores |= measures.score_answer(self.question, answer, snapshot)
         if result.scores.get("invented_names"):

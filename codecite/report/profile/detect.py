@@ -6,18 +6,18 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from codecite.i18n import Translator
-from codecite.report.atlas import Atlas
-from codecite.report.entries import Entry, entry_points
-from codecite.report.profile.evidence import Evidence, Rule, Scope, Site
-from codecite.report.profile.models import Family, families
+from codecite.report.entries import Program, entry_points
+from codecite.report.profile.evidence import Rule, RuleMatcher, RuleScope, Site
+from codecite.report.profile.models import ModelFamily, families
 from codecite.report.records import Status
+from codecite.report.repo_map import RepoMap
 from codecite.report.rules import data_file
 
 _MENTIONS = 3
 _ENTRY_HOPS = 7
 
 
-class Verdict(NamedTuple):
+class Detection(NamedTuple):
     status: Status
     shown_by: list[tuple[Rule, list[Site]]]
     """Each rule that matched, with its places, the most telling first."""
@@ -30,37 +30,39 @@ class Verdict(NamedTuple):
 
 
 class Purposed(NamedTuple):
-    entry: Entry
+    entry: Program
     label: Sequence[str]
 
 
-def surveys(atlas: Atlas) -> list["Survey"]:
+def surveys(repo_map: RepoMap) -> list["ProfileDetector"]:
     """One for each profile whose field the repository is in."""
     names = sorted(file.stem for file in Path(__file__).parent.glob("*.toml"))
-    return [survey for survey in (Survey(atlas, name) for name in names) if survey.applies()]
+    return [
+        survey for survey in (ProfileDetector(repo_map, name) for name in names) if survey.applies()
+    ]
 
 
-class Survey:
-    def __init__(self, atlas: Atlas, name: str) -> None:
-        self.atlas = atlas
+class ProfileDetector:
+    def __init__(self, repo_map: RepoMap, name: str) -> None:
+        self.repo_map = repo_map
         self.name = name
         self.profile = data_file(f"profile/{name}.toml")
-        self.evidence = Evidence(atlas, self.profile["terms"])
+        self.evidence = RuleMatcher(repo_map, self.profile["terms"])
         # What only a test does is no feature.
         self.paths = [
-            p for p in atlas.programs if atlas.roles[p] in ("source", "example", "vendored")
+            p for p in repo_map.programs if repo_map.roles[p] in ("source", "example", "vendored")
         ]
         self.scope = self.within(self.paths)
 
-    def within(self, paths: Sequence[str]) -> Scope:
-        return Scope(self.atlas, self.evidence, paths)
+    def within(self, paths: Sequence[str]) -> RuleScope:
+        return RuleScope(self.repo_map, self.evidence, paths)
 
     def applies(self) -> bool:
         """Each condition's `words` narrow the files, so that other repositories pay little."""
         own = set(self.paths)
 
         def holds(condition: Mapping[str, Any]) -> bool:
-            mentioning = self.atlas.snapshot.paths_mentioning
+            mentioning = self.repo_map.snapshot.paths_mentioning
             paths = (
                 path for word in condition["words"] for path in mentioning(word) if path in own
             )
@@ -70,8 +72,8 @@ class Survey:
         return all(map(holds, self.profile["condition"]))
 
     @cached_property
-    def verdicts(self) -> dict[str, Verdict]:
-        verdicts: dict[str, Verdict] = {}
+    def verdicts(self) -> dict[str, Detection]:
+        verdicts: dict[str, Detection] = {}
         for name, feature in self.profile["feature"].items():
             shown = [
                 (rule, self._sites(rule, feature["mention"], verdicts)) for rule in feature["rule"]
@@ -81,10 +83,10 @@ class Survey:
                 shown = [({"status": "mentioned"}, mentions)]
             statuses = {rule["status"] for rule, _ in shown}
             order: tuple[Status, ...] = ("implemented", "delegated", "mentioned")
-            verdicts[name] = Verdict(next((s for s in order if s in statuses), "absent"), shown)
+            verdicts[name] = Detection(next((s for s in order if s in statuses), "absent"), shown)
         return verdicts
 
-    def _sites(self, rule: Rule, subject: str, verdicts: Mapping[str, Verdict]) -> list[Site]:
+    def _sites(self, rule: Rule, subject: str, verdicts: Mapping[str, Detection]) -> list[Site]:
         if "follows" not in rule:
             return self.ranked(self.scope.sites(rule), subject)
         backends = (verdicts[name] for name in rule["follows"])
@@ -95,27 +97,29 @@ class Survey:
     def ranked(self, sites: Iterable[Site], subject: str = "") -> list[Site]:
         """One place for each definition: first in product code, then in what the main entry point
         runs, then in a file that is named for the subject."""
-        atlas = self.atlas
+        repo_map = self.repo_map
 
         def order(site: Site) -> tuple[bool, bool, bool, int, str, int]:
             runs = not self._running.isdisjoint(
                 [(site.path, site.name), (site.path, site.name.partition(".")[0])]
             )
             named = self.evidence.pattern(subject).search(site.path)
-            users = atlas.file_users[site.path]
-            return site.path not in atlas.code, not runs, not named, -users, site.path, site.line
+            users = repo_map.file_users[site.path]
+            return site.path not in repo_map.code, not runs, not named, -users, site.path, site.line
 
         first: list[Site] = []
         later: list[Site] = []
         seen: set[object] = set()
         for site in sorted(set(sites), key=order):
             if (site.path, site.name) not in seen:
-                (later if site.path in seen or site.path not in atlas.code else first).append(site)
+                (later if site.path in seen or site.path not in repo_map.code else first).append(
+                    site
+                )
                 seen |= {site.path, (site.path, site.name)}
         return first + later
 
     def _mentions(self, written: str) -> list[Site]:
-        snapshot, roles = self.atlas.snapshot, self.atlas.roles
+        snapshot, roles = self.repo_map.snapshot, self.repo_map.roles
         pattern = self.evidence.pattern(written)
         sites = []
         for path in sorted(
@@ -133,10 +137,10 @@ class Survey:
         """The entry points with a purpose in this field, in the profile's order of purposes."""
         purposes = self.profile["purpose"]
         found = []
-        for entry in entry_points(self.atlas, Translator("en")):
+        for entry in entry_points(self.repo_map, Translator("en")):
             fitting = (n for n, purpose in enumerate(purposes) if self._serves(entry, purpose))
             if (number := next(fitting, None)) is not None:
-                example = self.atlas.roles[entry.at.path] == "example"
+                example = self.repo_map.roles[entry.at.path] == "example"
                 found.append(
                     (
                         (example, purposes[number]["rank"]),
@@ -145,7 +149,7 @@ class Survey:
                 )
         return [entry for _, entry in sorted(found, key=lambda pair: pair[0])]
 
-    def _serves(self, entry: Entry, purpose: Mapping[str, Any]) -> bool:
+    def _serves(self, entry: Program, purpose: Mapping[str, Any]) -> bool:
         site = Site(entry.at.path, entry.at.start_line, "")
         return self.evidence.passes(purpose, site, entry.root)
 
@@ -157,20 +161,20 @@ class Survey:
         return {(symbol.path, symbol.name) for symbol in reached}
 
     @cached_property
-    def families(self) -> list[Family]:
+    def families(self) -> list[ModelFamily]:
         return families(self.scope, self.profile["models"])
 
     def stage(self, stage: Mapping[str, Any]) -> list[Site]:
         """Where a stage happens: by the first of its rules that matches product code, if any."""
         found = [self.ranked(self.scope.sites(rule)) for rule in stage["rule"]]
         sites = [site for sites in found for site in sites[:2]]
-        return sorted(dict.fromkeys(sites), key=lambda site: site.path not in self.atlas.code)
+        return sorted(dict.fromkeys(sites), key=lambda site: site.path not in self.repo_map.code)
 
     def settings(self, feature: Mapping[str, Any]) -> Iterator[tuple[str, Site]]:
         """The fields and command-line flags that size or switch a feature."""
         for symbol in sorted(
             self.scope.named(feature["setting"], ("variable",)),
-            key=lambda s: s.path not in self.atlas.code,
+            key=lambda s: s.path not in self.repo_map.code,
         ):
             yield symbol.name, Site(symbol.path, symbol.line, symbol.name)
         for site in self.scope.sites({"uses": r"add_argument$"}):
