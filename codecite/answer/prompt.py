@@ -117,7 +117,7 @@ def _frame(system: str, question: str, history: Sequence[Turn], room: int) -> li
             turns.insert(0, message)
     while turns and turns[0].role != "user":
         del turns[0]
-    asked = Message("user", f"Question: {clipped(defused(question), free // 3)}")
+    asked = Message("user", f"Question: {clipped(escape_prompt(question), free // 3)}")
     return [Message("system", system), *turns, asked]
 
 

@@ -9,6 +9,15 @@ CHARS_PER_TOKEN = 3  # cautious: code averages nearer to 4
 MESSAGE_TOKENS = 8  # what a chat template adds around each message
 
 
+class ToolSpec(NamedTuple):
+    """A tool that a model may call."""
+
+    name: str
+    description: str
+    parameters: dict[str, Any]
+    """The JSON Schema of its arguments."""
+
+
 class ToolCall(NamedTuple):
     id: str
     name: str

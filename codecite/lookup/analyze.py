@@ -66,7 +66,7 @@ def analyze_query(
     if lookup.chinese or human_language.is_foreign(text):
         _bridge_language(text, lookup)
     lookup.analysis.hints = lookup.analysis.hints.strip()
-    return lookup.leads
+    return lookup.analysis
 
 
 def _split_patch(text: str) -> tuple[str, str | None]:
