@@ -12,7 +12,6 @@ from pathlib import Path
 
 from codecite.errors import BadInput
 from codecite.graph.facts import Body
-from codecite.graph.families import FAMILIES, family_of
 from codecite.graph.impact.patches import apply, read_patch
 from codecite.graph.linker import Linker
 from codecite.graph.packed_references import link_file
@@ -22,7 +21,7 @@ from codecite.graph.python.definitions import read_python
 from codecite.graph.python.receivers import PythonLinker
 from codecite.ingest.parsing import outline
 from codecite.languages.syntax import parse
-from codecite.languages.table import language_of
+from codecite.languages.table import FAMILIES, family_of, language_of
 from codecite.textfile import decode, split_lines
 
 _SAMPLE_CHARS = 2000

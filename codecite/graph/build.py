@@ -12,12 +12,13 @@ import numpy as np
 
 from codecite.errors import NotFound
 from codecite.graph.facts import Bindings, bare, unpack_bindings
-from codecite.graph.families import FAMILIES, family_of, language_in_graph
 from codecite.graph.linker import folder_input, folders_above, layout_input
+from codecite.graph.manifests import family_in_graph, language_in_graph
 from codecite.graph.packed_references import PackedReferences, input_hash, link_ids
 from codecite.graph.python.modules import is_package
 from codecite.graph.workers import LinkJob, ReadJob, link_files, read_contents
 from codecite.ingest.workers import in_processes
+from codecite.languages.table import FAMILIES
 from codecite.records import OnProgress, Progress
 from codecite.store.database import Database
 from codecite.store.snapshot import File, Snapshot
@@ -50,7 +51,7 @@ def _build(snapshot: Snapshot, progress: OnProgress) -> None:
     _read_new(db, files.values(), progress)
     kept = _still_true(db, _nearest_graph(snapshot), files)
     jobs: list[LinkJob] = []
-    families = {path: family_of(language_in_graph(file)) for path, file in files.items()}
+    families = {path: family_in_graph(file) for path, file in files.items()}
     for family in FAMILIES:
         blobs = {path: f.blob for path, f in files.items() if families[path] == family}
         stale = [path for path in blobs if path not in kept]

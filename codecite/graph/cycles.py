@@ -10,9 +10,9 @@ from typing import get_args
 
 import rustworkx
 
-from codecite.graph.families import FAMILIES
 from codecite.graph.records import Cycle, Import, When
 from codecite.graph.tables import Tables, tables_of
+from codecite.languages.table import FAMILIES
 from codecite.store.snapshot import Snapshot
 
 _WHENS: tuple[When, ...] = get_args(When)

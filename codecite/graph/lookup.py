@@ -5,11 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from codecite.errors import BadInput
-from codecite.graph.families import FAMILIES
 from codecite.graph.packed_references import key
 from codecite.graph.python.modules import stem_of
 from codecite.graph.records import Definition
 from codecite.graph.tables import Indexes, Tables
+from codecite.languages.table import FAMILIES
 from codecite.records import Symbol
 
 Named = str | Symbol | Definition

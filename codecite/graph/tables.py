@@ -11,7 +11,6 @@ from numpy.typing import NDArray
 from codecite.errors import NotFound
 from codecite.graph import linker
 from codecite.graph.facts import UNREAD, Use, qualify
-from codecite.graph.families import family_of
 from codecite.graph.packed_references import (
     DEFINITION,
     DUTIES,
@@ -26,6 +25,7 @@ from codecite.graph.packed_references import (
 from codecite.graph.python.modules import Modules
 from codecite.graph.records import Definition
 from codecite.ingest.roles import role_of
+from codecite.languages.table import family_of
 from codecite.store.snapshot import Snapshot
 
 Indexes = NDArray[np.int64]

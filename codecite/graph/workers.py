@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 from codecite.errors import NotFound
 from codecite.graph.facts import UNREAD, Bindings, Body, Facts, unpack_bindings
-from codecite.graph.families import FAMILIES, GO_MODULE
 from codecite.graph.linker import Circular, Linker
+from codecite.graph.manifests import GO_MODULE
 from codecite.graph.packed_references import PackedReferences, link_file
 from codecite.graph.polyglot.names import PolyglotLinker
 from codecite.graph.polyglot.reader import read_go_module, read_other
@@ -20,6 +20,7 @@ from codecite.graph.python.definitions import read_python
 from codecite.graph.python.receivers import PythonLinker
 from codecite.ingest.parsing import unpack_outline
 from codecite.languages.syntax import parse
+from codecite.languages.table import FAMILIES
 from codecite.store.database import Database
 
 _FAULTS = (

@@ -2,7 +2,6 @@
 
 import re
 import time
-from collections.abc import Sequence
 from functools import cache
 from importlib import import_module
 from pathlib import Path
@@ -23,13 +22,15 @@ def grammar(language: str) -> Language:
 
 @cache
 def definitions_query(language: str) -> Query:
-    return load_query(language, LANGUAGES[language].queries, "definitions")
+    return load_query(language, "definitions")
 
 
-def load_query(language: str, folders: Sequence[str], kind: str) -> Query:
-    """The `definitions` or `references` files of some query folders, compiled as one query."""
+def load_query(language: str, kind: str) -> Query:
+    """The `definitions` or `references` files of a language, compiled as one query."""
+    folders = LANGUAGES[language].queries
     files = (Path(__file__).with_name("queries") / name / f"{kind}.scm" for name in folders)
-    return Query(grammar(language), "\n".join(file.read_text("utf-8") for file in files))
+    texts = (file.read_text("utf-8") for file in files if file.exists())
+    return Query(grammar(language), "\n".join(texts))
 
 
 def parse(language: str, data: bytes) -> Tree | None:

@@ -5,6 +5,7 @@ import tomllib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any, Literal
 
 from codecite.errors import BadInput
 
@@ -13,6 +14,8 @@ _SHEBANG = re.compile(rb"#!\s*\S*?(?:env\s+(?:-\S+\s+)*)?([a-z][a-z-]*)[\d.]*(?:
 
 @dataclass(frozen=True, slots=True)
 class Language:
+    """One row of the table. The comment at the top of `table.toml` explains each field."""
+
     name: str
     aliases: Sequence[str] = ()
     suffixes: Sequence[str] = ()
@@ -24,10 +27,41 @@ class Language:
     docstrings: bool = False
     blank: str | None = None
     split: str = "lines"
+    family: str = ""
+    imports: Literal["python", "script", "include", "go", "rust", "dotted"] = "include"
+    import_suffixes: Sequence[str] = ("",)
+    accessors: Sequence[str] = (".",)
+    implicit_this: bool = False
+    shared_folder: bool = False
+    callable_locals: bool = True
+    mapped_root: bool = False
+    cycles: bool = False
+    test_mark: str = ""
 
 
+def _language(name: str, row: dict[str, Any]) -> Language:
+    """A row with its defaults filled in, and with the name rules of its family."""
+    if "grammar" not in row and "family" not in row:
+        return Language(name, **row)
+    family = row.get("family", name)
+    head = _TABLES[family]
+    defaults = {
+        "family": family,
+        "queries": [name] if "grammar" in row else [],
+        "import_suffixes": ["", *(f".{suffix}" for suffix in head.get("suffixes", ()))],
+    }
+    inherited = {field: head[field] for field in _NAME_RULES if field in head}
+    return Language(name, **(defaults | inherited | row))
+
+
+_NAME_RULES = (
+    *("imports", "import_suffixes", "accessors", "implicit_this", "shared_folder"),
+    *("callable_locals", "mapped_root", "cycles", "test_mark"),
+)
 _TABLES = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
-LANGUAGES = {name: Language(name, **table) for name, table in _TABLES.items()}
+LANGUAGES = {name: _language(name, row) for name, row in _TABLES.items()}
+FAMILIES = {name: entry for name, entry in LANGUAGES.items() if entry.family == name}
+"""The first language of each group whose files can refer to one another."""
 _BY_SUFFIX = {suffix: name for name, entry in LANGUAGES.items() for suffix in entry.suffixes}
 _BY_NAME = {file: name for name, entry in LANGUAGES.items() for file in entry.names}
 _BY_SHEBANG = {program: name for name, entry in LANGUAGES.items() for program in entry.shebangs}
@@ -38,6 +72,11 @@ def language_of(path: str) -> str:
     name = path.rpartition("/")[2].lower()
     _, dot, suffix = name.rpartition(".")
     return _BY_NAME.get(name) or (_BY_SUFFIX.get(suffix) if dot else None) or "text"
+
+
+def family_of(language: str | None) -> str:
+    """The family that the code graph links a language with; empty if the graph does not read it."""
+    return LANGUAGES[language].family if language in LANGUAGES else ""
 
 
 def language_of_script(data: bytes) -> str | None:

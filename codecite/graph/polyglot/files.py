@@ -6,15 +6,16 @@ from collections.abc import Callable, Sequence
 from posixpath import basename, dirname, join, normpath
 
 from codecite.graph.facts import Bindings
-from codecite.graph.families import GO_MODULE, Family
 from codecite.graph.linker import Linker, folder_input, folders_above, layout_input, remembered
+from codecite.graph.manifests import GO_MODULE
+from codecite.languages.table import Language
 
 _CRATE_ROOTS = ("lib.rs", "main.rs")
 
 
 class Files(Linker):
     def __init__(
-        self, paths: Sequence[str], bindings_of: Callable[[str], Bindings], family: Family
+        self, paths: Sequence[str], bindings_of: Callable[[str], Bindings], family: Language
     ) -> None:
         super().__init__(paths, bindings_of)
         self.family = family
@@ -45,7 +46,7 @@ class Files(Linker):
         return tuple(rules[self.family.imports](importer, module.replace("\t", " ")))
 
     def _file(self, stem: str) -> list[str]:
-        for suffix in self.family.suffixes:
+        for suffix in self.family.import_suffixes:
             path = normpath(stem + suffix).lstrip("/")
             self.inputs.add(folder_input(dirname(path)))
             if path in self.known:
@@ -74,7 +75,7 @@ class Files(Linker):
         nearby = (self._file(join(folder, module)) for folder in folders_above(importer))
         if found := next(filter(None, nearby), None):
             return found
-        endings = tuple(f"/{module}{suffix}" for suffix in self.family.suffixes)
+        endings = tuple(f"/{module}{suffix}" for suffix in self.family.import_suffixes)
         found = [path for path in self._ending_like(module) if path.endswith(endings)]
         return found if len(found) == 1 else []
 

@@ -23,9 +23,10 @@ from codecite.graph.facts import (
     bare,
     step,
 )
-from codecite.graph.families import FAMILIES, GO_MODULE, family_of
+from codecite.graph.manifests import GO_MODULE
 from codecite.graph.polyglot.imports import read_import
 from codecite.languages.syntax import load_query
+from codecite.languages.table import LANGUAGES
 from codecite.records import Symbol
 
 IMPLEMENTS = "="  # before a function, to ask for its prototype
@@ -52,7 +53,7 @@ class _Token(NamedTuple):
 
 @cache
 def _query(language: str) -> Query:
-    return load_query(language, FAMILIES[family_of(language)].queries[language], "references")
+    return load_query(language, "references")
 
 
 def read_go_module(data: bytes) -> Facts:
@@ -69,7 +70,7 @@ def read_other(language: str, root: Node, data: bytes, symbols: Sequence[Symbol]
 class _Reader:
     def __init__(self, language: str, data: bytes) -> None:
         self.language, self.data = language, data
-        self.family = FAMILIES[family_of(language)]
+        self.family = LANGUAGES[language]
         self.facts = Facts(data)
         self.owners = [0] * (self.facts.definitions[0].end_line + 2)
         """By line, the innermost definition."""
