@@ -22,7 +22,6 @@ _ASKS = re.compile(
 _COMMIT = re.compile(r"(?=[a-f]*[0-9])[0-9a-f]{7,40}")
 _MOST_TRIED = 4
 _MOST_PINNED = 12
-_CHINESE = {"added": "新增", "modified": "修改", "removed": "删除", "renamed": "重命名"}
 
 
 def follow_changes(
@@ -83,35 +82,35 @@ def _report(asked: Snapshot, change: str | None, patch: str | None, lookup: Look
         ]
     command = f"impact {change}" if change else "impact"
 
-    def section(english: str, chinese: str, total: int, facts: list[Fact]) -> None:
-        lookup.report(snapshot, f"{lookup.say(english, chinese)}: {total:,}", facts)
+    def section(title: str, total: int, facts: list[Fact]) -> None:
+        lookup.report(snapshot, f"{title}: {total:,}", facts)
 
     changed = impact.changed[: graph_findings.MOST_LISTED]
     facts = [_change_fact(snapshot, entry, lookup) for entry in changed]
     facts += graph_findings.rest(len(impact.changed) - len(changed), command, lookup)
     others = [path for path in impact.files if all(path != entry.path for entry in changed)]
     facts += [Fact(code(path)) for path in others[: graph_findings.MOST_LISTED]]
-    nothing = Fact(lookup.say("Nothing differs.", "没有差异。"))
-    section("Changed", "改动", len(impact.changed) + len(others), facts or [nothing])
-    for english, chinese, references in (
-        ("Uses that remain of what was removed or renamed", "仍在引用旧名称", impact.dangling),
-        ("Uses of the changed code", "引用了改动代码的位置", impact.affected),
+    nothing = Fact(lookup.t("Nothing differs."))
+    section(lookup.t("Changed"), len(impact.changed) + len(others), facts or [nothing])
+    for title, references in (
+        (lookup.t("Uses that remain of what was removed or renamed"), impact.dangling),
+        (lookup.t("Uses of the changed code"), impact.affected),
     ):
         if listed := references[: graph_findings.MOST_LISTED]:
             facts = graph_findings.reference_facts(snapshot, listed, lookup)
             facts += graph_findings.rest(len(references) - len(listed), command, lookup)
-            section(english, chinese, len(references), facts)
+            section(title, len(references), facts)
     if impact.new_cycles:
         facts = [graph_findings.cycle_fact(snapshot, cycle, lookup) for cycle in impact.new_cycles]
-        section("New import cycles", "新增的循环导入", len(facts), facts)
+        section(lookup.t("New import cycles"), len(facts), facts)
     if impact.changed:
         facts = graph_findings.facts_of_tests(snapshot, impact.tests, lookup)
         facts += graph_findings.rest(impact.total_tests - len(impact.tests), command, lookup)
         facts.append(graph_findings.static_reach(lookup))
-        section("Tests to run", "需要运行的测试", impact.total_tests, facts)
+        section(lookup.t("Tests to run"), impact.total_tests, facts)
     if untested := impact.untested[: graph_findings.MOST_LISTED]:
         facts = [_change_fact(snapshot, entry, lookup) for entry in untested]
-        section("Changed code that no test reaches", "没有测试覆盖的改动", len(untested), facts)
+        section(lookup.t("Changed code that no test reaches"), len(untested), facts)
 
     for entry in changed[:_MOST_PINNED]:
         for span in _definition(snapshot, entry):
@@ -122,8 +121,14 @@ def _report(asked: Snapshot, change: str | None, patch: str | None, lookup: Look
 
 def _change_fact(snapshot: Snapshot, entry: Change, lookup: LookupContext) -> Fact:
     name = f"{entry.path}::{entry.name}" if entry.name else entry.path
-    was = lookup.say(" from {}", "，原为 {}").format(code(entry.was)) if entry.was else ""
-    text = f"{code(name)}: {lookup.say(entry.change, _CHINESE[entry.change])}{was}"
+    was = lookup.t(" from {name}", name=code(entry.was)) if entry.was else ""
+    change = {
+        "added": lookup.t("added"),
+        "modified": lookup.t("modified"),
+        "removed": lookup.t("removed"),
+        "renamed": lookup.t("renamed"),
+    }[entry.change]
+    text = f"{code(name)}: {change}{was}"
     return Fact(text, _definition(snapshot, entry))
 
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from codecite.errors import BadInput, Unavailable
 from codecite.human_language import is_chinese
+from codecite.i18n import Translator
 from codecite.records import Fact, Finding, Span
 from codecite.retrieval.analysis import OpenSnapshot, QueryAnalysis
 from codecite.retrieval.query import SPAN_OVERHEAD, Query
@@ -41,13 +42,11 @@ class LookupContext:
         """The repositories that the question was put to."""
         self.open_snapshot = opener
         self.chinese = is_chinese(query.text)
+        self.t = Translator("zh" if self.chinese else "en")
         self.places: list[Location] = []
         """The lines that the question points at: what it means by "this"."""
         self._spent = 0
         self._shown: set[tuple[str, int, str, int]] = set()
-
-    def say(self, english: str, chinese: str) -> str:
-        return chinese if self.chinese else english
 
     def warn(self, message: str) -> None:
         if message not in self.analysis.warnings:

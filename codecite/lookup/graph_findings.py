@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from itertools import groupby
 
 from codecite.graph.records import (
-    STATIC_REACH,
     Cycle,
     Definition,
     ReachingTest,
@@ -27,18 +26,11 @@ _LINE_BY_LINE = 40  # a longer list has one entry for each file
 _MOST_PINNED = 16
 _PINNED_LINES = 6 * WINDOW  # shared among the entries of a list
 _LONGEST_QUOTE = 140
-_CHINESE = {
-    "definition": "定义",
-    "import": "导入",
-    "call": "调用",
-    "read": "读取",
-    "write": "写入",
-}
 
 
 def list_usages(subject: Subject, lookup: LookupContext) -> None:
     found = lookup.graph(subject.snapshot).refs(subject.key, limit=MOST_LISTED)
-    _list(subject, found, lookup.say("Usages of {}", "{} 的所有引用"), lookup)
+    _list(subject, found, lookup.t("Usages of {name}", name=code(subject.label)), lookup)
 
 
 def list_callers(subject: Subject, lookup: LookupContext) -> None:
@@ -46,7 +38,7 @@ def list_callers(subject: Subject, lookup: LookupContext) -> None:
         list_usages(subject, lookup)
         return
     found = lookup.graph(subject.snapshot).callers(subject.key, limit=MOST_LISTED)
-    _list(subject, found, lookup.say("Callers of {}", "{} 的调用方"), lookup)
+    _list(subject, found, lookup.t("Callers of {name}", name=code(subject.label)), lookup)
 
 
 def list_callees(subject: Subject, lookup: LookupContext) -> None:
@@ -60,7 +52,7 @@ def list_callees(subject: Subject, lookup: LookupContext) -> None:
         Fact(code(target) + _doubt(certainty, lookup), tuple(dict.fromkeys(spans)))
         for (target, certainty), spans in calls.items()
     ]
-    title = lookup.say("Called by {}", "{} 调用的函数").format(code(subject.label))
+    title = lookup.t("Called by {name}", name=code(subject.label))
     lookup.report(snapshot, f"{title}: {len(facts)}", facts)
     pin_subject(subject, lookup)
     for defined in subject.definitions[:1]:
@@ -70,7 +62,7 @@ def list_callees(subject: Subject, lookup: LookupContext) -> None:
 def list_writes(subject: Subject, lookup: LookupContext) -> None:
     if any(defined.kind in ("attribute", "variable") for defined in subject.definitions):
         found = lookup.graph(subject.snapshot).writes(subject.key)
-        _list(subject, found, lookup.say("Where {} is set", "{} 的赋值位置"), lookup)
+        _list(subject, found, lookup.t("Where {name} is set", name=code(subject.label)), lookup)
 
 
 def list_subclasses(subject: Subject, lookup: LookupContext) -> None:
@@ -84,10 +76,10 @@ def list_subclasses(subject: Subject, lookup: LookupContext) -> None:
         heirs = family.subclasses if is_class else family.overridden_by
         found += [heir for heir in heirs if heir not in found and len(found) < MOST_LISTED]
     heirs_found = found[len(subject.definitions) :]
-    title = lookup.say("Subclasses of {}", "{} 的子类")
-    title = title if is_class else lookup.say("Overrides of {}", "{} 的重写")
+    title = lookup.t("Subclasses of {name}", name=code(subject.label))
+    title = title if is_class else lookup.t("Overrides of {name}", name=code(subject.label))
     facts = [_definition_fact(snapshot, heir) for heir in heirs_found]
-    lookup.report(snapshot, f"{title.format(code(subject.label))}: {len(facts)}", facts)
+    lookup.report(snapshot, f"{title}: {len(facts)}", facts)
     for defined in found[:_MOST_PINNED]:
         lookup.pin_definition(snapshot, defined.path, defined.line, WINDOW // 3)
 
@@ -102,10 +94,13 @@ def list_chain(source: Subject, target: Subject, lookup: LookupContext) -> None:
         )
         for hop in hops
     ]
-    ends = code(source.label), code(target.label)
-    title = lookup.say("A shortest call chain from {} to {}", "从 {} 到 {} 的最短调用链")
-    none = Fact(lookup.say("The graph shows none.", "代码图中没有这样的调用链。"))
-    lookup.report(snapshot, title.format(*ends), facts or [none])
+    title = lookup.t(
+        "A shortest call chain from {source} to {target}",
+        source=code(source.label),
+        target=code(target.label),
+    )
+    none = Fact(lookup.t("The graph shows none."))
+    lookup.report(snapshot, title, facts or [none])
     for hop in hops:
         lookup.pin_around(Location(snapshot, hop.path, hop.line, hop.line))
 
@@ -113,7 +108,7 @@ def list_chain(source: Subject, target: Subject, lookup: LookupContext) -> None:
 def list_tests(subject: Subject, lookup: LookupContext) -> None:
     snapshot = subject.snapshot
     found = lookup.graph(snapshot).tests(subject.key, limit=MOST_TESTS)
-    title = lookup.say("Tests that reach {}", "能执行到 {} 的测试").format(code(subject.label))
+    title = lookup.t("Tests that reach {name}", name=code(subject.label))
     facts = facts_of_tests(snapshot, found.tests, lookup)
     facts += rest(found.total - len(found.tests), f"tests {subject.key}", lookup)
     lookup.report(snapshot, f"{title}: {found.total}", [*facts, static_reach(lookup)])
@@ -127,9 +122,8 @@ def list_tests(subject: Subject, lookup: LookupContext) -> None:
 def list_cycles(snapshot: Snapshot, lookup: LookupContext) -> None:
     cycles = lookup.graph(snapshot).cycles().cycles
     urgent = sum(cycle.when == "import" for cycle in cycles)
-    title = lookup.say(
-        f"Import cycles: {len(cycles)}, of which {urgent} at import time",
-        f"循环导入：{len(cycles)} 个，其中 {urgent} 个发生在导入时",
+    title = lookup.t(
+        "Import cycles: {count}, of which {urgent} at import time", count=len(cycles), urgent=urgent
     )
     lookup.report(snapshot, title, (cycle_fact(snapshot, cycle, lookup) for cycle in cycles))
     for cycle in cycles[:_MOST_PINNED]:
@@ -140,20 +134,19 @@ def list_cycles(snapshot: Snapshot, lookup: LookupContext) -> None:
 def cycle_fact(snapshot: Snapshot, cycle: Cycle, lookup: LookupContext) -> Fact:
     loop = " → ".join(map(code, [cycle.loop[0].source, *(edge.target for edge in cycle.loop)]))
     when = {
-        "import": lookup.say("Runs at import time", "导入时即成环"),
-        "deferred": lookup.say(
-            "Closed only by an import inside a function", "仅因函数内的导入成环"
-        ),
-        "typing": lookup.say(
-            "Closed only by an import for type checking", "仅因类型检查的导入成环"
-        ),
+        "import": lookup.t("Runs at import time"),
+        "deferred": lookup.t("Closed only by an import inside a function"),
+        "typing": lookup.t("Closed only by an import for type checking"),
     }[cycle.when]
     if cycle.implicit:
-        when += lookup.say(", through a package's `__init__`", "，经由包的 `__init__`")
+        when += lookup.t(", through a package's `__init__`")
     size, edge = len(cycle.modules), code(f"{cycle.break_at.path}:{cycle.break_at.line}")
-    text = lookup.say(
-        f"{when}, among {size} modules: {loop}. An edge to break: {edge}",
-        f"{when}，涉及 {size} 个模块：{loop}。可断开的边：{edge}",
+    text = lookup.t(
+        "{when}, among {size} modules: {loop}. An edge to break: {edge}",
+        when=when,
+        size=size,
+        loop=loop,
+        edge=edge,
     )
     return Fact(text, tuple(s for e in cycle.loop for s in cite(snapshot, e.path, e.line)))
 
@@ -164,7 +157,7 @@ def reference_facts(
     facts = []
     if len(references) <= _LINE_BY_LINE:
         for use in dict.fromkeys(references):
-            role = lookup.say(use.role, _CHINESE[use.role]) + _doubt(use.certainty, lookup)
+            role = _role(use.role, lookup) + _doubt(use.certainty, lookup)
             within = f" {code(use.within)}" if use.within else ""
             quote = use.text[:_LONGEST_QUOTE] + "…" * (len(use.text) > _LONGEST_QUOTE)
             text = f"{code(f'{use.path}:{use.line}')}{within}, {role}: {code(quote or '…')}"
@@ -183,7 +176,7 @@ def facts_of_tests(
     facts = []
     for test in tests:
         via = " → ".join(map(code, test.via))
-        route = lookup.say(f", through {via}", f"，经由 {via}") if via else ""
+        route = lookup.t(", through {via}", via=via) if via else ""
         text = f"{code(f'{test.path}::{test.name}')}{route}{_doubt(test.certainty, lookup)}"
         lines = [(test.path, test.line), *((hop.path, hop.line) for hop in test.route[-1:])]
         facts.append(Fact(text, tuple(s for at in lines for s in cite(snapshot, *at))))
@@ -191,12 +184,14 @@ def facts_of_tests(
 
 
 def static_reach(lookup: LookupContext) -> Fact:
-    return Fact(lookup.say(STATIC_REACH, "这是根据代码引用得出的静态可达性，不是实测的覆盖率。"))
+    return Fact(
+        lookup.t("This is static reach through the code's references, not measured coverage.")
+    )
 
 
 def rest(count: int, command: str, lookup: LookupContext) -> list[Fact]:
     how = code(f"codecite {command}")
-    text = lookup.say(f"And {count:,} more: {how} lists them.", f"另有 {count:,} 项，见 {how}。")
+    text = lookup.t("And {count:,} more: {how} lists them.", count=count, how=how)
     return [Fact(text)] if count > 0 else []
 
 
@@ -225,18 +220,22 @@ def _list(subject: Subject, found: References, title: str, lookup: LookupContext
     facts = reference_facts(snapshot, listed, lookup)
     facts += rest(found.total - len(found.references), f"refs {subject.key}", lookup)
     if hidden := len(found.references) - len(listed):
-        text = lookup.say("The filters leave out {:,}.", "另有 {:,} 项被筛选条件排除。")
-        facts.append(Fact(text.format(hidden)))
+        text = lookup.t("The filters leave out {count:,}.", count=hidden)
+        facts.append(Fact(text))
     if any(use.certainty == "possible" for use in listed):
-        note = "A possible one has the same name, on a receiver whose type the code does not show."
-        facts.append(Fact(lookup.say(note, "“可能”表示名称相同，但代码没有表明接收者的类型。")))
-    if not found.total:
-        facts.append(Fact(lookup.say("The code shows none.", "代码中没有。")))
-    lookup.report(snapshot, f"{title.format(code(subject.label))}: {found.total:,}", facts)
-    if len(found.candidates) > 1:
-        heading = lookup.say(
-            "The list covers every definition of that name", "列表涵盖所有同名定义"
+        facts.append(
+            Fact(
+                lookup.t(
+                    "A possible one has the same name, on a receiver whose type the code does not "
+                    "show."
+                )
+            )
         )
+    if not found.total:
+        facts.append(Fact(lookup.t("The code shows none.")))
+    lookup.report(snapshot, f"{title}: {found.total:,}", facts)
+    if len(found.candidates) > 1:
+        heading = lookup.t("The list covers every definition of that name")
         namesakes = (_definition_fact(snapshot, defined) for defined in found.candidates)
         lookup.report(snapshot, f"{heading}: {len(found.candidates)}", namesakes)
     pin_subject(subject, lookup)
@@ -248,5 +247,15 @@ def _definition_fact(snapshot: Snapshot, defined: Definition) -> Fact:
     return Fact(text, cite(snapshot, defined.path, defined.line))
 
 
+def _role(role: str, lookup: LookupContext) -> str:
+    return {
+        "definition": lookup.t("definition"),
+        "import": lookup.t("import"),
+        "call": lookup.t("call"),
+        "read": lookup.t("read"),
+        "write": lookup.t("write"),
+    }[role]
+
+
 def _doubt(certainty: str, lookup: LookupContext) -> str:
-    return lookup.say(" (possible)", "（可能）") if certainty == "possible" else ""
+    return lookup.t(" (possible)") if certainty == "possible" else ""

@@ -32,9 +32,7 @@ def list_history(subject: Subject, lookup: LookupContext) -> None:
 
 def list_commits(snapshot: Snapshot, path: str | None, lookup: LookupContext) -> None:
     commits = _history(snapshot, lookup).log(path, limit=_MOST_COMMITS)
-    title = lookup.say("The latest commits to {}", "{} 最近的提交").format(
-        code(path or snapshot.repo)
-    )
+    title = lookup.t("The latest commits to {path}", path=code(path or snapshot.repo))
     lookup.report(snapshot, title, (Fact(_told(commit)) for commit in commits))
 
 
@@ -43,16 +41,16 @@ def report_renames(snapshot: Snapshot, steps: Sequence[Rename], lookup: LookupCo
     for step in steps:
         old, told = code(step.old), _headline(step.commit)
         if step.new is None:
-            facts.append(Fact(lookup.say(f"{old} was removed in {told}", f"{old} 删除于 {told}")))
+            facts.append(Fact(lookup.t("{old} was removed in {commit}", old=old, commit=told)))
             continue
         new = code(step.new)
         spans: tuple[Span, ...] = ()
         for defined in lookup.graph(snapshot).find(step.new)[:_MOST_DEFINITIONS]:
             spans += cite(snapshot, defined.path, defined.line)
             lookup.pin_definition(snapshot, defined.path, defined.line)
-        text = lookup.say(f"{old} became {new} in {told}", f"{old} 改为 {new}，见 {told}")
+        text = lookup.t("{old} became {new} in {commit}", old=old, new=new, commit=told)
         facts.append(Fact(text, spans))
-    title = lookup.say("What became of {}", "{} 的去向").format(code(steps[0].old))
+    title = lookup.t("What became of {name}", name=code(steps[0].old))
     lookup.report(snapshot, title, facts)
 
 
@@ -63,19 +61,17 @@ def _list_lines(snapshot: Snapshot, path: str, start: int, end: int, lookup: Loo
     for run in history.blame(path, start, end):
         owned[run.commit] += cite(snapshot, path, run.start_line, run.end_line)
     facts = [
-        Fact(
-            _headline(commit) if commit else lookup.say("Not committed yet", "尚未提交"), tuple(at)
-        )
+        Fact(_headline(commit) if commit else lookup.t("Not committed yet"), tuple(at))
         for commit, at in sorted(
             owned.items(), key=lambda item: item[0].date if item[0] else "~", reverse=True
         )
     ]
-    lookup.report(snapshot, lookup.say(f"Who last changed {where}", f"{where} 的最后修改"), facts)
+    lookup.report(snapshot, lookup.t("Who last changed {where}", where=where), facts)
 
     commits = history.log(path, start, end, limit=_MOST_COMMITS)
-    title = lookup.say(f"The commits to {where}, newest first", f"{where} 的提交记录（由新到旧）")
+    title = lookup.t("The commits to {where}, newest first", where=where)
     if len(commits) == _MOST_COMMITS:
-        title += lookup.say(f" (the latest {_MOST_COMMITS})", f"，最近 {_MOST_COMMITS} 条")
+        title += lookup.t(" (the latest {count})", count=_MOST_COMMITS)
     if commits:
         told = (Fact(_told(commit, changes=commit is commits[0])) for commit in commits)
         lookup.report(snapshot, title, told)

@@ -64,9 +64,10 @@ def mend(name: str, lookup: LookupContext, *, went: bool = False) -> str | None:
             return steps[-1].new
     if slip:
         lookup.warn(
-            lookup.say(
-                f"Nothing is named {code(name)}, so it was read as {code(slip)}",
-                f"代码中没有 {code(name)}，已按 {code(slip)} 理解",
+            lookup.t(
+                "Nothing is named {name}, so it was read as {meant}",
+                name=code(name),
+                meant=code(slip),
             )
         )
     return slip

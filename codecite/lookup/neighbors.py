@@ -62,12 +62,6 @@ def report_drift(snapshot: Snapshot, drifts: list[Drift], lookup: LookupContext)
         places = [(drift.path, drift.line), *((seen.path, seen.line) for seen in drift.evidence)]
         spans = (span for path, line in places for span in cite(snapshot, path, line))
         facts.append(Fact(f"{code(drift.symbol)}: {prose(drift.message)}", tuple(spans)))
-    title = lookup.say(
-        f"Annotations and docs that the code contradicts: {len(drifts)}",
-        f"与代码不一致的注解和文档：{len(drifts)} 处",
-    )
-    nothing = lookup.say(
-        "Syntax shows none. What a comment says of behaviour is not checked.",
-        "从语法上看没有不一致。注释对行为的描述不在检查范围内。",
-    )
+    title = lookup.t("Annotations and docs that the code contradicts: {count}", count=len(drifts))
+    nothing = lookup.t("Syntax shows none. What a comment says of behaviour is not checked.")
     lookup.report(snapshot, title, facts or [Fact(nothing)])

@@ -97,8 +97,7 @@ def _explain(request: Intent, text: str, lookup: LookupContext) -> None:
 
     for snapshot, target in targets:
         with suppress(NotFound):  # the topic is no part of the code, so the search answers
-            lang = "zh" if lookup.chinese else "en"
-            findings = lookup.describe(lookup.graph(snapshot), target, lang)
+            findings = lookup.describe(lookup.graph(snapshot), target, lookup.t.lang)
             for finding in findings:
                 lookup.report(snapshot, finding.title, finding.facts)
             # "Give me an overview" has no word to rank by, so what the guide cites is the context.

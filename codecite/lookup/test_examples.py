@@ -26,7 +26,7 @@ def show_test_pattern(subject: Subject, lookup: LookupContext) -> None:
     snapshot, defined = subject.snapshot, subject.definitions[0]
     graph = lookup.graph(snapshot)
     lookup.pin_definition(snapshot, defined.path, defined.line, 2 * WINDOW)
-    under_test = lookup.say("To be tested: ", "被测对象：") + code(subject.label)
+    under_test = lookup.t("To be tested: ") + code(subject.label)
     facts = [Fact(under_test, cite(snapshot, defined.path, defined.line, defined.end_line))]
 
     def add(label: str, shown: Definition) -> None:
@@ -35,12 +35,10 @@ def show_test_pattern(subject: Subject, lookup: LookupContext) -> None:
         lookup.pin_definition(snapshot, shown.path, shown.line)
 
     starts = [(test.path, test.line) for test in graph.tests(subject.key, limit=_MOST_TESTS).tests]
-    label = lookup.say("A test that reaches it: ", "能执行到它的测试：")
+    label = lookup.t("A test that reaches it: ")
     if not starts:
         starts = _nearest_tests(snapshot, defined)
-        label = lookup.say(
-            "No test reaches it. A test nearby: ", "没有测试能执行到它。邻近的测试："
-        )
+        label = lookup.t("No test reaches it. A test nearby: ")
     tests = [test for path, line in starts for test in graph.find(f"{path}:{line}")]
     used = []
     for test in tests:
@@ -50,12 +48,12 @@ def show_test_pattern(subject: Subject, lookup: LookupContext) -> None:
     if tests:  # its file's imports
         lookup.pin(Location(snapshot, tests[0].path, 1, min(tests[0].line - 1, _HEAD_LINES)))
     else:
-        facts.append(Fact(lookup.say("There is no test to follow.", "仓库中没有可参照的测试。")))
+        facts.append(Fact(lookup.t("There is no test to follow.")))
     helpers = [d for d in filter(None, used) if role_of(d.path) == "test" and d.kind in _HELPERS]
     for helper in list(dict.fromkeys(helpers))[:_MOST_HELPERS]:
-        add(lookup.say("A fixture or helper: ", "夹具或辅助函数："), helper)
-    title = lookup.say("The pattern for a test of {}", "为 {} 编写测试的参照")
-    lookup.report(snapshot, title.format(code(subject.label)), facts)
+        add(lookup.t("A fixture or helper: "), helper)
+    title = lookup.t("The pattern for a test of {name}", name=code(subject.label))
+    lookup.report(snapshot, title, facts)
 
 
 def _nearest_tests(snapshot: Snapshot, defined: Definition) -> list[tuple[str, int]]:

@@ -55,9 +55,10 @@ def follow_frames(frames: list[Frame], lookup: LookupContext) -> None:
         pin_callees(innermost._replace(start=start), lookup)
     for entry in mapped[1:_MOST_PINNED]:
         lookup.pin_around(entry.place)
-    title = lookup.say(
-        f"The traceback in this code, innermost first: {len(mapped)} of {len(frames)} frames",
-        f"调用栈在本仓库中的位置（由内到外）：{len(frames)} 帧中的 {len(mapped)} 帧",
+    title = lookup.t(
+        "The traceback in this code, innermost first: {found} of {total} frames",
+        found=len(mapped),
+        total=len(frames),
     )
     lookup.report(innermost.snapshot, title, (_fact(entry, lookup) for entry in mapped))
     lookup.analysis.hints += f" {around.name}" if around else ""
@@ -69,12 +70,9 @@ def _fact(entry: _Mapped, lookup: LookupContext) -> Fact:
     text = f"{code(f'{path}:{line}')} {code(spans[0].symbol) if spans[0].symbol else ''}".rstrip()
     said = entry.frame.line
     if not entry.exact:
-        text += lookup.say(
-            f" (the traceback's line {said} does not fit this version)",
-            f"（调用栈中的第 {said} 行与此版本不符）",
-        )
+        text += lookup.t(" (the traceback's line {line} does not fit this version)", line=said)
     elif line != said:
-        text += lookup.say(f" (line {said} in the traceback)", f"（调用栈中为第 {said} 行）")
+        text += lookup.t(" (line {line} in the traceback)", line=said)
     return Fact(f"{text}: {code(spans[0].text.strip()[:160] or '…')}", spans)
 
 
