@@ -154,7 +154,7 @@ def _models(survey: ProfileDetector, t: Translator, page: Page, models: list[Mod
         row(code(f.name), *(text for text, _ in traits[f]), at=[repo_map.at(f.head)])
         for f in models
     ]
-    columns = (t("ModelFamily"), *map(t.pick, kinds.values()))
+    columns = (t("Family"), *map(t.pick, kinds.values()))
     note = t("What each model's code holds. Its config may choose among them.")
     page.add(
         Part(t("Models"), rows, columns, note, most=len(rows), inferred=True),
