@@ -32,6 +32,7 @@ from codecite.textfile import write_whole
 _BATCH = 2000
 # A sparser graph than the default builds twice as fast; queries ask for many neighbours anyway.
 _HNSW = {"space": "cosine", "ef_construction": 48, "max_neighbors": 12, "sync_threshold": 200}
+_SAVED_INDEX = "index_metadata.pickle"
 _WAIT_FOR_WRITER = 0.5
 _WAIT_FOR_READER = 10.0
 _REBUILD = "run `codecite index` to rebuild them"
@@ -129,7 +130,7 @@ class Chroma:
     def _open(self, state: _State) -> Any:
         if self._collection is None or self._opened != state.generation:
             self.close()
-            if not self._url and self._checksums() != state.checksums:
+            if not self._is_intact(state):
                 raise Unavailable(f"the Chroma folder is damaged or missing; {_REBUILD}")
             self._connect()
             self._collection = self._client.get_collection(self._name, embedding_function=None)
@@ -139,7 +140,7 @@ class Chroma:
     def _is_sound(self, state: _State, embedder: str) -> bool:
         if state.writing or (state.embedder, state.server) != (embedder, self._url):
             return False
-        if not self._url and self._checksums() != state.checksums:
+        if not self._is_intact(state):
             return False
         try:
             return bool(self._open(state).count() == state.count)
@@ -169,6 +170,10 @@ class Chroma:
 
     def _connect(self) -> None:
         self._client = connect(self._url) if self._url else embedded(self._folder)
+
+    def _is_intact(self, state: _State) -> bool:
+        """Whether the embedded folder's files are those that the last write left."""
+        return bool(self._url) or _lasting(self._checksums()) == _lasting(state.checksums)
 
     def _checksums(self) -> dict[str, int]:
         """Of the index files. Chroma's own SQLite file changes on every opening."""
@@ -212,6 +217,15 @@ class Chroma:
             if self._url:
                 raise Unavailable(f"The Chroma server at {self._url} failed: {error}") from error
             raise Unavailable(f"Chroma failed on the vectors ({error}); {_REBUILD}") from error
+
+
+def _lasting(checksums: dict[str, int]) -> dict[str, int]:
+    """Without the files that reading rewrites.
+
+    Chroma first saves its HNSW index at `sync_threshold` vectors. Until then it rebuilds the index
+    from its SQLite file on every opening, and the index files are scratch space.
+    """
+    return checksums if _SAVED_INDEX in checksums else {"database": checksums.get("database", 0)}
 
 
 @lru_cache(64)

@@ -41,6 +41,18 @@ def test_a_reader_sees_the_vectors_that_another_process_adds(cc, cli, make_repo)
     )
 
 
+def test_a_small_repository_keeps_its_vectors_however_often_it_is_read(cc, cli, make_repo):
+    cc.index(make_repo(FILES))
+    chroma = cc.snapshot("repo").repository.chroma
+    for _ in range(5):
+        chroma.close()
+        assert cc.search("picture", repos="repo").vectors
+    chroma.close()
+    for file in folder_of(cc).glob("chroma/*/*"):  # Chroma writes these anew as it opens.
+        file.write_bytes(b"\xff" * file.stat().st_size)
+    assert cli("search", "picture", "--repo", "repo", "--json").json["vectors"]
+
+
 def scramble(pattern):
     def damage(folder):
         (file,) = folder.glob(pattern)
