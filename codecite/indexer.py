@@ -8,8 +8,6 @@ from collections.abc import Iterable, Iterator
 from contextlib import nullcontext, suppress
 from pathlib import Path
 
-import numpy as np
-
 from codecite.errors import BadInput, NotFound, Unavailable
 from codecite.graph.build import ensure_graph
 from codecite.hosts import web_url
@@ -71,8 +69,7 @@ class Indexer:
     ) -> Snapshot:
         """The current snapshot, for a question. It never waits for another process's vectors."""
         repository = self._catalog.claim(source, name)
-        sql = "SELECT count(*) = 0 OR max(embedder = ?) FROM snapshots"
-        has_vectors = repository.db.rows(sql, self._embedder.key)[0][0]
+        has_vectors = vectors.are_wanted(repository.db, self._embedder.key)
         snapshot, _, is_new = self._snapshot(repository, source, ref, progress)
         if is_new:
             ensure_graph(snapshot, progress)
@@ -143,9 +140,7 @@ class Indexer:
                 done += len(batch)
                 progress(Progress("embed", done, len(missing)))
             snapshot.repository.chroma.update(db, key, progress)
-            with db.transaction() as connection:
-                sql = "UPDATE snapshots SET embedder = ? WHERE id = ?"
-                connection.execute(sql, (key, snapshot.id))
+            vectors.mark_complete(db, key, snapshot.id)
         return len(missing)
 
     def _vectors_of(self, batch: list[Card]) -> tuple[list[Card], Vectors]:
@@ -205,20 +200,16 @@ def _card_batches(cards: list[Card]) -> Iterator[list[Card]]:
 def _cards_without_vectors(snapshot: Snapshot, embedder: str) -> list[Card]:
     """Also records the cards of the files that no finished snapshot has."""
     db, layout = snapshot.db, snapshot.layout
-    lists = db.rows("SELECT file_ids FROM snapshots WHERE embedder = ?", embedder)
-    finished = set(np.frombuffer(b"".join(row[0] for row in lists), "<i8").tolist())
+    finished = vectors.embedded_files(db, embedder)
     wanted: dict[int, Card] = {}
-    records = []
+    by_file = {}
     for index, file in enumerate(layout.files):
         if file.id not in finished:
             chunks = layout.chunks[layout.offsets[index] : layout.offsets[index + 1]]
             lines = split_lines(snapshot.text(file.path))
             cards = cards_of(file.path, lines, snapshot.symbols(file.path), chunks)
-            hashes = [card.hash for card in cards]
-            wanted |= zip(hashes, cards, strict=True)
-            records.append((file.id, np.array(hashes, "<i8").tobytes()))
-    with db.transaction() as connection:
-        connection.executemany("INSERT OR REPLACE INTO cards VALUES (?, ?)", records)
-    sql = "SELECT card FROM vectors WHERE embedder = ? AND card IN (...)"
-    stored = {0, *(row[0] for row in db.rows_in(sql, list(wanted), embedder))}
-    return [card for key, card in wanted.items() if key not in stored]
+            by_file[file.id] = [card.hash for card in cards]
+            wanted |= zip(by_file[file.id], cards, strict=True)
+    vectors.record_cards(db, by_file)
+    missing = vectors.without_vector(db, embedder, list(wanted))
+    return [card for key, card in wanted.items() if key in missing]

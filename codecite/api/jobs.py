@@ -7,8 +7,8 @@ from typing import Any, Literal
 
 from codecite.api.http_errors import Problem, TooMany, to_json
 from codecite.errors import CodeciteError, NotFound, Unavailable
-from codecite.facade import Database
 from codecite.records import Progress
+from codecite.store.database import Database
 
 Kind = Literal["index", "report"]
 Cause = Literal["request", "push", "poll"]

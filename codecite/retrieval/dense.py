@@ -13,9 +13,7 @@ _MOST_FETCHED = 20_000
 
 def _cards(snapshot: Snapshot) -> tuple[Ints, Groups]:
     """Each chunk's card, and each card's chunks."""
-    sql = "SELECT file, hashes FROM cards WHERE file IN (...)"
-    stored = dict(snapshot.db.rows_in(sql, snapshot.file_ids))
-    cards = np.frombuffer(b"".join(stored[file.id] for file in snapshot.layout.files), "<i8")
+    cards = vectors.cards_of_files(snapshot.db, [file.id for file in snapshot.layout.files])
     return cards, Groups(cards)
 
 

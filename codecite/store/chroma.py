@@ -87,17 +87,15 @@ class Chroma:
         """Bring Chroma level with the vectors in SQLite."""
         with self._exclusive(-1), self._named_failures():
             state = self._state()
-            counted = "SELECT count(*) FROM vectors WHERE embedder = ? AND id <= ?"
-            held = db.rows(counted, embedder, state.last_vector)[0][0]
-            total = db.rows(counted, embedder, 2**62)[0][0]
+            held = vectors.count(db, embedder, state.last_vector)
+            total = vectors.count(db, embedder)
             if held != state.count or not self._is_sound(state, embedder):
                 state = self._start_again(embedder)
             elif total == state.count:
                 return
             self._save(replace(state, writing=True))
-            sql = "SELECT id, card, vector FROM vectors WHERE id > ? AND +embedder = ? LIMIT ?"
             try:
-                while rows := db.rows(sql, state.last_vector, embedder, _BATCH):
+                while rows := vectors.after(db, embedder, state.last_vector, _BATCH):
                     progress(Progress("store", state.count, total))
                     self._collection.add(
                         ids=[str(row[1]) for row in rows],

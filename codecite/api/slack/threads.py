@@ -11,7 +11,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, Self
 
-from codecite.facade import Database
+from codecite.store.database import Database
 
 _MIGRATIONS = Path(__file__).with_name("migrations")
 _DAY = 86_400
