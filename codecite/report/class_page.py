@@ -7,11 +7,11 @@ from codecite.graph.records import Definition, Link
 from codecite.i18n import Translator
 from codecite.markup import code
 from codecite.records import Symbol
+from codecite.repomap.quoting import call_form, sentence, snippet
+from codecite.repomap.repo_map import RepoMap
 from codecite.report.flowchart import Flowchart
 from codecite.report.page import Page, Part, Row, row
-from codecite.report.quoting import call_form, sentence, snippet
 from codecite.report.relations import definition_page, tests_part, users_part
-from codecite.report.repo_map import RepoMap
 
 _FIELD = re.compile(
     r"\s*(?:(?:pub|public|private|protected|readonly|static|final)\s+)*([\w#]+)[?!]?(?::|\s+[\w*\[])"

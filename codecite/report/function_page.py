@@ -9,13 +9,15 @@ from codecite.graph.records import Link
 from codecite.i18n import Translator
 from codecite.markup import code
 from codecite.records import Span, Symbol
-from codecite.report import control_flow, patterns
+from codecite.repomap import patterns
+from codecite.repomap.flows import Flows
+from codecite.repomap.quoting import comments, sentence, snippet
+from codecite.repomap.repo_map import RepoMap, is_likely
+from codecite.report import control_flow
 from codecite.report.control_flow import Anatomy, header, kind_of, lines_of, text_of
-from codecite.report.flows import Flows
+from codecite.report.flow_part import flow_part
 from codecite.report.page import Page, Part, Row, row
-from codecite.report.quoting import comments, sentence, snippet
 from codecite.report.relations import definition_page, tests_part, users_part
-from codecite.report.repo_map import RepoMap, is_likely
 
 _OPENED_FROM = 8  # lines; a shorter statement is one step
 _STEP_DEPTH = 2
@@ -46,7 +48,7 @@ def function_page(repo_map: RepoMap, t: Translator, symbol: Symbol) -> Page:
     page.add(_callees(repo_map, t, links))
     flows = Flows(repo_map)
     if any(call.calls for call in flows.tree(symbol).calls):
-        page.add(flows.part(t, t("Call chain"), symbol))
+        page.add(flow_part(repo_map, t, t("Call chain"), flows.tree(symbol)))
     page.add(tests_part(repo_map, t, symbol), t("Its tests: none reaches it through the code."))
     return page
 

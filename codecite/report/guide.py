@@ -10,10 +10,11 @@ from codecite.graph.queries import CodeGraph
 from codecite.i18n import Translator
 from codecite.markup import code
 from codecite.records import Finding, OnProgress, Progress, Symbol
+from codecite.repomap.architecture import Architecture, Module
+from codecite.repomap.entries import entry_points
+from codecite.repomap.repo_map import RepoMap
 from codecite.report import render
-from codecite.report.architecture import Architecture, Module
 from codecite.report.class_page import class_page
-from codecite.report.entries import entry_points
 from codecite.report.folder import Folder, slug
 from codecite.report.function_page import function_page
 from codecite.report.llm_summaries import Narrator, SummaryTarget
@@ -22,7 +23,6 @@ from codecite.report.page import Page, Part
 from codecite.report.profile import pages as profile_pages
 from codecite.report.profile.detect import ProfileDetector, surveys
 from codecite.report.records import Estimate, Explanation, PageWriter, Report
-from codecite.report.repo_map import RepoMap
 from codecite.report.system_page import system_page
 from codecite.report.targets import resolve
 

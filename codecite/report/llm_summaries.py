@@ -9,12 +9,12 @@ from typing import NamedTuple
 
 from codecite.markup import without_marks
 from codecite.records import Span, Symbol
-from codecite.report.architecture import Architecture, Module
+from codecite.repomap.architecture import Architecture, Module
+from codecite.repomap.quoting import clip
+from codecite.repomap.repo_map import RepoMap
 from codecite.report.module_page import self_description
 from codecite.report.page import Prose
-from codecite.report.quoting import clip
 from codecite.report.records import Estimate, Level, PageWriter
-from codecite.report.repo_map import RepoMap
 from codecite.report.rules import data_file
 from codecite.store.database import Database
 

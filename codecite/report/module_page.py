@@ -7,22 +7,23 @@ from collections.abc import Sequence
 from codecite.i18n import Translator
 from codecite.markup import code, prose
 from codecite.records import Span, Symbol
-from codecite.report import patterns
-from codecite.report.architecture import Architecture, Module
-from codecite.report.flowchart import Flowchart
-from codecite.report.flows import Flows
-from codecite.report.page import Page, Part, Row, row
-from codecite.report.quoting import (
+from codecite.repomap import patterns
+from codecite.repomap.architecture import Architecture, Module
+from codecite.repomap.description import paragraphs
+from codecite.repomap.flows import Flows
+from codecite.repomap.quoting import (
     clip,
     comment_mark,
     comments,
     file_doc,
-    opening,
     paragraph,
     sentence,
 )
+from codecite.repomap.repo_map import CALLABLE, Dependency, RepoMap
+from codecite.report.flow_part import flow_part
+from codecite.report.flowchart import Flowchart
+from codecite.report.page import Page, Part, Row, row
 from codecite.report.relations import definition_rows
-from codecite.report.repo_map import CALLABLE, Dependency, RepoMap
 
 _FRONT_FILES = ("__init__.py", "doc.go", "mod.rs", "lib.rs", "index.ts", "index.js")
 _DECISION = re.compile(r"(?m)^\s*(?:\} )?(?:if|elif|else if|for|while|case|except|catch)\b")
@@ -42,7 +43,8 @@ def self_description(repo_map: RepoMap, module: Module) -> tuple[str, Span] | No
     fronts = (f"{module.path}/{name}" for name in _FRONT_FILES)
     found = (file_doc(snapshot, path) for path in fronts if path in snapshot.files)
     readme = repo_map.readme(module.path)
-    return next(filter(None, found), None) or (opening(snapshot, readme) if readme else None)
+    opening = paragraphs(snapshot, readme) if readme else iter(())
+    return next(filter(None, found), None) or next(opening, None)
 
 
 def module_rows(repo_map: RepoMap, t: Translator, modules: Sequence[Module]) -> list[Row]:
@@ -84,10 +86,9 @@ def module_page(
     if len(module.files) > 1:
         inside = Architecture(repo_map, module.files, deep=False)
         contents = module_rows(repo_map, t, inside.ranked)
-        note = t("An arrow points from a part to one that it uses.") if inside.flowchart() else ""
-        page.add(
-            Part(t("Parts"), contents, module_columns(t), note, 15, diagram=inside.flowchart())
-        )
+        diagram = Flowchart.of(inside.labelled_arrows())
+        note = t("An arrow points from a part to one that it uses.") if diagram else ""
+        page.add(Part(t("Parts"), contents, module_columns(t), note, 15, diagram=diagram))
     functions = [
         symbol
         for path in module.files
@@ -125,7 +126,8 @@ def _data_flow(repo_map: RepoMap, t: Translator, module: Module, functions: list
     root = max(functions, key=flows.prominence, default=None)
     if root is None:
         return Part("")
-    return flows.part(t, t("Data flow from {name}", name=code(root.name)), root, typed=True)
+    title = t("Data flow from {name}", name=code(root.name))
+    return flow_part(repo_map, t, title, flows.tree(root), typed=True)
 
 
 def _algorithms(repo_map: RepoMap, functions: list[Symbol]) -> list[Row]:

@@ -7,10 +7,10 @@ from codecite.graph.records import Reference, References
 from codecite.i18n import Translator
 from codecite.markup import code
 from codecite.records import Span, Symbol
+from codecite.repomap.quoting import paragraph, sentence, snippet
+from codecite.repomap.repo_map import RepoMap
 from codecite.report.page import Page, Part, Row, row
-from codecite.report.quoting import paragraph, sentence, snippet
 from codecite.report.records import Level
-from codecite.report.repo_map import RepoMap
 
 _TESTS_SHOWN = 8
 

@@ -6,12 +6,12 @@ from collections import Counter, defaultdict
 from codecite.i18n import Translator
 from codecite.markup import code
 from codecite.records import Symbol
-from codecite.report import patterns
+from codecite.repomap import patterns
+from codecite.repomap.patterns import Found
+from codecite.repomap.quoting import sentence, snippet
+from codecite.repomap.repo_map import CALLABLE, RepoMap
 from codecite.report.class_page import fields
 from codecite.report.page import Part, Row, row
-from codecite.report.patterns import Found
-from codecite.report.quoting import sentence, snippet
-from codecite.report.repo_map import CALLABLE, RepoMap
 
 _CONFIG_CLASS = re.compile(r"(?:Config|Configuration|Settings|Args|Arguments|Options)$")
 _CONFIG_FILE = re.compile(

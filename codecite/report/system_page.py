@@ -7,15 +7,18 @@ from codecite import words
 from codecite.i18n import Translator
 from codecite.markup import code, prose
 from codecite.records import Symbol
-from codecite.report import patterns, setup_parts
-from codecite.report.architecture import Architecture
-from codecite.report.entries import Program
-from codecite.report.flows import Flows, title_of
+from codecite.repomap.architecture import Architecture
+from codecite.repomap.description import describe
+from codecite.repomap.entries import Program
+from codecite.repomap.flows import Flows, title_of
+from codecite.repomap.quoting import sentence
+from codecite.repomap.repo_map import CALLABLE, RepoMap, is_test_kit
+from codecite.report import setup_parts
+from codecite.report.flow_part import flow_part
+from codecite.report.flowchart import Flowchart
 from codecite.report.module_page import module_columns, module_rows
 from codecite.report.page import Page, Part, Row, row
-from codecite.report.quoting import opening, paragraph, sentence
 from codecite.report.relations import definition_rows
-from codecite.report.repo_map import CALLABLE, RepoMap, is_test_kit
 
 _FLOWS = 3
 _DESIGN_DOC = re.compile(
@@ -58,7 +61,8 @@ def system_page(
     rows = definition_rows(repo_map, interface)
     page.add(Part(t("Main interface"), rows, columns, note, inferred=True))
     for root in roots:
-        page.add(flows.part(t, t("Main flow from {name}", name=code(title_of(root))), root))
+        title = t("Main flow from {name}", name=code(title_of(root)))
+        page.add(flow_part(repo_map, t, title, flows.tree(root)))
     if not roots:
         page.unknown.append(t("Its main flows: too few calls could be followed."))
     page.add(setup_parts.data_models(repo_map, t, ranked))
@@ -75,12 +79,7 @@ def system_page(
 
 def _what_it_is(repo_map: RepoMap, t: Translator, page: Page) -> Part:
     snapshot = repo_map.snapshot
-    said = next(patterns.find(snapshot, "description", repo_map.manifests), None)
-    readme = repo_map.readme()
-    opened = opening(snapshot, readme) if readme else None
-    rows = [row(paragraph(opened[0]), at=[opened[1]])] if opened else []
-    if said and not (opened and said.value[:40].lower() in opened[0].lower()):
-        rows.insert(0, row(prose(said.value), at=[said.at]))
+    rows = [row(prose(quote.text), at=[quote.at]) for quote in describe(repo_map)]
     if not rows:
         page.unknown.append(t("What it is for: no README or manifest says."))
     size = t(
@@ -118,11 +117,17 @@ def _architecture(repo_map: RepoMap, t: Translator, system: Architecture) -> Par
         "A layer rests on those below it. An arrow points from a module to one that it uses. "
         "Only the strongest are drawn."
     )
-    return Part(t("Architecture"), rows, note=note, inferred=True, diagram=system.flowchart())
+    return Part(
+        t("Architecture"),
+        rows,
+        note=note,
+        inferred=True,
+        diagram=Flowchart.of(system.labelled_arrows()),
+    )
 
 
 def _interface(repo_map: RepoMap, ranked: list[Symbol]) -> list[Symbol]:
-    readme = repo_map.readme()
+    readme = repo_map.main_readme
     advertised = set(words.IDENTIFIER.findall(repo_map.snapshot.text(readme))) if readme else set()
 
     def demand(symbol: Symbol) -> float:
@@ -196,7 +201,7 @@ def _reading_order(
         if path and repo_map.length(path):
             rows.append(row(code(path) + t(": ") + why, at=[snapshot.span(path, 1, 1)]))
 
-    document(repo_map.readme(), t("what it is for."))
+    document(repo_map.main_readme, t("what it is for."))
     designs = (p for p, role in repo_map.roles.items() if role == "doc" and _DESIGN_DOC.search(p))
     document(min(designs, key=len, default=None), t("its authors' account of it."))
     for root in roots[:1]:

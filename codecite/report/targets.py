@@ -9,8 +9,8 @@ from codecite import words
 from codecite.errors import BadInput, NotFound
 from codecite.graph.records import Definition
 from codecite.records import Symbol
-from codecite.report.architecture import Module
-from codecite.report.repo_map import CALLABLE, RepoMap
+from codecite.repomap.architecture import Module
+from codecite.repomap.repo_map import CALLABLE, RepoMap
 
 _LONGEST = 500
 _FEWEST_HITS = 3  # a name counts three, and a signature or doc one

@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from codecite.i18n import Translator
-from codecite.report.entries import Program, entry_points
+from codecite.repomap.entries import Program, entry_points
+from codecite.repomap.repo_map import RepoMap
 from codecite.report.profile.evidence import Rule, RuleMatcher, RuleScope, Site
 from codecite.report.profile.models import ModelFamily, families
 from codecite.report.records import Status
-from codecite.report.repo_map import RepoMap
 from codecite.report.rules import data_file
 
 _MENTIONS = 3

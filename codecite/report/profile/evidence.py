@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 from codecite.graph.records import Link
 from codecite.records import Symbol
-from codecite.report.flows import script
-from codecite.report.repo_map import CALLABLE, RepoMap, is_likely
+from codecite.repomap.flows import script
+from codecite.repomap.repo_map import CALLABLE, RepoMap, is_likely
 
 Rule = Mapping[str, Any]
 _HOPS = 3

@@ -7,8 +7,8 @@ from functools import cached_property
 from pathlib import PurePosixPath
 
 from codecite.records import Symbol
+from codecite.repomap.repo_map import RepoMap
 from codecite.report.profile.evidence import Rule, RuleScope, Site
-from codecite.report.repo_map import RepoMap
 
 _DEPTH = 4
 _ASSIGNED = re.compile(r"\s*self\.(\w+)(?:\s*(?::[^=]+)?=(?!=)|\.append\(|\[[^\]]*\] =)")

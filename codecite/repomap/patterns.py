@@ -1,12 +1,15 @@
 """Finds in files what `patterns.toml` describes, each thing with its line."""
 
 import re
+import tomllib
 from collections.abc import Iterable, Iterator
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from codecite.records import Span
-from codecite.report.rules import data_file
 from codecite.store.snapshot import Snapshot
+
+_TABLES = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
 
 
 class Found(NamedTuple):
@@ -17,7 +20,7 @@ class Found(NamedTuple):
 
 
 def table(name: str) -> list[dict[str, Any]]:
-    entries: list[dict[str, Any]] = data_file("patterns.toml")[name]
+    entries: list[dict[str, Any]] = _TABLES[name]
     return entries
 
 

@@ -22,13 +22,7 @@ _NOT_A_SUMMARY = re.compile(
 _HASH_COMMENT = re.compile(r"\s*#+(?!!):? ?")
 _SLASH_COMMENT = re.compile(r"\s*(?://+!?|/\*+|\*+/?(?=\s|$)) ?")
 _DOCSTRING = re.compile(r"""(?s)\A(?:[ \t\r]*(?:#[^\n]*)?\n)*[rRuU]?("{3}|'{3})(.*?)\1""")
-_LINK = re.compile(r"!?\[\[?([^\[\]]*)\]?\](?:\([^()]*\)|\[[^\[\]]*\])?")
-_DECORATION = re.compile(r"<[^<>]*>|\*\*|(?<=\w)_(?=[\s.,*]|$)|(?<![^\s*])_(?=[^\W_])|^\s*>")
-_NOT_PROSE = re.compile(
-    r"\s*(?:[#|<]|\.\. |:\w+:|[-*+] |\d+\. |!\[|\[!\[|\[[^\]]*\]:|>\s*\[!)| {4}"
-)
 _RECEIVER = re.compile(r"\(\s*(?:self|cls)\s*(?:,\s*(?:/\s*,?\s*)?|(?=\)))")
-_SHORTEST_PARAGRAPH = 30
 _HEAD_LINES = 120
 _FULL_LINE = 50  # characters; a shorter line was ended by its writer, not by wrapping
 
@@ -119,23 +113,4 @@ def file_doc(snapshot: Snapshot, path: str) -> tuple[str, Span] | None:
         text = re.sub(r"(?m)^\s*@(?:module|file\w*)\b", "", text)
         if start not in taken and paragraph(text):
             return text, snapshot.span(path, start, end)
-    return None
-
-
-def opening(snapshot: Snapshot, path: str) -> tuple[str, Span] | None:
-    """A document's first paragraph of prose, past its title, badges and contents."""
-    run: list[str] = []
-    fenced = False
-    for number, line in enumerate([*snapshot.lines(path)[:_HEAD_LINES], ""], 1):
-        fenced ^= line.lstrip().startswith("```")
-        if re.fullmatch(r"\s*[=~^*-]{3,}\s*", line):
-            run = []
-        elif line.strip() and not (fenced or "```" in line or _NOT_PROSE.match(line)):
-            run.append(line)
-        elif run:
-            raw = " ".join(run)
-            text = _DECORATION.sub("", _LINK.sub(r"\1", raw))
-            if len(_LINK.sub("", raw)) >= _SHORTEST_PARAGRAPH and paragraph(text):
-                return text, snapshot.span(path, number - len(run), number - 1)
-            run = []
     return None

@@ -7,12 +7,8 @@ from functools import lru_cache
 
 from codecite import words
 from codecite.graph.records import Link
-from codecite.i18n import Translator
 from codecite.records import Symbol
-from codecite.report.flowchart import Flowchart
-from codecite.report.page import Part, row
-from codecite.report.quoting import in_and_out, sentence, snippet
-from codecite.report.repo_map import CALLABLE, RepoMap
+from codecite.repomap.repo_map import CALLABLE, RepoMap
 
 _NODES = 16
 _BRANCHES = 5
@@ -120,19 +116,3 @@ class Flows:
                     seen.add(call.symbol)
                     latest = call
         return top
-
-    def part(self, t: Translator, title: str, root: Symbol, *, typed: bool = False) -> Part:
-        """With `typed`, each call shows what goes in and what comes out."""
-        top = self.tree(root)
-        calls = list(top.walk()) if top.calls else []
-        rows = []
-        for call in calls:
-            doc = sentence(call.symbol.doc, 110)
-            name = title_of(call.symbol)
-            if typed and call.symbol.name:
-                name = name.removesuffix(call.symbol.bare_name) + in_and_out(call.symbol)
-            text = snippet(name, 110) + (doc and t(": ") + doc)
-            rows.append(row(text, at=[self._repo_map.at(call.symbol)], depth=call.depth))
-        arrows = ((title_of(a.symbol), title_of(b.symbol)) for a in calls for b in a.calls)
-        note = t("The calls that run the most code, in the order in which they are written.")
-        return Part(title, rows, note=note, diagram=Flowchart.of(arrows, "LR"))

@@ -8,8 +8,7 @@ from functools import cached_property
 
 import rustworkx
 
-from codecite.report.flowchart import Flowchart
-from codecite.report.repo_map import Dependency, RepoMap
+from codecite.repomap.repo_map import Dependency, RepoMap
 
 CORE_MODULES = 12
 _LARGEST_SHARE = 0.25
@@ -142,9 +141,9 @@ class Architecture:
         drawn = set(self._arrows())
         return [entry for entry in self._main_ties if entry[:2] not in drawn]
 
-    def flowchart(self) -> Flowchart | None:
+    def labelled_arrows(self) -> list[tuple[str, str]]:
         root = len(_shared_folder([module.path for module in self.core]))
-        return Flowchart.of((a.label[root:], b.label[root:]) for a, b in self._arrows())
+        return [(a.label[root:], b.label[root:]) for a, b in self._arrows()]
 
     def _arrows(self) -> list[tuple[Module, Module]]:
         graph = self._downward

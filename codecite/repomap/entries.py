@@ -5,9 +5,9 @@ from typing import NamedTuple
 from codecite.i18n import Translator
 from codecite.markup import code
 from codecite.records import Span, Symbol
-from codecite.report import patterns
-from codecite.report.flows import Flows, script
-from codecite.report.repo_map import CALLABLE, RepoMap, is_test_kit
+from codecite.repomap import patterns
+from codecite.repomap.flows import Flows, script
+from codecite.repomap.repo_map import CALLABLE, RepoMap, is_test_kit
 
 _CALLS_OF_A_SCRIPT = 3
 _MOST_RANKED = 100

@@ -1,4 +1,4 @@
-"""The lie of a repository: which files are its code, what uses what, and what matters most."""
+"""A repository's own source files, the dependencies between them, and its key definitions."""
 
 import posixpath
 import re
@@ -7,6 +7,8 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import cache, cached_property, lru_cache
 from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
 
 from codecite import words
 from codecite.graph.edges import EdgeKind, edges
@@ -21,10 +23,14 @@ T = TypeVar("T")
 CALLABLE = ("function", "method")
 _CACHED_FILES = 1024
 _NEARLY_ALL = 0.95
+# Code that builds, measures, documents or packages the product, and is no part of it.
 _TOOLING = re.compile(
-    r"(?:^|/)\.|(?:^|/)(?:setup\.py|noxfile\.py|[^/]*\.config\.\w+)$|\.min\.js$|\.pyi$"
+    r"(?:^|/)\.|(?:^|/)(?:setup\.py|noxfile\.py|build\.rs|[^/]*\.config\.\w+|vitest\.[^/]*)$"
+    r"|\.min\.js$|\.pyi$|^(?:scripts?|tools|hack|contrib|packaging|fuzz|bench\w*|test[_-][^/]*)/"
+    r"|^(?:packages|apps)/(?:docs?|website)[^/]*/|(?:^|/)(?:fixtures|brew)/"
 )
-_SERVED = re.compile(r"(?:^|/)(?:static|dist|locale)/")
+_SERVED = re.compile(r"(?:^|/)(?:static|dist)/")
+_BUNDLED = re.compile(r"(?:deps|extern|externals?)/")
 _ANY_PACKAGE = re.compile(r"(?!node:|std\b|crate\b|super\b|self\b|javax?\.)(?:@[^/]+/)?\w[\w-]*")
 _PACKAGE = {
     "go": re.compile(r"[\w-]+\.[\w.-]+(?:/[^/]+){1,2}(?:/v\d+)?"),
@@ -72,7 +78,8 @@ class RepoMap:
 
     @cached_property
     def roles(self) -> dict[str, Role]:
-        return {path: role_of(path) for path in self.snapshot.files}
+        files = self.snapshot.files
+        return {path: "vendored" if _BUNDLED.match(path) else role_of(path) for path in files}
 
     @cached_property
     def programs(self) -> list[str]:
@@ -119,7 +126,16 @@ class RepoMap:
         return found
 
     def length(self, path: str) -> int:
-        return len(self.snapshot.lines(path))
+        """A file's lines, up to the last that is not blank."""
+        return self._lengths[path]
+
+    @cached_property
+    def _lengths(self) -> dict[str, int]:
+        """From each file's last chunk, which spares reading the texts."""
+        layout = self.snapshot.layout
+        ends = np.zeros(len(layout.files), np.int64)
+        np.maximum.at(ends, layout.file, layout.chunks["end"])
+        return dict(zip(self.snapshot.files, ends.tolist(), strict=True))
 
     def under(self, folder: str) -> list[str]:
         """A folder's product code, or else whatever code it has."""
@@ -133,6 +149,18 @@ class RepoMap:
                 if (path := posixpath.join(folder, name + suffix)) in self.snapshot.files:
                     return path
         return None
+
+    @cached_property
+    def main_readme(self) -> str | None:
+        """The README at the top. Where that is a symbolic link, the one it most likely leads to."""
+        if own := self.readme() or self.readme(".github"):
+            return own
+        if not any(re.fullmatch(r"(?i)readme(\.\w+)?", s.path) for s in self.snapshot.skipped):
+            return None
+        lines: Counter[str] = Counter({"docs": 0})
+        for path, length in self.code.items():
+            lines.update({path[: cut.start()]: length for cut in re.finditer("/", path)})
+        return next(filter(None, (self.readme(folder) for folder, _ in lines.most_common())), None)
 
     @cached_property
     def usage(self) -> FileDependencies:

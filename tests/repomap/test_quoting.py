@@ -1,7 +1,7 @@
 import pytest
 
 from codecite.records import Symbol
-from codecite.report.quoting import call_form, sentence
+from codecite.repomap.quoting import call_form, sentence
 
 
 @pytest.mark.parametrize(
