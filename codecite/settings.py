@@ -96,7 +96,10 @@ class Settings(SettingsTable):
     llm_url: str | None = None
     llm_api_key: SecretStr | None = None
     llm_window: int | None = Field(default=None, ge=512)
-    llm_max_tokens: int = Field(default=1500, ge=16)
+    llm_max_tokens: int = Field(default=16_000, ge=16)
+    """A model's thinking counts against it."""
+    llm_temperature: float | None = Field(default=None, ge=0, le=2)
+    llm_effort: str | None = Field(default=None, pattern="^[a-z]+$")
     llm_timeout: float = Field(default=120, gt=0)
     deep_steps: int = Field(default=8, ge=1)
     deep_tokens: int = Field(default=150_000, ge=1)

@@ -7,15 +7,15 @@ returns nor stop at a count of tokens.
 import json
 import time
 from collections.abc import Generator
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from codecite.answer import prompt
 from codecite.answer.draft import Draft
 from codecite.errors import Cancelled, CodeciteError
+from codecite.llm.failures import LLMError, OutOfTime, PromptTooLong
 from codecite.llm.messages import Message, ToolCall, size, tokens
 from codecite.llm.models import LoadedModel
-from codecite.llm.servers import LLMError, PromptTooLong
-from codecite.llm.session import OutOfTime
 from codecite.records import Context, Event, Finding, Span, Step
 from codecite.retrieval.query import Query
 from codecite.settings import Settings
@@ -74,7 +74,7 @@ class Agent:
                     yield from draft.end_reply(self._model)
                     return True
                 calls = reply.calls[:_CALLS_PER_STEP]
-                self._messages.append(Message("assistant", reply.text, calls))
+                self._messages.append(replace(reply.message, calls=calls))
                 for call in calls:
                     yield Step(_described(call))
                     self._messages.append(Message("tool", self._run(call), call_id=call.id))

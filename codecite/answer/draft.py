@@ -7,8 +7,8 @@ from contextlib import closing
 from codecite.answer.phrases import Phrases
 from codecite.answer.registry import CitationRegistry
 from codecite.answer.validator import CitationValidator
+from codecite.llm.failures import LLMError
 from codecite.llm.models import LoadedModel
-from codecite.llm.servers import LLMError
 from codecite.llm.session import LLMSession, Prompt
 from codecite.records import Answer, Event, Status, Step, Usage
 from codecite.store.snapshot import Snapshot
@@ -47,9 +47,7 @@ class Draft:
         yield from self.checker.close()
         reply = self.calls.reply
         if broken or reply.cut_off:
-            limit = "it reached its limit of tokens. CODECITE_LLM_MAX_TOKENS raises that"
-            cause = broken or (limit if reply.finish else "the server ended it early")
-            self.warnings.append(f"The reply was cut off: {cause}")
+            self.warnings.append(f"The reply was cut off: {broken or reply.cut_off}")
             if self.checker.released:
                 yield self.paragraph(self.phrases.cut_off)
         if not self.checker.released and not self.checker.not_found:

@@ -4,7 +4,6 @@ Their arguments come from a model that has read untrusted code: they reach only 
 snapshots and their own git history, never a file, a command or an address.
 """
 
-import json
 import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
@@ -18,7 +17,7 @@ from codecite.errors import BadInput, NotFound
 from codecite.graph.history import History
 from codecite.graph.queries import CodeGraph
 from codecite.graph.records import ReachingTest, Reference
-from codecite.llm.messages import ToolCall, tokens
+from codecite.llm.messages import ToolCall, ToolSpec, size
 from codecite.lookup.links import unlinked
 from codecite.markup import code
 from codecite.records import Context, Fact, Finding, Span
@@ -45,10 +44,9 @@ class Tools:
         self._open = open_snapshot
         tools = (self.search, self.read, self.grep, self.refs, self.tests, self.history, self.diff)
         self._by_name = {tool.__name__: validate_call(tool) for tool in tools}
-        self.offered = [
-            FunctionTool.from_defaults(tool, description=tool.__doc__) for tool in tools
-        ]
-        self.tokens = tokens(json.dumps([tool.metadata.to_openai_tool() for tool in self.offered]))
+        described = [FunctionTool.from_defaults(t, description=t.__doc__).metadata for t in tools]
+        self.offered = [ToolSpec(**tool.to_openai_tool()["function"]) for tool in described]
+        self.tokens = size((), self.offered)
         """What the offer takes of the window."""
 
     def run(self, call: ToolCall) -> Context:

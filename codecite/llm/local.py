@@ -6,6 +6,7 @@ LlamaIndex's own wrapper cannot be stopped once it has started, and reports no t
 import asyncio
 import threading
 from collections.abc import AsyncGenerator, Callable, Sequence
+from contextlib import aclosing
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +22,9 @@ from llama_index.core.llms import (
 from pydantic import PrivateAttr
 
 from codecite.errors import Cancelled, Unavailable
-from codecite.llm.servers import PromptTooLong
+from codecite.llm.dialect import Dialect
+from codecite.llm.failures import PromptTooLong
+from codecite.llm.messages import ChatRequest, Completion
 
 
 class LocalLlm(CustomLLM):
@@ -85,6 +88,18 @@ class LocalLlm(CustomLLM):
     ) -> CompletionResponseGen:
         text = self.complete(prompt, **kwargs).text
         yield CompletionResponse(text=text, delta=text)
+
+    async def stream(  # type: ignore[override]
+        self, request: ChatRequest, dialect: Dialect, reply: Completion
+    ) -> AsyncGenerator[str, None]:
+        chat = [ChatMessage(message.content, role=message.role) for message in request.messages]
+        async with aclosing(await self.astream_chat(chat, max_tokens=request.max_tokens)) as chunks:
+            async for chunk in chunks:
+                if chunk.delta:
+                    yield chunk.delta
+                elif chunk.raw:
+                    reply.finish = chunk.raw["done_reason"]
+                    reply.prompt_tokens, reply.completion_tokens = chunk.raw["usage"].values()
 
     async def astream_chat(
         self, messages: Sequence[ChatMessage], **kwargs: Any

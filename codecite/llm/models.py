@@ -7,30 +7,37 @@ import time
 import weakref
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
 
 from codecite.errors import Unavailable
 from codecite.llm import servers, weights
+from codecite.llm.dialect import Dialect
+from codecite.llm.providers import Provider
 from codecite.llm.spec import ModelSpec
 from codecite.settings import Settings
 
 # Tokens, where neither the settings nor the server say. Local ones are set by speed and memory.
-_WINDOWS = {"local": 4096, "ollama": 16_384, "openai": 128_000, "anthropic": 200_000}
+_WINDOWS = {"local": 4096, "ollama": 32_768, "openai": 128_000, "anthropic": 200_000}
 _PARAMETERS = re.compile(r"(?i)(?<![\w.])(\d+(?:\.\d+)?)([mb])(?![a-z\d])")
 _FEWEST_PARAMETERS = 1e9  # below this, a model does not keep to a citation format
 _RETRY_LOAD_SECONDS = 300
+_THINKING_FACTOR = 2  # takes the default limit past the 25,000 tokens that OpenAI advises
 
 
 @dataclass
 class LoadedModel:
     spec: ModelSpec
-    llm: Any
+    provider: Provider
     loop: asyncio.AbstractEventLoop
     """Its calls run here, where they can be cancelled at any moment."""
     window: int
     """Lowered when the server refuses a prompt for its length."""
     max_tokens: int
     small: bool
+    """Whether it is too small for tools and for a free-form answer."""
+    dialect: Dialect
+    """Replaced as the server's refusals show what the model takes."""
+    is_capped: bool
+    """Whether the user set `max_tokens`. If not, it is raised for a model that thinks at length."""
 
     @property
     def has_tools(self) -> bool:
@@ -44,6 +51,11 @@ class LoadedModel:
     def room(self) -> int:
         """The tokens that a prompt may take."""
         return self.window - self.reply_tokens
+
+    def longer_limit(self, used: int, prompt_tokens: int) -> int:
+        """The reply limit to try after thinking took all of `used`. No lower than `used`."""
+        most = self.max_tokens if self.is_capped else _THINKING_FACTOR * self.max_tokens
+        return max(used, min(most, self.window - prompt_tokens))
 
 
 class ModelCache:
@@ -87,14 +99,20 @@ class ModelCache:
     def _remote(self, spec: ModelSpec, _: Callable[[str], None]) -> LoadedModel:
         spec, stated = servers.describe(spec, strict=False)
         window = self._settings.llm_window or stated or _WINDOWS[spec.provider]
-        reply = min(self._settings.llm_max_tokens, window // 4)
-        llm = _client(spec, window, reply, self._settings.llm_timeout)
-        return self._model(spec, llm, window, is_small(spec.model))
+        provider = _provider(spec, window, self._settings.llm_timeout)
+        return self._model(spec, provider, window, is_small(spec.model))
 
-    def _model(self, spec: ModelSpec, llm: Any, window: int, small: bool) -> LoadedModel:
+    def _model(self, spec: ModelSpec, provider: Provider, window: int, small: bool) -> LoadedModel:
         loop = asyncio.new_event_loop()
         threading.Thread(target=_run, args=(loop,), name="codecite-llm", daemon=True).start()
-        model = LoadedModel(spec, llm, loop, window, self._settings.llm_max_tokens, small)
+        settings = self._settings
+        dialect = Dialect(
+            settings.llm_temperature, settings.llm_effort, tool_choice=spec.provider != "ollama"
+        )
+        is_capped = "llm_max_tokens" in settings.model_fields_set
+        model = LoadedModel(
+            spec, provider, loop, window, settings.llm_max_tokens, small, dialect, is_capped
+        )
         weakref.finalize(model, loop.call_soon_threadsafe, loop.stop).atexit = False
         return model
 
@@ -111,43 +129,15 @@ def _run(loop: asyncio.AbstractEventLoop) -> None:
     loop.close()
 
 
-def _client(spec: ModelSpec, window: int, reply_tokens: int, timeout: float) -> Any:
-    """Every key and address is passed, or the libraries would take them from the environment."""
+def _provider(spec: ModelSpec, window: int, timeout: float) -> Provider:
     if spec.provider == "anthropic":
-        from llama_index.core.llms import LLMMetadata
-        from llama_index.llms.anthropic import Anthropic
+        from codecite.llm.providers.anthropic import AnthropicProvider
 
-        class AnyAnthropic(Anthropic):  # its own metadata refuses models that it does not list
-            @property
-            def metadata(self) -> LLMMetadata:
-                return LLMMetadata(context_window=window, is_chat_model=True, model_name=self.model)
-
-        key = spec.key or "none"
-        build: Callable[..., Any] = AnyAnthropic
-        return build(spec.model, 0, base_url=spec.url, api_key=key, timeout=timeout, max_retries=0)
+        return AnthropicProvider(spec, window, timeout)
     if spec.provider == "ollama":
-        from llama_index.llms.ollama import Ollama
+        from codecite.llm.providers.ollama import OllamaProvider
 
-        return Ollama(
-            spec.model,
-            base_url=spec.url,
-            temperature=0,
-            context_window=window,
-            request_timeout=timeout,
-            additional_kwargs={"num_predict": reply_tokens},
-            headers={"authorization": f"Bearer {spec.key or 'none'}"},
-        )
-    from llama_index.llms.openai_like import OpenAILike
+        return OllamaProvider(spec, window, timeout)
+    from codecite.llm.providers.openai import OpenAIProvider
 
-    return OpenAILike(
-        model=spec.model,
-        api_base=spec.url,
-        api_key=spec.key or "none",
-        context_window=window,
-        is_chat_model=True,
-        is_function_calling_model=True,
-        temperature=0,
-        timeout=timeout,
-        max_retries=0,
-        additional_kwargs={"stream_options": {"include_usage": True}},
-    )
+    return OpenAIProvider(spec, window, timeout)

@@ -1,38 +1,14 @@
-"""Asks a model server what it has, and says what its failures mean without repeating a secret."""
+"""Asks a model server which models it has, and how long a prompt each takes."""
 
 import dataclasses
-import re
 from typing import Any
-from urllib.parse import unquote, urlsplit
 
 from codecite.errors import Unavailable
+from codecite.llm.failures import LLMError, explain
 from codecite.llm.spec import ModelSpec
 
 _PROBE_SECONDS = 5
 _LISTS = {"openai": "/models", "anthropic": "/v1/models?limit=1000", "ollama": "/api/tags"}
-_TOO_LONG = re.compile(
-    r"(?i)context.{0,3}(length|size|window)|too (long|large|many tokens)"
-    r"|(maximum|exceeds?).{0,40}(length|tokens)|(prompt|input) (has|is|of) \d+ tokens"
-)
-_WINDOW = re.compile(
-    r"(?i)(?:context (?:length|size|window)|n_ctx|tokens >|at most)\D{0,12}(\d{3,})"
-)
-
-
-class LLMError(Unavailable):
-    """A call to a model failed."""
-
-    def __init__(self, message: str, *, status: int = 0, wait: float | None = None) -> None:
-        super().__init__(message)
-        self.status = status
-        self.wait = wait
-        """Seconds after which to try again, at least. None when that would not help."""
-
-
-class PromptTooLong(LLMError):
-    def __init__(self, message: str, window: int | None) -> None:
-        super().__init__(message)
-        self.window = window
 
 
 def describe(spec: ModelSpec, *, strict: bool) -> tuple[ModelSpec, int | None]:
@@ -63,37 +39,6 @@ def describe(spec: ModelSpec, *, strict: bool) -> tuple[ModelSpec, int | None]:
     return spec, window if isinstance(window, int) and window > 0 else None
 
 
-def explain(error: BaseException, spec: ModelSpec) -> LLMError:
-    """One failure for the errors of every client library."""
-    if isinstance(error, LLMError):
-        return error
-    response = getattr(error, "response", None)
-    status = getattr(error, "status_code", None) or getattr(response, "status_code", 0)
-    kinds = " ".join(type(cause).__name__ for cause in (error, error.__cause__))
-    said = _without_secrets(_message(error), spec)
-    if status in (401, 403):  # the reply may quote part of the key
-        fix = "Check CODECITE_LLM_API_KEY" if spec.key else "Set CODECITE_LLM_API_KEY"
-        return LLMError(f"{spec.place} refused the key ({status}). {fix}", status=status)
-    if status == 413 or (status in (400, 422) and _TOO_LONG.search(said)):
-        window = _WINDOW.search(said)
-        message = f"The prompt is too long for {spec.name}: {said}. Set CODECITE_LLM_WINDOW"
-        return PromptTooLong(message, int(window[1]) if window else None)
-    if status >= 400:
-        after = getattr(response, "headers", {}).get("retry-after", "")
-        wait = float(after) if re.fullmatch(r"\d+(\.\d+)?", after) else 0
-        passing = status in (408, 429) or status >= 500
-        what = "is over its rate limit" if status == 429 else "failed"
-        message = f"{spec.name} {what} ({status}): {said}"
-        return LLMError(message, status=status, wait=wait if passing else None)
-    if "Timeout" in kinds:
-        return LLMError(f"{spec.name} timed out. CODECITE_LLM_TIMEOUT sets how long to wait")
-    if "ConnectError" in kinds or isinstance(error, ConnectionError):
-        return LLMError(f"Cannot connect to {spec.place}. Is the model server running there?")
-    if re.search("Connection|Protocol|ReadError", kinds):
-        return LLMError(f"{spec.place} closed the connection in mid-reply", wait=0)
-    return LLMError(f"{spec.name} failed: {said or type(error).__name__}")
-
-
 def _models(spec: ModelSpec) -> dict[str, dict[str, Any]]:
     import httpx
 
@@ -109,17 +54,3 @@ def _models(spec: ModelSpec) -> dict[str, dict[str, Any]]:
         raise explain(error, spec) from None
     except (ValueError, LookupError, AttributeError, TypeError):
         raise LLMError(f"{spec.place} is not a model server. Check CODECITE_LLM_URL") from None
-
-
-def _message(error: BaseException) -> str:
-    body = getattr(error, "body", None)
-    while isinstance(body, dict):
-        body = body.get("message") or body.get("error") or body.get("detail")
-    return " ".join(str(body or error).split())
-
-
-def _without_secrets(text: str, spec: ModelSpec) -> str:
-    parts = urlsplit(spec.url)
-    for secret in (spec.key, parts.password, unquote(parts.password or ""), parts.query):
-        text = text.replace(secret, "***") if secret else text
-    return text[:300].rstrip(".")

@@ -5,28 +5,31 @@ is silent.
 """
 
 import asyncio
-import json
+import logging
 import math
 import queue
 import threading
 import time
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import Future
 from contextlib import aclosing, closing
-from dataclasses import dataclass
+from dataclasses import replace
 from typing import Any, TypeVar
 
 from codecite.errors import Cancelled
-from codecite.llm.messages import Message, ToolCall, size, tokens
+from codecite.llm.dialect import Dialect
+from codecite.llm.failures import LLMError, OutOfTime, PromptTooLong, explain
+from codecite.llm.messages import ChatRequest, Completion, Message, ToolSpec, size, tokens
 from codecite.llm.models import LoadedModel, ModelCache
-from codecite.llm.servers import LLMError, PromptTooLong, explain
+from codecite.llm.reply_filter import ReplyFilter
 from codecite.llm.spec import ModelSpec
 from codecite.records import Step
 
 T = TypeVar("T")
 Prompt = Callable[[int], Sequence[Message]]
-"""Builds the messages for a room, in tokens. It is asked again when the room was too large."""
+"""Builds the messages to fit a number of tokens. It is asked again for each attempt."""
 
+_log = logging.getLogger(__name__)
 _ATTEMPTS = 3
 _SHRINKS = 4
 _FIRST_WAIT = 0.5
@@ -35,29 +38,13 @@ _POLL_SECONDS = 0.05
 _SMALLEST_WINDOW = 512
 
 
-class OutOfTime(LLMError):
-    pass
-
-
-@dataclass(slots=True)
-class Completion:
-    text: str = ""
-    calls: tuple[ToolCall, ...] = ()
-    finish: str | None = None
-    """The server's reason for stopping, if it gave one."""
-    prompt_tokens: int = 0
-    completion_tokens: int = 0
-
-    @property
-    def cut_off(self) -> bool:
-        ends_well = self.text.rstrip().endswith(tuple(".!?。！？]`)"))
-        return self.finish in ("length", "max_tokens") or not (self.finish or ends_well)
-
-
 class LLMSession:
     def __init__(self, cancel: threading.Event) -> None:
         self._cancel = cancel
+        self.calls = 0
+        """The calls that the model finished. A refused one does not count."""
         self.prompt_tokens = 0
+        self.cached_tokens = 0
         self.completion_tokens = 0
         self.reply = Completion()
         """The latest, as far as it came."""
@@ -92,72 +79,110 @@ class LLMSession:
         model: LoadedModel,
         prompt: Prompt,
         *,
+        tools: Sequence[ToolSpec] = (),
+        may_call: bool = True,
         max_tokens: int | None = None,
-        tools: Sequence[Any] = (),
         deadline: float = math.inf,
     ) -> Generator[str | Step, None, None]:
-        """The reply's pieces. A call is tried again only while no text has come."""
-        attempts = shrinks = 0
+        """Yield the reply's text in pieces, and leave the whole of it in `reply`.
+
+        For the last round, pass the same `tools` with `may_call=False`. A call is tried again only
+        while no text has been yielded.
+        """
+        dialect, attempts, shrinks, raised_limit = model.dialect, 0, 0, 0
         while True:
-            messages = prompt(model.room)
-            limit = min(max_tokens or model.reply_tokens, model.reply_tokens)
+            messages = prompt(model.room - size((), tools))
+            limit = raised_limit or min(max_tokens or model.reply_tokens, model.reply_tokens)
+            request = ChatRequest(messages, limit, tools, may_call)
+            sent = dialect.fit(request)
             try:
-                yield from self._once(model, messages, limit, tools, deadline)
+                dialect = yield from self._once(model, dialect, request, sent, deadline)
+                called_anyway = self.reply.calls and not may_call
+                self.reply.calls = self.reply.calls if may_call else ()
                 if self.reply.text.strip() or self.reply.calls:
+                    model.dialect = dialect  # only now, since a guess that failed teaches nothing
                     return
-                if self.reply.finish in ("length", "max_tokens"):
-                    raise LLMError(
-                        f"{model.spec.name} used all of its {limit} tokens before it wrote any "
-                        "text. Raise CODECITE_LLM_MAX_TOKENS"
-                    )
-                raise LLMError(f"{model.spec.name} sent an empty reply", wait=0)
-            except PromptTooLong as failure:
-                shrinks += 1
-                needed = size(messages) + limit
-                if shrinks > _SHRINKS or min(model.window, needed) <= _SMALLEST_WINDOW:
-                    raise
-                stated = failure.window or needed
-                model.window = max(_SMALLEST_WINDOW, stated if stated < needed else needed * 2 // 3)
-                yield Step("The prompt is too long for the model; trying with fewer sources")
+                if called_anyway and sent.tools:
+                    dialect = replace(dialect, tool_choice=False)
+                    continue
+                if self.reply.finish == "length" and not raised_limit:
+                    raised_limit = model.longer_limit(sent.max_tokens, size(messages, tools))
+                    if dialect.fit(replace(request, max_tokens=raised_limit)) != sent:
+                        yield Step("The model ran out of room to think; trying again with more")
+                        continue
+                raise _no_text(model.spec, self.reply, sent.max_tokens)
             except LLMError as failure:
-                attempts += 1
-                if failure.wait is None or self.reply.text.strip() or attempts == _ATTEMPTS:
+                if self.reply.text.strip():
                     raise
-                wait = max(failure.wait, _FIRST_WAIT * 2 ** (attempts - 1))
-                if wait > min(_LONGEST_WAIT, deadline - time.monotonic()):
-                    raise LLMError(f"{failure}. It asks for a wait of {wait:.0f} s") from None
-                yield Step(f"{failure}; trying again in {wait:g} s")
-                self._cancel.wait(wait)
+                if adapted := dialect.after(failure, sent):
+                    _log.debug("%s; trying with %s", failure, adapted)
+                    dialect = adapted
+                elif isinstance(failure, PromptTooLong):
+                    shrinks, raised_limit = shrinks + 1, 0
+                    if shrinks > _SHRINKS:
+                        raise
+                    _shrink(model, size(messages, tools) + sent.max_tokens, failure)
+                    yield Step("The prompt is too long for the model; trying with fewer sources")
+                else:
+                    attempts += 1
+                    yield from self._back_off(failure, attempts, deadline)
 
     def raise_if_cancelled(self) -> None:
         if self._cancel.is_set():
             raise Cancelled("The answer was cancelled")
 
+    def _back_off(self, failure: LLMError, attempts: int, deadline: float) -> Iterator[Step]:
+        """Wait before the next attempt, or raise if there is to be none."""
+        if failure.wait is None or attempts == _ATTEMPTS:
+            raise failure
+        wait = max(failure.wait, _FIRST_WAIT * 2 ** (attempts - 1))
+        if wait > min(_LONGEST_WAIT, deadline - time.monotonic()):
+            raise LLMError(f"{failure}. It asks for a wait of {wait:.0f} s") from None
+        yield Step(f"{failure}; trying again in {wait:g} s")
+        self._cancel.wait(wait)
+
     def _once(
         self,
         model: LoadedModel,
-        messages: Sequence[Message],
-        limit: int,
-        tools: Sequence[Any],
+        dialect: Dialect,
+        request: ChatRequest,
+        sent: ChatRequest,
         deadline: float,
-    ) -> Generator[str, None, None]:
+    ) -> Generator[str, None, Dialect]:
+        """Make one call. Returns the dialect, with what the reply showed of it."""
         self.raise_if_cancelled()
         reply = self.reply = Completion()
         pieces: queue.SimpleQueue[str | None] = queue.SimpleQueue()
-        work = _receive(model, messages, limit, tools, reply, pieces.put)
-        running = asyncio.run_coroutine_threadsafe(work, model.loop)
+        visible = ReplyFilter(request.tools, dialect.starts_thinking)
+
+        async def receive() -> None:
+            async with aclosing(model.provider.stream(sent, dialect, reply)) as stream:
+                async for piece in stream:
+                    pieces.put(piece)
+
+        running = asyncio.run_coroutine_threadsafe(receive(), model.loop)
         running.add_done_callback(lambda _: pieces.put(None))
+        written = ""
         try:
             while (piece := self._next(pieces, deadline)) is not None:
-                reply.text += piece
-                yield piece
+                written += piece
+                fresh, reply.text = visible.feed(piece), visible.text
+                yield from filter(None, [fresh])
             if error := running.exception():
                 raise explain(error, model.spec)
+            self.calls += 1
+            fresh, reply.text = visible.close(was_cut=reply.finish == "length"), visible.text
+            for name, arguments in () if reply.calls else visible.calls:
+                reply.add_call(request, name, arguments)
+            yield from filter(None, [fresh])
         finally:
             running.cancel()
-            if reply.text or reply.finish:
-                self.prompt_tokens += reply.prompt_tokens or size(messages)
-                self.completion_tokens += reply.completion_tokens or tokens(reply.text)
+            if written or reply.calls or reply.finish:
+                estimate = tokens(f"{written}{reply.calls or ''}")
+                self.prompt_tokens += reply.prompt_tokens or size(sent.messages, sent.tools)
+                self.cached_tokens += reply.cached_tokens
+                self.completion_tokens += reply.completion_tokens or estimate
+        return replace(dialect, starts_thinking=visible.starts_thinking)
 
     def _next(self, items: "queue.SimpleQueue[T]", deadline: float = math.inf) -> T:
         while time.monotonic() < deadline:
@@ -169,6 +194,27 @@ class LLMSession:
         raise OutOfTime("The time is up")
 
 
+def _shrink(model: LoadedModel, needed: int, failure: PromptTooLong) -> None:
+    """Lower the model's window to what the server stated, or else by a third."""
+    if min(model.window, needed) <= _SMALLEST_WINDOW:
+        raise failure
+    stated = failure.window or needed
+    model.window = max(_SMALLEST_WINDOW, stated if stated < needed else needed * 2 // 3)
+
+
+def _no_text(spec: ModelSpec, reply: Completion, limit: int) -> LLMError:
+    if reply.refusal or reply.finish == "refused":
+        return LLMError(f"{spec.name} declined to answer. {reply.refusal[:300]}".rstrip(". "))
+    if reply.finish == "filtered":
+        return LLMError(f"The content filter of {spec.name} stopped the reply")
+    if reply.finish == "length":
+        return LLMError(
+            f"{spec.name} used all of its {limit} tokens before it wrote any text. "
+            "Raise CODECITE_LLM_MAX_TOKENS, or set CODECITE_LLM_EFFORT=low"
+        )
+    return LLMError(f"{spec.name} sent an empty reply", wait=0)
+
+
 def finish(steps: Generator[Any, None, T]) -> T:
     """The generator's result, for a caller with no one to tell of its steps."""
     while True:
@@ -177,70 +223,3 @@ def finish(steps: Generator[Any, None, T]) -> T:
         except StopIteration as stop:
             result: T = stop.value
             return result
-
-
-async def _receive(
-    model: LoadedModel,
-    messages: Sequence[Message],
-    limit: int,
-    tools: Sequence[Any],
-    reply: Completion,
-    put: Callable[[str], None],
-) -> None:
-    chat = [_chat_message(message, model.spec.provider) for message in messages]
-    hosted = model.spec.place.startswith("https://api.openai.com/")
-    options = {"max_completion_tokens" if hosted else "max_tokens": limit}
-    if tools:
-        starting = model.llm.astream_chat_with_tools(
-            tools, chat_history=chat, allow_parallel_tool_calls=True, **options
-        )
-    else:
-        starting = model.llm.astream_chat(chat, **options)
-    last = None
-    async with aclosing(await starting) as chunks:
-        async for last in chunks:
-            _note_ending(last, reply)
-            if last.delta:
-                put(last.delta)
-    if tools and last:
-        asked = [block for block in last.message.blocks if block.block_type == "tool_call"]
-        reply.calls = tuple(
-            ToolCall(call.tool_call_id or f"call_{n}", call.tool_name, _arguments(call.tool_kwargs))
-            for n, call in enumerate(asked)
-        )
-
-
-def _arguments(given: object) -> dict[str, Any]:
-    try:
-        parsed = json.loads(given) if isinstance(given, str) else given
-    except ValueError:
-        return {}
-    return parsed if isinstance(parsed, dict) else {}
-
-
-def _chat_message(message: Message, provider: str) -> Any:
-    from llama_index.core.base.llms.types import ChatMessage, TextBlock, ToolCallBlock
-
-    blocks: list[Any] = [TextBlock(text=message.content)] if message.content.strip() else []
-    for call in message.calls:
-        arguments = json.dumps(call.arguments) if provider == "openai" else call.arguments
-        blocks.append(
-            ToolCallBlock(tool_call_id=call.id, tool_name=call.name, tool_kwargs=arguments)
-        )
-    extra = {"tool_call_id": message.call_id} if message.call_id else {}
-    return ChatMessage(role=message.role, blocks=blocks, additional_kwargs=extra)
-
-
-def _note_ending(chunk: Any, reply: Completion) -> None:
-    """LlamaIndex passes on each provider's own words for the counts and the reason."""
-    raw = chunk.raw if isinstance(chunk.raw, dict) else {}
-    extra = chunk.message.additional_kwargs
-    choices = getattr(chunk.raw, "choices", None)
-    reason = choices[0].finish_reason if choices else raw.get("done_reason")
-    reply.finish = reason or extra.get("stop_reason") or reply.finish
-    counts = extra.get("usage") or raw.get("usage") or chunk.additional_kwargs
-    if isinstance(counts, dict):
-        read = counts.get("prompt_tokens") or counts.get("input_tokens")
-        written = counts.get("completion_tokens") or counts.get("output_tokens")
-        reply.prompt_tokens = read or reply.prompt_tokens
-        reply.completion_tokens = written or reply.completion_tokens

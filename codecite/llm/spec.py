@@ -2,7 +2,7 @@
 
 import os
 from dataclasses import dataclass, field
-from urllib.parse import urlsplit
+from urllib.parse import parse_qsl, urlsplit
 
 from codecite.errors import BadInput
 from codecite.settings import Settings
@@ -36,6 +36,21 @@ class ModelSpec:
         """The server's address, without the parts that may be secret."""
         parts = urlsplit(self.url)
         return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
+
+    @property
+    def base(self) -> str:
+        """The address that routes are added to."""
+        return self.url.partition("?")[0]
+
+    @property
+    def query(self) -> dict[str, str]:
+        """What goes after every route, such as Azure's `api-version`."""
+        return dict(parse_qsl(urlsplit(self.url).query))
+
+    @property
+    def headers(self) -> dict[str, str]:
+        """Azure reads a key from a header of its own."""
+        return {"api-key": self.key} if self.key and "api-version" in self.query else {}
 
 
 def choose(llm: str | None, settings: Settings) -> ModelSpec | None:

@@ -22,7 +22,7 @@ def test_each_provider_streams_an_answer_with_its_counts(ask, server, llm):
     answer = ask("It sums the prices [1].", llm=llm, settings={"llm_api_key": KEY})
     assert (answer.answer, answer.model, answer.warnings) == ("It sums the prices [1].\n", llm, ())
     assert answer.usage.prompt_tokens == len(server.requests[0].prompt) // 4
-    assert "1500" in str(server.requests[0].body)
+    assert ("8192" if "ollama" in llm else "16000") in str(server.requests[0].body)
 
 
 @pytest.mark.parametrize("llm", PROVIDERS)
@@ -95,7 +95,7 @@ def test_a_passing_failure_is_tried_again(ask, failure):
         (Reply(status=429, headers={"Retry-After": "600"}), 1, "a wait of 600 s"),
         (Reply("No such model", status=404), 1, "(404): No such model"),
         (Reply(" "), 3, "empty reply"),
-        (Reply(finish="length"), 1, "CODECITE_LLM_MAX_TOKENS"),
+        (Reply(finish="length"), 2, "CODECITE_LLM_MAX_TOKENS"),
         (Reply("Late [1].", delay=60), 1, "timed out"),
     ],
 )
