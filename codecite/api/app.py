@@ -18,7 +18,7 @@ from codecite.api import mcp, slack
 from codecite.api.access import allowed
 from codecite.api.http_errors import Failure, Json, Problem, refusal
 from codecite.api.middleware import Gate
-from codecite.api.routes import ask, explain, graph, repos, search, status, webhooks
+from codecite.api.routes import ask, explain, graph, rendering, repos, search, status, webhooks
 from codecite.api.runner import JobRunner
 from codecite.api.service import Service
 from codecite.api.settings import ServeSettings
@@ -58,7 +58,7 @@ def create_app(core: Settings | None = None, settings: ServeSettings | None = No
     )
     app.state.service = service
     app.add_middleware(Gate, settings=service.settings, metrics=service.metrics)
-    for module in (ask, search, graph, explain, repos, webhooks, status):
+    for module in (ask, search, graph, explain, repos, webhooks, status, rendering):
         app.include_router(module.router)
     app.router.routes += [Route("/", _page), Route("/docs", _page), Route("/mcp", mcp_app)]
     if slack_app:

@@ -109,10 +109,11 @@ function addTurn({ question, repos, ref }) {
     chip?.setAttribute("aria-label", `Citation ${id}: ${chip.title}`);
     return chip;
   };
-  const draw = () => {
+  const draw = async () => {
     cancelAnimationFrame(frame);
     // Blocks that are the same stay, so that a click, a selection or the focus outlives the stream.
-    const blocks = markdown(written, { cite });
+    const text = written, blocks = await markdown(text, { cite });
+    if (text !== written) return;
     blocks.forEach((block, index) => {
       const old = prose.children[index];
       const same = old?.textContent === block.textContent && old.tagName === block.tagName;

@@ -28,7 +28,7 @@ export function svg(tag, attributes, ...children) {
 }
 
 export const button = (label, onclick, style = "quiet") => h(`button.${style}`, { type: "button", onclick }, label);
-const withCode = (text) => text.split(/`([^`]+)`/).map((piece, index) => (index % 2 ? h("code", null, piece) : piece));
+export const withCode = (text) => text.split(/`([^`]+)`/).map((piece, index) => (index % 2 ? h("code", null, piece) : piece));
 export const problem = (error) => h("p.problem", { role: "alert" }, withCode(error.message));
 export const notes = (warnings) => warnings.map((text) => h("p.note", null, withCode(text)));
 export const busy = (text) => h("p.busy", { role: "status" }, text);

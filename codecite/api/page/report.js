@@ -32,7 +32,7 @@ export async function reportView(query) {
       Object.entries(LANGUAGES).map(([value, name]) => h("option", { value, selected: value === lang }, name)));
     const controls = h("div.actions", null, languages,
       scope.rights.admin && (report ? button("Write again", write) : button("Write the report", write, "primary")));
-    put(content, report ? pages(report, query.get("page"), controls) : h("div.welcome", null,
+    put(content, report ? await pages(report, query.get("page"), controls) : h("div.welcome", null,
       h("h1", null, `${repo} has no report yet`),
       h("p.faint", null, "An overview, then a page for each core module, with diagrams and links to the lines.",
         !scope.rights.admin && " An admin can write it."),
@@ -51,7 +51,7 @@ export async function reportView(query) {
   return node;
 }
 
-function pages(report, wanted, controls) {
+async function pages(report, wanted, controls) {
   const shown = report.pages.find(({ path }) => path === wanted) ?? report.pages[0];
   const address = (page) => link("report", { lang: report.lang, page }, [report.repo]);
   const follow = (target, label) => {
@@ -66,7 +66,7 @@ function pages(report, wanted, controls) {
     /^# (.*)/m.exec(text)?.[1].replace(/[`\\]/g, "") ?? path);
   return h("div.report", null,
     h("aside", null, h("nav", { "aria-label": "Pages of the report" }, report.pages.map(entry)), controls),
-    h("article.prose", { lang: report.lang }, markdown(shown.markdown, { link: follow }), notes(report.warnings)));
+    h("article.prose", { lang: report.lang }, await markdown(shown.markdown, { link: follow }), notes(report.warnings)));
 }
 
 /** The lines that a link names. Its target is a permalink, or `path#L1-L2`. */

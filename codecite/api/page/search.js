@@ -3,7 +3,7 @@
 import { post } from "./api.js";
 import { count, field, form, h, loading, notes } from "./dom.js";
 import { codeBlock, codeLine, tokenLines } from "./highlight.js";
-import { markdown } from "./markdown.js";
+import { markdownEach } from "./markdown.js";
 import { link, scope } from "./scope.js";
 import { address, opens } from "./viewer.js";
 
@@ -28,12 +28,15 @@ async function search(query, path) {
   const place = (span) => opens("button.place", span, ref,
     h("code", null, (repos.length > 1 ? `${span.repo}:` : "") + address(span)), h("span.faint", null, span.symbol));
   const near = found.near.map((q) => h("a.plain", { href: link("search", { q, path }) }, q));
+  const finding = async ({ title, facts }) => {
+    const [heading, ...texts] = await markdownEach([`### ${title}`, ...facts.map((fact) => fact.text)]);
+    return h("section.card.prose.padded", null, heading, facts.map((fact, index) => [texts[index], fact.spans.map(place)]));
+  };
   return [
     notes(found.warnings),
     !found.found && notes([`The code does not seem to hold this. ${found.unknown.length ? `Not in it: ${found.unknown.join(", ")}` : ""}`]),
     near.length > 0 && h("p.actions", null, "Similar names:", near),
-    found.findings.map(({ title, facts }) => h("section.card.prose.padded", null,
-      markdown(`### ${title}`), facts.map((fact) => [markdown(fact.text), fact.spans.map(place)]))),
+    await Promise.all(found.findings.map(finding)),
     h("p.faint", { role: "status" }, count(found.spans.length, "result")),
     found.spans.map((span) => h("section.card", null, place(span), preview(span, query))),
   ];
