@@ -7,7 +7,9 @@ work tree run the repository's clean filters, so read work tree files directly.
 import os
 import re
 import subprocess
+import threading
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from codecite.errors import BadInput, NotFound, Unavailable
@@ -22,7 +24,7 @@ _SAFE_SETTINGS = (
     "maintenance.auto=false",
 )
 _SAFE_FLAGS = {
-    "blame": ("--no-textconv",),
+    **dict.fromkeys(("blame", "grep"), ("--no-textconv",)),
     **dict.fromkeys(("diff", "diff-tree", "log", "show"), ("--no-ext-diff", "--no-textconv")),
 }
 # These are set when codecite runs inside a hook, and would point git at another repository.
@@ -68,6 +70,34 @@ class Git:
         if process.returncode:
             raise GitFailed(f"git {args[0]} failed: {errors.decode(errors='replace').strip()}")
         return output
+
+    def run_within(
+        self, *args: str, seconds: float, size: int, stdin: bytes, env: Mapping[str, str]
+    ) -> tuple[bytes, bool]:
+        """What git prints within a time and a size in bytes, and whether that is all of it."""
+        with self._start(args, env) as process:
+            assert process.stdin and process.stdout and process.stderr
+            stopped = threading.Event()
+
+            def stop() -> None:
+                stopped.set()
+                process.kill()
+
+            timer = threading.Timer(seconds, stop)
+            timer.start()
+            try:
+                with suppress(BrokenPipeError), process.stdin:
+                    process.stdin.write(stdin)
+                output = process.stdout.read(size)
+                if len(output) == size:
+                    stop()
+                errors = process.stderr.read().decode(errors="replace").strip()
+                if process.wait() and not stopped.is_set():
+                    raise GitFailed(f"git {args[0]} failed: {errors}")
+            finally:
+                timer.cancel()
+                process.kill()
+        return output, not stopped.is_set()
 
     def text(self, *args: str) -> str:
         return self.run(*args).decode(errors="replace").removesuffix("\n")

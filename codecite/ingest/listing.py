@@ -208,6 +208,12 @@ def _printable(path: str) -> str:
     return path.encode(errors="surrogateescape").decode(errors="backslashreplace")
 
 
+def ignored_by(git: Git, commit: str) -> Callable[[str], bool]:
+    """Whether the ignore file of `commit`, or of the work tree, lists a path."""
+    committed = git.ask("cat-file", "blob", f"{commit}:{IGNORE_FILE}") or ""
+    return _matcher(committed.encode() + b"\n" + _read_if_regular(git.folder / IGNORE_FILE))
+
+
 def _matcher(rules: bytes) -> Callable[[str], bool]:
     if not rules.strip():
         return lambda _: False

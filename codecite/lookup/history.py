@@ -3,7 +3,9 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
-from codecite.graph.history import Commit, History, Rename
+from codecite.graph.commits import Commit
+from codecite.graph.history import History
+from codecite.graph.renames import Rename
 from codecite.lookup.context import LookupContext, cite
 from codecite.lookup.subjects import Subject
 from codecite.markup import code, prose

@@ -9,7 +9,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from codecite import words
-from codecite.errors import Unavailable
 from codecite.ingest.roles import role_of
 from codecite.lookup.context import LookupContext
 from codecite.markup import code
@@ -17,7 +16,7 @@ from codecite.store import postings
 from codecite.store.snapshot import Snapshot
 
 if TYPE_CHECKING:
-    from codecite.graph.history import Rename
+    from codecite.graph.renames import Rename
 
 _NAME = re.compile(r"(?<![\w/-])(`?)([A-Za-z_]\w{3,99}+)(?![/-]\w)(`|\(\)|)", re.ASCII)
 _GONE = re.compile(
@@ -27,7 +26,6 @@ _GONE = re.compile(
 )
 _MOST_CHECKED = 12
 _MOST_UNKNOWN = 3  # more than that is the asker's own code, pasted
-_RECENT_COMMITS = 400  # searched when the question does not say that the name went
 _LONG_NAME = 12  # characters, from which two slips are allowed
 
 
@@ -40,24 +38,24 @@ def correct_identifiers(text: str, lookup: LookupContext) -> str:
     names = list(dict.fromkeys(marked))[:_MOST_CHECKED]
     snapshots = lookup.analysis.snapshots
     unknown = [name for name in names if not any(occurs(name, s) for s in snapshots)]
-    went = bool(names and _GONE.search(text))
-    if went:  # a changelog may still have the name
+    gone = bool(names and _GONE.search(text))
+    if gone:  # a changelog may still have the name
         unknown = [name for name in names if name in unknown or _only_in_docs(name, snapshots)]
-    if len(unknown) > _MOST_UNKNOWN and not went:
+    if len(unknown) > _MOST_UNKNOWN and not gone:
         return text
     for name in unknown[-_MOST_UNKNOWN:]:
-        if mended := mend(name, lookup, went=went):
+        if mended := mend(name, lookup, gone=gone):
             text = re.sub(rf"(?<!\w){name}(?!\w)", mended, text)
     return text
 
 
-def mend(name: str, lookup: LookupContext, *, went: bool = False) -> str | None:
-    """What `name` is a slip for, or was renamed to. `went`: the asker says that it is gone."""
+def mend(name: str, lookup: LookupContext, *, gone: bool = False) -> str | None:
+    """What `name` is a slip for, or was renamed to. `gone`: the asker says that it is gone."""
     snapshots = lookup.analysis.snapshots
     slip = next(filter(None, (_slip_for(name, snapshot) for snapshot in snapshots)), None)
     # History is believed only about a name that is gone: it also shows each use that was dropped.
-    for snapshot in snapshots if (went or not slip) and _only_in_docs(name, snapshots) else ():
-        if steps := _renames(name, snapshot, lookup, went):
+    for snapshot in snapshots if (gone or not slip) and _only_in_docs(name, snapshots) else ():
+        if steps := _renames(name, snapshot, lookup, gone):
             from codecite.lookup.history import report_renames
 
             report_renames(snapshot, steps, lookup)
@@ -111,23 +109,32 @@ def _slip_for(name: str, snapshot: Snapshot) -> str | None:
 
 
 def _renames(
-    name: str, snapshot: Snapshot, lookup: LookupContext, went: bool
+    name: str, snapshot: Snapshot, lookup: LookupContext, gone: bool
 ) -> "tuple[Rename, ...]":
     if not snapshot.commit:
         return ()
-    try:
-        return snapshot.derived(_past)(name, went)
-    except Unavailable as error:
-        if went:
-            lookup.warn(f"The history of {snapshot.repo} was not searched for {name}: {error}")
-        return ()
+    from codecite.graph.history import History
+    from codecite.graph.renames import RECENT_COMMITS
 
-
-def _past(snapshot: Snapshot) -> "Callable[[str, bool], tuple[Rename, ...]]":
-    from codecite.graph.history import SEARCHED_COMMITS, History
-
-    @lru_cache(256)
-    def renames(name: str, went: bool) -> "tuple[Rename, ...]":
-        return History(snapshot).renames(name, SEARCHED_COMMITS if went else _RECENT_COMMITS)
-
-    return renames
+    with lookup.attempt(f"The history of {snapshot.repo} was not searched for {name}"):
+        found = History(snapshot).renames(name, thorough=gone)
+        if found.cut_short:
+            lookup.warn(
+                lookup.t(
+                    "The search of the history for {name} was cut short, so a commit that "
+                    "renamed or removed it may have been missed",
+                    name=code(name),
+                )
+            )
+        elif found.sampled and not found.steps:
+            lookup.warn(
+                lookup.t(
+                    "{name} is not in the latest {count} commits, nor in a sample of older "
+                    "versions. If it existed only briefly, {command} finds it",
+                    name=code(name),
+                    count=RECENT_COMMITS,
+                    command=code(f"git log -S{name}"),
+                )
+            )
+        return found.steps
+    return ()
