@@ -42,6 +42,7 @@ def odds_of(signs: Weights, rule: Weights) -> float:
 @dataclass(frozen=True, slots=True)
 class Verdict:
     found: bool
+    is_weak: bool
     standings: list[float]
     """Each repository's share of the evidence."""
     unknown: tuple[str, ...]
@@ -97,10 +98,16 @@ def judge(snapshots: Sequence[Snapshot], presences: Sequence[Presence]) -> Verdi
         for word in presences[0].unknown_words
         if word not in in_names and all(word in p.unknown_words for p in presences)
     ]
-    found = max(odds) > 0
+    # Only what occurs nowhere justifies a refusal: a poor match may be the asker's wording.
+    lacks_subject = all(
+        p.signs["unknown_names"] == 1 or (p.unknown_words and p.signs["unknown_words"] >= 0.6)
+        for p in presences
+    )
+    found = max(odds) > 0 or not lacks_subject
     near = [] if found else [n for name in names for s in snapshots for n in s.near_names(name)]
     return Verdict(
         found=found,
+        is_weak=max(odds) <= -2,
         standings=[lift / sum(lifts) for lift in lifts],
         unknown=(*names, *(plain if max(odds) < _PLAINLY_THERE else ())),
         near=tuple(dict.fromkeys(near))[:_MOST_NEAR],

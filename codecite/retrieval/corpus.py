@@ -5,6 +5,7 @@ A class's unit holds only the lines outside its members.
 """
 
 from collections import defaultdict
+from collections.abc import Sequence
 from functools import cache, cached_property
 from typing import Any
 
@@ -13,14 +14,18 @@ from numpy.typing import NDArray
 
 from codecite import words
 from codecite.ingest.parsing import KINDS
-from codecite.ingest.roles import role_of
+from codecite.ingest.roles import Purpose, purposes_of
 from codecite.ingest.terms import DEFINES
 from codecite.store import postings
-from codecite.store.snapshot import Snapshot
+from codecite.store.snapshot import Layout, Snapshot
 
 Ints = NDArray[np.int64]
 Floats = NDArray[np.floating[Any]]
-ROLES = ("source", "test", "example", "doc", "config", "vendored", "translation")
+ROLES: tuple[Purpose, ...] = (
+    *("source", "build", "config", "strings", "legacy", "test", "example", "doc", "changelog"),
+    *("generated", "vendored", "translation"),
+)
+_PIECEMEAL = [KINDS.index(kind) for kind in ("section", "class")]
 _WORDY = 20_000  # terms
 _CONSTRUCTORS = ("__init__", "constructor", "initialize", "__construct")
 
@@ -48,11 +53,13 @@ class Corpus:
         self.snapshot = snapshot
         self.layout = layout = snapshot.layout
         chunks = layout.chunks
-        self.role = np.array([_role(file.path, file.language) for file in layout.files], np.int64)
+        purposes = purposes_of([file.path for file in layout.files])
+        self.role = np.array([ROLES.index(purpose) for purpose in purposes], np.int64)
         """Each file's index in `ROLES`."""
 
         # A unit is known by the position of its first chunk.
-        defined = (chunks["symbol"] >= 0) & (chunks["kind"] != KINDS.index("section"))
+        defined = (chunks["symbol"] >= 0) & ~np.isin(chunks["kind"], _PIECEMEAL)
+        defined |= (chunks["kind"] == KINDS.index("class")) & _opens_symbol(layout)
         own = np.where(defined, layout.file << 32 | chunks["symbol"], -1 - np.arange(len(chunks)))
         keys, firsts, inverse = np.unique(own, return_index=True, return_inverse=True)
         self.unit: Ints = firsts[inverse]
@@ -92,6 +99,16 @@ class Corpus:
         position[layout.ids[kept]] = kept
         return position
 
+    def frequencies(self, terms: Sequence[str]) -> dict[str, int]:
+        """The number of chunks that hold each term. Terms that none holds are left out."""
+        lists = postings.read_many(self.snapshot.db, terms)
+        counts = {
+            term: int((self.position.take(entries["chunk"], mode="clip") >= 0).sum())
+            for term, entries in lists.items()
+            if len(entries)
+        }
+        return {term: count for term, count in counts.items() if count}
+
     def path(self, position: int) -> str:
         return self.layout.files[int(self.layout.file[position])].path
 
@@ -124,6 +141,7 @@ class Corpus:
         return np.isin(self.layout.ids, ids) & is_method
 
 
-def _role(path: str, language: str) -> int:
-    role = role_of(path)
-    return ROLES.index("config" if role == "source" and language in ("config", "text") else role)
+def _opens_symbol(layout: Layout) -> NDArray[np.bool_]:
+    """Whether each chunk is the first of its symbol."""
+    firsts = np.unique(layout.file << 32 | layout.chunks["symbol"] + 1, return_index=True)[1]
+    return np.isin(np.arange(len(layout.file)), firsts)

@@ -1,39 +1,94 @@
-"""Filling the budget with the definitions that give the most evidence for their size."""
+"""Filling the budget with the definitions that score highest for their length.
+
+Spans come best definition first. A definition is shown whole where it can be; one that is cut
+gives several spans in line order, all with its `symbol`.
+"""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-import numpy as np
-
-from codecite import words
 from codecite.records import Span
 from codecite.retrieval.corpus import Corpus
+from codecite.retrieval.cutting import comment_length, cost, cut_definition
 from codecite.retrieval.query import SPAN_OVERHEAD
-from codecite.store.snapshot import Snapshot
 
-Lines = tuple[int, int]
+CONSIDERED = 60
+"""The hits that packing chooses from. Those below hardly ever fit."""
 
-_SHOWN_LINES = 42  # of a long function
-_WHOLE_LINES = 50  # a function up to this long is not worth shortening
-_OPENING_LINES = 10
-_CLASS_HEAD_LINES = 8
-_CLASS_WHOLE_LINES = 14
-_LEADING_SHARE = 0.12  # a hit this likely is shown whole, if it takes under a quarter of the budget
-_SIZE_EFFECT = 0.9
-CONSIDERED = 90
+# The characters that a hit may take grow with its probability, between these two.
+_LEAST_ALLOWANCE = 1_800
+_MOST_ALLOWANCE = 6_000
+_ALLOWANCE_AT_CERTAINTY = 14_000
+_MOST_OF_BUDGET = 0.6  # so that a small budget still holds a second definition
+_SPAN_PENALTY = 2_000  # characters: one more source costs the reader this much attention
+_LONG_COMMENT = 500  # characters: a longer comment above a definition is left out
+_SMALL_CLASS = 1_200  # characters: a class up to this size is shown with its methods
+_LEAST_ROOM = 300
 
 
 @dataclass(frozen=True, slots=True)
 class Hit:
     corpus: Corpus
     unit: int
-    share: float
-    """Its expected share of the evidence."""
-    standing: float
-    """Its place in the context: by its share, and by how much its file holds."""
+    probability: float
+    """That it is the definition which the question needs."""
     required: bool
     """The question names it, so it goes in before any other."""
     why: Mapping[str, float] | None = None
+
+
+def pack(
+    pinned: Sequence[Span], hits: Sequence[Hit], term_weights: Mapping[str, float], budget: int
+) -> list[Span]:
+    """`pinned` first, then as many hits as fit. `hits` come best first, and keep that order."""
+    shown = _Shown(budget)
+    opening = [part for span in pinned for part in shown.add_start(span)]
+
+    def priority(rank: int) -> tuple[bool, float]:
+        hit = hits[rank]
+        size = min(hit.corpus.unit_chars[hit.unit], _allowance(hit, budget))
+        return not (hit.required or rank == 0), -hit.probability / (size + _SPAN_PENALTY)
+
+    packed: dict[int, list[Span]] = {}
+    bodies = set()
+    for rank in sorted(range(len(hits)), key=priority):
+        hit, room = hits[rank], _allowance(hits[rank], budget)
+        if not packed:
+            room = min(room, shown.left)
+        elif shown.left < _LEAST_ROOM:
+            break
+        elif min(hit.corpus.unit_chars[hit.unit], room) > shown.left + _LONG_COMMENT:
+            continue
+        definition = _definition(hit)
+        if definition.text not in bodies:
+            bodies.add(definition.text)
+            if added := shown.add(cut_definition(definition, room, term_weights)):
+                packed[rank] = added
+    return opening + [span for rank in sorted(packed) for span in packed[rank]]
+
+
+def _allowance(hit: Hit, budget: int) -> int:
+    earned = _ALLOWANCE_AT_CERTAINTY * hit.probability**0.5
+    size = min(max(earned, _LEAST_ALLOWANCE), _MOST_ALLOWANCE)
+    return int(min(size, max(_MOST_OF_BUDGET * budget, _LEAST_ALLOWANCE)))
+
+
+def _definition(hit: Hit) -> Span:
+    """All the lines of a hit, less a long comment above it."""
+    corpus, snapshot = hit.corpus, hit.corpus.snapshot
+    path = corpus.path(hit.unit)
+    lines = snapshot.lines(path)
+    start, end, index = corpus.layout.chunks[["start", "end", "symbol"]][hit.unit].tolist()
+    symbol = snapshot.symbols(path)[index] if index >= 0 else None
+    if symbol and symbol.kind != "section" and start <= symbol.line:
+        is_small = sum(map(len, lines[symbol.line - 1 : symbol.end_line])) <= _SMALL_CLASS
+        if is_small or not corpus.is_class[hit.unit]:
+            end = max(end, symbol.end_line)
+        comment = comment_length(lines[start - 1 : min(symbol.line, end)])
+        if sum(map(len, lines[start - 1 : start - 1 + comment])) > _LONG_COMMENT:
+            start += comment
+    span = snapshot.span(path, start, end, symbol.name if symbol else None)
+    return replace(span, why=hit.why)
 
 
 class _Shown:
@@ -43,22 +98,23 @@ class _Shown:
         self.left = budget
         self._lines: dict[tuple[str, str | None, str], set[int]] = {}
 
-    def add(self, spans: Iterable[Span], *, cut_to_fit: bool) -> list[Span]:
-        """The new parts of `spans`, if they fit."""
+    def add(self, spans: Iterable[Span]) -> list[Span]:
+        """The new parts of `spans`, or nothing unless they all fit."""
         fresh = [part for span in spans for part in self._unseen(span)]
-        if sum(map(_cost, fresh)) > self.left and not cut_to_fit:
+        if sum(map(cost, fresh)) > self.left:
             return []
-        added = []
         for span in fresh:
-            fitting = span.text[: max(self.left - SPAN_OVERHEAD, 0)].count("\n")
-            if _cost(span) > self.left and not fitting:
-                continue
-            if _cost(span) > self.left:
-                span = span.part(span.start_line, span.start_line + fitting - 1)
             self._of(span).update(range(span.start_line, span.end_line + 1))
-            self.left -= _cost(span)
-            added.append(span)
-        return added
+            self.left -= cost(span)
+        return fresh
+
+    def add_start(self, span: Span) -> list[Span]:
+        """The new parts of as many of the first lines of `span` as fit."""
+        if cost(span) <= self.left:
+            return self.add([span])
+        fitting = span.text[: max(self.left - SPAN_OVERHEAD, 0)].count("\n")
+        last = span.start_line + fitting - 1
+        return self.add([span.part(span.start_line, last)]) if fitting else []
 
     def _of(self, span: Span) -> set[int]:
         return self._lines.setdefault((span.repo, span.commit, span.path), set())
@@ -75,105 +131,3 @@ class _Shown:
             elif number not in seen:
                 runs.append([number, number])
         return [part for run in runs if (part := span.part(*run)).text.strip()]
-
-
-def pack(
-    pinned: Sequence[Span], hits: Sequence[Hit], worth: Mapping[str, float], budget: int
-) -> list[Span]:
-    """`pinned` first, then hits, best first. `worth` is that of each term of the question."""
-    shown = _Shown(budget)
-    opening = shown.add(pinned, cut_to_fit=True)
-    ranked = sorted(hits, key=lambda hit: (not hit.required, -hit.share))[:CONSIDERED]
-    queue = sorted(ranked, key=lambda hit: (not (hit.required or hit is ranked[0]), -_value(hit)))
-    packed: list[tuple[Hit, list[Span]]] = []
-    bodies = set()
-    for hit in queue:
-        first = not packed
-        if not first and _rough_cost(hit) > 1.3 * shown.left:
-            continue
-        spans = _spans(hit, worth, budget)
-        body = "".join(span.text for span in spans)
-        if body not in bodies and (added := shown.add(spans, cut_to_fit=first)):
-            bodies.add(body)
-            packed.append((hit, added))
-    packed.sort(key=lambda entry: -entry[0].standing)
-    return opening + [span for _, spans in packed for span in spans]
-
-
-def _value(hit: Hit) -> float:
-    return float(hit.share / _rough_cost(hit) ** _SIZE_EFFECT)
-
-
-def _rough_cost(hit: Hit) -> float:
-    """What showing it would cost, without reading its text."""
-    corpus = hit.corpus
-    lines, chars = corpus.unit_lines[hit.unit], corpus.unit_chars[hit.unit]
-    if corpus.is_class[hit.unit]:
-        return float(SPAN_OVERHEAD + max(chars / lines, 35) * _CLASS_HEAD_LINES)
-    return float(SPAN_OVERHEAD + chars * min(_SHOWN_LINES / lines, 1))
-
-
-def _spans(hit: Hit, worth: Mapping[str, float], budget: int) -> list[Span]:
-    corpus, snapshot = hit.corpus, hit.corpus.snapshot
-    path = corpus.path(hit.unit)
-    start, end, index = corpus.layout.chunks[["start", "end", "symbol"]][hit.unit].tolist()
-    symbol = snapshot.symbols(path)[index] if index >= 0 else None
-    ranges = [(start, end)]
-    leads = hit.required or hit.share > _LEADING_SHARE
-    whole = leads and corpus.unit_chars[hit.unit] < budget / 4
-    if symbol and corpus.is_class[hit.unit]:
-        ranges = _class_lines(hit, snapshot.lines(path), symbol.line, symbol.end_line, worth, whole)
-    elif symbol and symbol.kind != "section":
-        ranges = [(start, max(end, symbol.end_line))]
-        if symbol.end_line - symbol.line >= _WHOLE_LINES and not whole:
-            ranges = _shortened(snapshot, path, ranges[0], symbol.line, worth)
-    name = symbol.name if symbol else None
-    return [replace(snapshot.span(path, *lines, name), why=hit.why) for lines in ranges]
-
-
-def _class_lines(
-    hit: Hit, lines: list[str], line: int, last: int, worth: Mapping[str, float], whole: bool
-) -> list[Lines]:
-    """Its head, and the lines of its own that match. Methods are hits by themselves."""
-    corpus = hit.corpus
-    pieces = corpus.pieces.members(np.array([hit.unit]))[1]
-    own: list[Lines] = corpus.layout.chunks[["start", "end"]][pieces].tolist()
-    start = own[0][0]
-    if last - line < _CLASS_WHOLE_LINES:
-        return [(start, last)]
-    end = line + _CLASS_HEAD_LINES - 1
-    while not lines[end - 1].strip():
-        end += 1
-    rest = [(max(first, end + 1), last) for first, last in own if whole and last > end]
-    gains = {run: _matched(lines[run[0] - 1 : run[1]], worth) for run in rest}
-    if not any(gains.values()):
-        return [(start, end)]
-    first, last = max(gains, key=gains.__getitem__)
-    return [(start, last)] if first <= end + 2 else [(start, end), (first, last)]
-
-
-def _matched(lines: list[str], worth: Mapping[str, float]) -> float:
-    return sum(worth[term] for term in sorted(words.stems("\n".join(lines)) & worth.keys()))
-
-
-def _shortened(
-    snapshot: Snapshot, path: str, whole: Lines, line: int, worth: Mapping[str, float]
-) -> list[Lines]:
-    """The signature and opening lines, and the stretch of the rest that matches best."""
-    start, end = whole
-    lines = snapshot.lines(path)
-    opening = line + _OPENING_LINES - 1
-    width = _SHOWN_LINES - _OPENING_LINES
-    matched = [words.stems(text[:300]) & worth.keys() for text in lines[opening:end]]
-    # A word that is on every line tells nothing of where to look.
-    spread = {term: sum(term in found for found in matched) for term in set().union(*matched)}
-    gains = [sum(worth[term] / spread[term] for term in sorted(found)) for found in matched]
-    windows = np.convolve(gains, np.hanning(width + 2)[1:-1] + 2, "valid")
-    first = opening + 1 + int(np.argmax(windows))
-    if first - opening <= 4:
-        return [(start, first + width - 1)]
-    return [(start, opening), (first, first + width - 1)]
-
-
-def _cost(span: Span) -> int:
-    return len(span.text) + 1 + SPAN_OVERHEAD

@@ -23,6 +23,7 @@ Features = dict[str, Floats]
 Weights = dict[str, float]
 WEIGHTS_FILE = Path(__file__).with_name("weights.json")
 
+_PERIPHERAL = ("legacy", "changelog", "generated", "vendored", "translation")
 _BY_WORDS = 150
 _SEEDS = 20
 _NEIGHBOURS = 25
@@ -223,6 +224,8 @@ def _priors(
     kind = corpus.layout.chunks["kind"][units]
     role = corpus.role[corpus.layout.file[units]]
     asked = np.isin(role, [ROLES.index(topic) for topic in question.about])
+    if "config" in question.about:
+        asked |= role == ROLES.index("build")
     is_class = kind == KINDS.index("class")
     is_test = role == ROLES.index("test")
     signals = {
@@ -230,8 +233,9 @@ def _priors(
         "is_method": kind == KINDS.index("method"),
         "is_loose_code": np.isin(kind, (KINDS.index("module"), KINDS.index("variable"))),
         "is_test": is_test,
-        "is_example": np.isin(role, (ROLES.index("example"), ROLES.index("vendored"))),
-        "is_text": np.isin(role, [ROLES.index(r) for r in ("doc", "config", "translation")]),
+        "is_example": role == ROLES.index("example"),
+        "is_peripheral": np.isin(role, [ROLES.index(r) for r in _PERIPHERAL]),
+        "is_text": np.isin(role, [ROLES.index(r) for r in ("doc", "config", "build", "strings")]),
         "tests_are_asked_for": asked & is_test,
         "its_sort_is_asked_for": asked & ~is_test,
         "is_constructor": corpus.is_constructor[units],

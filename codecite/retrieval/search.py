@@ -1,10 +1,14 @@
 """A question's context: exact look-ups first, then ranked definitions, packed to the budget."""
 
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from codecite.errors import Unavailable
+from codecite.human_language import is_chinese
+from codecite.i18n import Translator
 from codecite.ingest.embedding import Embedder
 from codecite.ingest.minilm import MiniLm
 from codecite.records import Context
@@ -17,12 +21,12 @@ from codecite.retrieval.edges import links_of
 from codecite.retrieval.packing import CONSIDERED, Hit, pack
 from codecite.retrieval.query import Query
 from codecite.retrieval.question import ParsedQuestion, read_question
+from codecite.retrieval.spelling import correct_spelling
 from codecite.store.snapshot import Snapshot
 
 _SURELY_NAMED = 0.57  # up to three namesakes
 _MOST_REQUIRED = 6
 _SHOWN_PART = 0.05
-_FILE_EFFECT = 0.6
 
 
 @dataclass
@@ -45,14 +49,17 @@ class Retriever:
     def retrieve(self, query: Query, analysis: QueryAnalysis) -> Context:
         earlier = [turn.content for turn in query.history if turn.role == "user"][-2:]
         hints = f"{query.hints} {analysis.hints}".strip()
-        question = read_question(analysis.text, hints, " ".join(reversed(earlier)))
+        corpora = [snapshot.derived(Corpus) for snapshot in analysis.snapshots]
+        text = correct_spelling(analysis.text, corpora, self._dictionary(query, analysis))
+        question = read_question(text, hints, " ".join(reversed(earlier)))
         surveys = [self.survey(snapshot, question, query) for snapshot in analysis.snapshots]
         verdict = abstention.judge(analysis.snapshots, [survey.presence for survey in surveys])
         vectors = all(survey.vectors for survey in surveys)
         # Words cannot judge a follow-up, nor a language that only the chosen embedder reads.
         translated = vectors and not self._embedder.is_default and not analysis.text.isascii()
         relies_on_earlier = question.follows_up and not surveys[0].presence.unknown_names
-        plausible = verdict.found or translated or relies_on_earlier or query.signals == "vectors"
+        trusted = translated or relies_on_earlier or query.signals == "vectors"
+        looked_up = bool(analysis.pinned or analysis.findings)
 
         hits: list[Hit] = []
         worth: dict[str, float] = {}
@@ -61,16 +68,31 @@ class Retriever:
                 parts = survey.parts if query.explain else None
                 hits += hits_of(survey.candidates, survey.shares * standing, parts)
             worth |= survey.matches.worth_by_term
+        hits.sort(key=lambda hit: (not hit.required, -hit.probability))
         spans = pack(analysis.pinned, hits, worth, query.budget)
+        found = looked_up or bool(spans and (verdict.found or trusted))
+        warnings = [*analysis.warnings, *(s.warning for s in surveys if s.warning)]
+        if found and verdict.is_weak and not (trusted or looked_up):
+            t = Translator("zh" if is_chinese(query.text) else "en")
+            warnings.append(t("The match is weak: this code may not answer the question."))
         return Context(
             spans=tuple(spans),
             findings=tuple(analysis.findings),
-            warnings=(*analysis.warnings, *(s.warning for s in surveys if s.warning)),
+            warnings=tuple(warnings),
             vectors=vectors,
-            found=bool(analysis.pinned or analysis.findings or (spans and plausible)),
+            found=found,
             unknown=verdict.unknown,
             near=verdict.near,
         )
+
+    def _dictionary(self, query: Query, analysis: QueryAnalysis) -> Callable[[str], bool]:
+        """Tells common English words, where the search loads the default model in any case."""
+        has_vectors = any(s.embedder == self._embedder.key for s in analysis.snapshots)
+        if has_vectors and query.signals != "words" and self._embedder.is_default:
+            with suppress(Unavailable):
+                if isinstance(model := self._embedder.load(), MiniLm):
+                    return model.is_everyday
+        return lambda _: False
 
     def survey(self, snapshot: Snapshot, question: ParsedQuestion, query: Query) -> SnapshotResults:
         corpus = snapshot.derived(Corpus)
@@ -118,18 +140,11 @@ def hits_of(
 ) -> list[Hit]:
     order = np.argsort(-shares, kind="stable")
     required = order[candidates.named[order] >= _SURELY_NAMED][:_MOST_REQUIRED].tolist()
-    file = candidates.corpus.layout.file[candidates.units]
-    best_of_file = np.zeros(file.max() + 1)
-    np.maximum.at(best_of_file, file, shares)
-    within_file = np.sqrt(shares / best_of_file[file])
-    standing = shares + _FILE_EFFECT * np.bincount(file, shares)[file] * within_file
-    standing[required] += candidates.named[required] * shares.max()
     return [
         Hit(
             candidates.corpus,
             int(candidates.units[index]),
             float(shares[index]),
-            float(standing[index]),
             index in required,
             _why(parts, index, shares) if parts else None,
         )
