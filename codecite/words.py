@@ -20,8 +20,8 @@ STOPWORDS = frozenset(
     most my no nor not of off on once only or other our out over own rather s same she should so
     some such t than that the their them then there these they this those through to too under
     until up us versus very via vs was we were what when where whether which while who whom whose
-    why will with within without would you your
-    anybody anyone arent btw hey hows im ive somehow someone thats theres whats wheres wont wtf""".split()  # noqa: SIM905
+    why will with within without would you your anybody anyone arent btw hey hows im ive somehow
+    someone thats theres whats wheres wont wtf""".split()  # noqa: SIM905
 )
 
 
