@@ -38,7 +38,7 @@ if TYPE_CHECKING:
     from codecite.graph.queries import CodeGraph
     from codecite.report.guide import Guide
 
-__all__ = ["Codecite", "Database"]
+__all__ = ["Codecite", "Database", "work_tree_of"]
 
 StrPath = str | os.PathLike[str]
 Repos = StrPath | Sequence[StrPath]
@@ -273,7 +273,14 @@ class Codecite:
 
     def _snapshots(self, repos: Repos, ref: str | None) -> list[Snapshot]:
         given = [repos] if isinstance(repos, str | os.PathLike) else list(repos)
-        found = [self.snapshot(repo, ref) for repo in given] or [self.snapshot(None, ref)]
+        found = []
+        for repo in given or [None]:
+            try:
+                found.append(self.snapshot(repo, ref))
+            except BadInput as error:
+                if len(given) < 2 or str(repo) in str(error):
+                    raise
+                raise type(error)(f"{repo}: {error}") from None  # Say which one lacks the ref.
         return list({(snapshot.repo, snapshot.id): snapshot for snapshot in found}.values())
 
     def _default_repo(self) -> str:

@@ -4,9 +4,11 @@ import asyncio
 import threading
 from collections.abc import AsyncIterator, Callable, Iterator
 from contextvars import copy_context
+from dataclasses import dataclass
 
+from fastapi.sse import KEEPALIVE_COMMENT, EventSourceResponse, format_sse_event
 from starlette.requests import ClientDisconnect
-from starlette.responses import Response, StreamingResponse
+from starlette.responses import Response
 from starlette.types import Receive, Scope, Send
 
 from codecite.api.http_errors import Failure, Json, to_json
@@ -15,14 +17,27 @@ from codecite.api.service import Service
 from codecite.errors import CodeciteError
 from codecite.records import Sources, Step, Text
 
+
+@dataclass(frozen=True, slots=True)
+class Interim:
+    """An event of a route's own, which comes before the result."""
+
+    name: str
+    data: object
+
+
 Events = Callable[[threading.Event], Iterator[object]]
-"""Given what cancels it, yields any `Sources`, `Step` and `Text`, and then its result."""
-_INTERIM = (Sources, Step, Text)
-_KEEP_ALIVE = 15
+"""Takes the event that cancels it. Yields any interim events, and then its result."""
+_INTERIM = (Sources, Step, Text, Interim)
+_KEEP_ALIVE_SECONDS = 15  # Well under the minute after which proxies drop a silent connection.
 
 
 class AnswerResponse(Response):
-    """Draws the events in a thread, while the event loop watches the client."""
+    """Runs `events` in a thread, while the event loop watches for the client to leave.
+
+    A FastAPI generator route would send its 200 before the first event, and could not also
+    answer with plain JSON.
+    """
 
     def __init__(self, service: Service, events: Events, *, stream: bool = False) -> None:
         super().__init__()
@@ -34,7 +49,7 @@ class AnswerResponse(Response):
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         loop = asyncio.get_running_loop()
-        self._service.answering.submit(copy_context().run, self._draw, loop)
+        self._service.answering.submit(copy_context().run, self._produce, loop)
         watching = loop.create_task(self._watch(receive))
         try:
             # The status waits for the first event, so that bad input is a 4xx in a stream too.
@@ -45,15 +60,14 @@ class AnswerResponse(Response):
                 raise event
             if self._stream:
                 headers = {"X-Accel-Buffering": "no"}
-                response = StreamingResponse(self._frames(event), 200, headers, "text/event-stream")
-                await response.stream_response(send)
+                await EventSourceResponse(self._frames(event), 200, headers).stream_response(send)
             else:
                 await Json(event)(scope, receive, send)
         finally:
             self._cancel.set()
             watching.cancel()
 
-    def _draw(self, loop: asyncio.AbstractEventLoop) -> None:
+    def _produce(self, loop: asyncio.AbstractEventLoop) -> None:
         try:
             for event in self._events(self._cancel):
                 if self._cancel.is_set():
@@ -74,20 +88,25 @@ class AnswerResponse(Response):
             raise ClientDisconnect
         return event
 
-    async def _frames(self, event: object) -> AsyncIterator[str]:
+    async def _frames(self, event: object) -> AsyncIterator[bytes]:
         yield _frame(event)
         while isinstance(event, _INTERIM):
             try:
-                async with asyncio.timeout(_KEEP_ALIVE):
+                async with asyncio.timeout(_KEEP_ALIVE_SECONDS):
                     event = await self._next()
             except TimeoutError:
-                yield ": waiting\n\n"
+                yield KEEPALIVE_COMMENT
             else:
                 yield _frame(event)
 
 
-def _frame(event: object) -> str:
-    name = type(event).__name__.lower() if isinstance(event, _INTERIM) else "answer"
-    if isinstance(event, CodeciteError):
-        name, event = "error", Failure.of(event)
-    return f"event: {name}\ndata: {to_json(event)}\n\n"
+def _frame(event: object) -> bytes:
+    match event:
+        case Interim(name, data):
+            pass
+        case CodeciteError():
+            name, data = "error", Failure.of(event)
+        case _:
+            name = type(event).__name__.lower() if isinstance(event, _INTERIM) else "answer"
+            data = event
+    return format_sse_event(event=name, data_str=to_json(data))

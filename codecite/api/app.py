@@ -1,10 +1,11 @@
-"""The HTTP application: the routes, the page, Slack and MCP, all behind one gate."""
+"""The HTTP application: the routes, the page, Slack and MCP, all behind one middleware."""
 
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 from http import HTTPStatus
 from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
@@ -18,7 +19,19 @@ from codecite.api import mcp, slack
 from codecite.api.access import allowed
 from codecite.api.http_errors import Failure, Json, Problem, refusal
 from codecite.api.middleware import Gate
-from codecite.api.routes import ask, explain, graph, rendering, repos, search, status, webhooks
+from codecite.api.routes import (
+    ask,
+    browsing,
+    conversations,
+    explain,
+    graph,
+    rendering,
+    repos,
+    search,
+    status,
+    webhooks,
+    welcome,
+)
 from codecite.api.runner import JobRunner
 from codecite.api.service import Service
 from codecite.api.settings import ServeSettings
@@ -27,6 +40,10 @@ from codecite.settings import Settings
 
 _PAGE = Path(__file__).with_name("page")
 _MOST_CAUSES = 5
+_PATTERN_HINTS = {
+    "name": "Use up to 100 letters, digits, dots, dashes and underscores, starting with a letter",
+    "ref": "Give a branch, tag or commit, without spaces",
+}
 
 
 def create_app(core: Settings | None = None, settings: ServeSettings | None = None) -> FastAPI:
@@ -58,7 +75,9 @@ def create_app(core: Settings | None = None, settings: ServeSettings | None = No
     )
     app.state.service = service
     app.add_middleware(Gate, settings=service.settings, metrics=service.metrics)
-    for module in (ask, search, graph, explain, repos, webhooks, status, rendering):
+    for module in (ask, search, graph, explain, repos, webhooks, status):
+        app.include_router(module.router)
+    for module in (conversations, browsing, rendering, welcome):  # The page's own, below /ui.
         app.include_router(module.router)
     app.router.routes += [Route("/", _page), Route("/docs", _page), Route("/mcp", mcp_app)]
     if slack_app:
@@ -75,12 +94,19 @@ async def _invalid(request: Request, error: RequestValidationError) -> Response:
     if request.method == "POST" and "json" not in request.headers.get("content-type", ""):
         return refusal(BadInput("Send a JSON body, with `Content-Type: application/json`"))
     causes = [
-        f"{'.'.join(map(str, cause['loc'][1:]))[:80] or 'body'}: {cause['msg']}"
+        f"{'.'.join(map(str, cause['loc'][1:]))[:80] or 'body'}: {_plainly(cause)}"
         if cause["type"] != "json_invalid"
         else f"The body is not JSON: {cause['ctx']['error']} at character {cause['loc'][1]}"
         for cause in error.errors()[:_MOST_CAUSES]
     ]
     return refusal(BadInput("; ".join(causes)))
+
+
+def _plainly(cause: dict[str, Any]) -> str:
+    """Pydantic's message, unless that would quote a regular expression."""
+    if cause["type"] != "string_pattern_mismatch":
+        return str(cause["msg"])
+    return _PATTERN_HINTS.get(cause["loc"][-1], "It holds a character that is not allowed")
 
 
 async def _unrouted(_: Request, error: HTTPException) -> Response:

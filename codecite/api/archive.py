@@ -1,4 +1,4 @@
-"""Answers and reports that the server keeps, so that a link shows what was really said."""
+"""Answers, conversations and reports that the server keeps, so that links to them last."""
 
 import json
 import secrets
@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from codecite.api.access import Grant
+from codecite.api.conversations import Conversations
 from codecite.api.http_errors import to_json
 from codecite.errors import NotFound
 from codecite.facade import Database
@@ -19,7 +20,7 @@ _SINCE = "strftime('%Y-%m-%dT%H:%M:%SZ', 'now', ?)"
 class SavedAnswer:
     question: str
     earlier: list[str]
-    """The questions that it follows."""
+    """The questions that it follows. Empty for a token that may see less than the asker's."""
     repos: list[str]
     ref: str | None
     answer: Answer
@@ -52,22 +53,28 @@ class Archive:
     def __init__(self, db: Database, keep_days: float) -> None:
         self._db = db
         self._keep = f"-{keep_days:f} days"
+        self.conversations = Conversations(db, keep_days)
 
-    def save_answer(self, saved: SavedAnswer) -> str:
+    def save_answer(self, saved: SavedAnswer, asker: Grant) -> str:
         answer_id = secrets.token_hex(12)
         with self._db.transaction() as db:
             db.execute(f"DELETE FROM answers WHERE created_at < {_SINCE}", (self._keep,))
-            sql = "INSERT INTO answers (id, repos, saved) VALUES (?, ?, ?)"
-            db.execute(sql, (answer_id, to_json(saved.repos), to_json(saved)))
+            sql = "INSERT INTO answers (id, repos, saved, asker_repos) VALUES (?, ?, ?, ?)"
+            asker_repos = None if asker.repos is None else to_json(sorted(asker.repos))
+            db.execute(sql, (answer_id, to_json(saved.repos), to_json(saved), asker_repos))
         return answer_id
 
     def answer(self, answer_id: str, grant: Grant, indexed: list[str]) -> Any:
         """A `SavedAnswer`, for a token that may see every repository behind it."""
-        sql = f"SELECT saved FROM answers WHERE id = ? AND created_at >= {_SINCE}"
-        for (text,) in self._db.rows(sql, answer_id, self._keep):
+        sql = f"SELECT saved, asker_repos FROM answers WHERE id = ? AND created_at >= {_SINCE}"
+        for text, asker_repos in self._db.rows(sql, answer_id, self._keep):
             saved = json.loads(text)
             if all(grant.sees(repo) and repo in indexed for repo in saved["repos"]):
-                return saved
+                # The earlier questions may be about any repository that the asker could see.
+                sees_as_much = grant.repos is None or (
+                    asker_repos and grant.repos.issuperset(json.loads(asker_repos))
+                )
+                return saved if sees_as_much else saved | {"earlier": []}
         raise NotFound("No such answer: it has expired, or your token may not see its repository")
 
     def save_report(self, report: SavedReport) -> None:
@@ -83,6 +90,8 @@ class Archive:
         return json.loads(rows[0][0])
 
     def forget(self, repo: str) -> None:
+        """Delete every answer, report and part of a conversation that is about a repository."""
+        self.conversations.forget(repo)
         with self._db.transaction() as db:
             db.execute("DELETE FROM reports WHERE repo = ?", (repo,))
             db.execute(

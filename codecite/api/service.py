@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 from typing import Annotated
 
 from fastapi import Depends, Request
@@ -14,7 +15,7 @@ from codecite.api.jobs import Cause, Job, Jobs
 from codecite.api.metrics import Metrics
 from codecite.api.settings import ServeSettings
 from codecite.errors import Cancelled
-from codecite.facade import Codecite
+from codecite.facade import Codecite, work_tree_of
 from codecite.records import Progress
 from codecite.settings import Settings
 
@@ -28,6 +29,8 @@ class Service:
         self.jobs = Jobs(self.db, settings.keep_days)
         self.archive = Archive(self.db, settings.keep_days)
         self.metrics = Metrics()
+        self.started_in = work_tree_of(Path.cwd())
+        """The git repository in which the server was started. An admin may index it."""
         self.answering = ThreadPoolExecutor(settings.max_answers, "answer")
         """Threads apart from those of the other routes, so that a slow LLM blocks nothing else."""
 

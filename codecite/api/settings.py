@@ -77,6 +77,10 @@ class ServeSettings(SettingsTable):
             return self.tokens
         return (Token(name="admin", token=self.api_token, admin=True), *self.tokens)
 
+    def is_shared(self, token_name: str | None) -> bool:
+        """Whether this is `api_token`, which stands for everyone and not for one person."""
+        return self.api_token is not None and token_name == self.all_tokens[0].name
+
     @model_validator(mode="after")
     def _tokens_differ(self) -> Self:
         tokens = self.all_tokens

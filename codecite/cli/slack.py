@@ -62,8 +62,8 @@ def feedback(
     ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Export the questions that got a vote in Slack, as a suite for `codecite eval run`."""
-    from codecite.api.slack.feedback import suite
+    """Export the questions that got a vote, as a suite for `codecite eval run`."""
+    from codecite.api.feedback import suite
     from codecite.settings import Settings
 
     rows = suite(Settings.load().home)

@@ -42,12 +42,12 @@ def test_a_stream_gives_sources_then_text_then_the_same_answer(team):
 
 
 def test_sources_come_before_the_model_speaks_and_a_silent_stream_is_kept_alive(team, monkeypatch):
-    monkeypatch.setattr(answering, "_KEEP_ALIVE", 0.01)
+    monkeypatch.setattr(answering, "_KEEP_ALIVE_SECONDS", 0.01)
     team.llm.queue(Reply("It rounds [1].", gate=(gate := threading.Event())))
     with team.clerk.stream("POST", "/v1/ask", json={"question": QUESTION, "stream": True}) as reply:
         lines = reply.iter_lines()
         assert next(lines) == "event: sources"
-        assert ": waiting" in lines
+        assert ": ping" in lines
         gate.set()
         assert "event: answer" in lines
 

@@ -15,15 +15,17 @@ def test_a_path_must_lie_below_a_root(home, tmp_path, make_repo):
         for source in (
             outside,
             root / "link",
+            f"file://{outside}",
             f"{root}/../code-private",
             tmp_path,
             "/" + "x" * 999,
         ):
             assert "roots" in client.refused("/v1/repos", 403, source=str(source))
-        for source in ("code/inside", "~", root / "missing", f"file://{outside}"):
+        for source in ("code/inside", "~", root / "missing"):
             client.refused("/v1/repos", 422, source=str(source))
         assert client.index(inside)["result"]["files"] == 1
         assert client.index("inside")["result"]["parsed"] == 0
+        assert client.index(inside.path.as_uri())["result"]["repo"] == "inside"
 
 
 def test_nothing_contacts_a_host_that_is_not_allowed(home, forge, shop, cc):

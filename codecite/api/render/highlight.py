@@ -38,7 +38,6 @@ _LONGEST_LINE = 2000  # Longer lines are minified code, which is slow to lex and
 _LEXING_SECONDS = 2  # Of CPU time. The rest of a huge file is shown without colours.
 
 
-@lru_cache(32)  # Going back and forth between a few files should not lex them again.
 def highlight(text: str, language: str) -> list[Line]:
     """One entry for each line of `text`. `language` is a name, such as `go`, or a file's path."""
     shown = "".join(f"{_displayed(line)}\n" for line in text.split("\n"))

@@ -42,6 +42,25 @@ def render(text: str) -> list[Node]:
     return _children(SyntaxTreeNode(_PARSER.parse(text)))
 
 
+class StreamRenderer:
+    """Renders a text that grows, without parsing its finished blocks again."""
+
+    def __init__(self) -> None:
+        self._finished = 0
+        self._rest = ""
+
+    def add(self, piece: str) -> tuple[int, list[Node]]:
+        """The index of the first block that may have changed, and the blocks from there on."""
+        self._rest += piece
+        start, blocks = self._finished, SyntaxTreeNode(_PARSER.parse(self._rest)).children
+        rendered = [_nodes(block) for block in blocks]
+        # The last two stay open: a last line `2` may yet become `2. b`, and join the list above.
+        if len(blocks) > 2 and (lines := blocks[-2].map):
+            self._finished += sum(map(len, rendered[:-2]))
+            self._rest = self._rest.split("\n", lines[0])[-1]
+        return start, [node for nodes in rendered for node in nodes]
+
+
 def _children(parent: SyntaxTreeNode) -> list[Node]:
     return [node for child in parent.children for node in _nodes(child)]
 

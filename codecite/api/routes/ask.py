@@ -8,6 +8,7 @@ from typing import Literal
 from fastapi import APIRouter, Response
 from pydantic import Field
 
+from codecite.api.access import Grant
 from codecite.api.answering import AnswerResponse
 from codecite.api.archive import SavedAnswer
 from codecite.api.bodies import InRepos, Prose, RequestBody
@@ -25,6 +26,7 @@ class HistoryMessage(RequestBody):
 
 class Ask(InRepos):
     question: Prose
+    """In plain words. It may hold a permalink or a traceback."""
     history: list[HistoryMessage] = Field(default=[], max_length=200)
     """Earlier messages, oldest first."""
     stream: bool = False
@@ -61,7 +63,7 @@ async def ask(body: Ask, service: Serving, grant: Caller) -> Response:
             deep=body.deep,
             cancel=cancel,
         ):
-            yield _reply(service, body, repos, event) if isinstance(event, Answer) else event
+            yield _reply(service, grant, body, repos, event) if isinstance(event, Answer) else event
 
     return AnswerResponse(service, events, stream=body.stream)
 
@@ -72,12 +74,12 @@ def saved_answer(id: str, service: Serving, grant: Caller) -> Response:
     return Json(service.archive.answer(id, grant, service.cc.names()))
 
 
-def _reply(service: Service, body: Ask, repos: list[str], answer: Answer) -> Reply:
+def _reply(service: Service, grant: Grant, body: Ask, repos: list[str], answer: Answer) -> Reply:
     service.metrics.count(answer)
     saved = None
     if body.save:
         earlier = [turn.content for turn in body.history if turn.role == "user"]
         record = SavedAnswer(body.question, earlier, repos, body.ref, answer)
-        saved = service.archive.save_answer(record)
+        saved = service.archive.save_answer(record, grant)
     fields = {field.name: getattr(answer, field.name) for field in dataclasses.fields(answer)}
     return Reply(**fields, id=saved)

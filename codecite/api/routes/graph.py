@@ -24,10 +24,12 @@ class OfSymbol(InRepo):
     offset: int = Field(default=0, ge=0, le=1_000_000_000)
     """The `next_offset` of the page before."""
     limit: Number = 500
+    """The most entries on one page."""
 
 
 class Refs(OfSymbol):
     relation: Literal["usages", "callers", "callees"] = "usages"
+    """Every use of the symbol, only the calls of it, or the calls that it makes."""
     roles: list[Role] = Field(default=[], max_length=5)
     """Only usages with these roles."""
     to: Name | None = None

@@ -21,9 +21,11 @@ class Index(RequestBody):
     source: Name
     """A git URL, an absolute path on the server, or an indexed name to refresh."""
     name: str | None = Field(default=None, pattern=r"^\w[\w.-]{0,99}$")
+    """Up to 100 letters, digits, `.`, `_` and `-`. Default: the source's last part."""
     ref: str | None = Field(default=None, pattern=r"^[^-+\s\x00][^\s\x00]*$", max_length=255)
     """A branch, tag or commit."""
     vectors: bool = True
+    """Embed the code, for search by meaning. Without, indexing takes only seconds."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,7 +63,7 @@ def index(body: Index, service: Serving, grant: Admin) -> Response:
         # It could otherwise read any repository, by indexing it under a name of its list.
         raise Forbidden("A token with a list of repositories may only refresh those, by name")
     else:
-        source = permitted(source, service.settings)
+        source = permitted(source, service.settings, service.started_in)
     task = {"source": source, "name": name, "ref": body.ref, "vectors": body.vectors}
     return accepted(service.jobs.add("index", name, task, "request"))
 

@@ -12,14 +12,18 @@ router = APIRouter(prefix="/v1", tags=["Questions"])
 
 class Search(InRepos):
     query: Prose
+    """Words, a symbol, `path:10-20`, a permalink or a traceback."""
     explain: bool = False
     """Give the parts of each score."""
 
 
 class Read(InRepo):
     path: Name
+    """From the top of the repository, with `/`."""
     start_line: Number = 1
+    """Lines count from 1."""
     end_line: Number | None = None
+    """The last line to give. Default: the file's last."""
 
 
 @router.post("/search", response_model=Context)

@@ -1,14 +1,34 @@
-"""Votes as an eval suite: an answer that people liked is the label of its question."""
+"""Votes from Slack and the web page as an eval suite. A liked answer labels its question."""
 
 from pathlib import Path
 from typing import Any
 
+from codecite.api.archive import Archive, open_database
+from codecite.api.conversations import Exchange
 from codecite.api.slack.threads import Outcome, Threads
 
 
 def suite(home: Path) -> list[dict[str, Any]]:
     """A row for each answer with a vote. It says nothing of who asked or voted."""
-    return [_row(*voted) for voted in Threads(home).voted()]
+    on_page = Archive(open_database(home), keep_days=0).conversations.voted()
+    return [
+        *(_row(*voted) for voted in Threads(home).voted()),
+        *(_row(exchange.id, _outcome(exchange), up, down) for exchange, up, down in on_page),
+    ]
+
+
+def _outcome(exchange: Exchange) -> Outcome:
+    result = exchange.result
+    return Outcome(
+        question=exchange.question,
+        repos=exchange.repos,
+        ref=exchange.ref,
+        commits={citation["repo"]: citation["commit"] for citation in result["citations"]},
+        follow_up=result.get("follow_up", False),
+        answer=result["answer"],
+        status=result["status"],
+        citations=result["citations"],
+    )
 
 
 def _row(key: str, outcome: Outcome, up: int, down: int) -> dict[str, Any]:

@@ -1,0 +1,143 @@
+"""Finds a local variable's declaration and uses in a syntax tree. The graph does not store these.
+
+Grammars name their nodes much alike, so one set of rules on those names serves every language.
+"""
+
+import re
+from collections.abc import Iterator
+
+from tree_sitter import Node
+
+_FUNCTION = re.compile(
+    r"(?:\w+_)?(?:function|method|constructor)(?:_(?:definition|declaration|item|expression))?"
+    r"|lambda(?:_expression|_literal)?|func_literal|closure_expression"
+)
+_BLOCK = re.compile(
+    r"(?:\w+_)?block|compound_statement|(?:\w+_)?(?:for|foreach|if|while)_(?:\w+_)?"
+    r"(?:statement|expression|loop)|catch_clause|match_arm|\w+_case|\w*switch_statement"
+)
+_COMPREHENSION = re.compile(r"\w+_comprehension|generator_expression")
+_VARIABLE = re.compile(r"(?:simple_)?identifier|shorthand_\w+_identifier\w*|variable_name")
+# What stands between a declared name and its declaration, as in `*p`, `(a, b)` or `Some(x)`.
+_WRAPPER = re.compile(
+    r"(?!as_|match_)\w*pattern(?:_list)?|expression_list|left_assignment_list"
+    r"|(?:pointer|array|reference|parenthesized)_declarator"
+)
+_DECLARATION = re.compile(
+    r"\w*(?:declarator|declaration|_spec)|let_condition|(?:range|for_in|catch)_clause"
+    r"|\w*for\w*_(?:statement|expression|loop)|arrow_function|lambda_expression|resource"
+    r"|type_switch_statement|instanceof_expression"
+)
+_ASSIGNMENT = re.compile(r"assignment(?:_expression)?|named_expression|variable_assignment")
+_DECLARED_FIELDS = ("name", "left", "pattern", "declarator", "parameter", "parameters", "alias")
+_USED_FIELDS = ("type", "value", "right", "key", "size", "default_value")
+_MEMBER_FIELDS = ("attribute", "field", "property", "method")
+_ASSIGNING_DECLARES = ("python", "ruby", "php")
+"""In these languages an assignment declares a variable, and its scope is the whole function."""
+
+
+def local_variable(node: Node, language: str) -> list[Node]:
+    """The declaration of the variable at `node`, then its other uses. Empty if it is no local."""
+    if node.parent and node.parent.type == "variable_name":  # PHP's `$` and the name.
+        node = node.parent
+    functions = [above for above in _ancestors(node) if _FUNCTION.fullmatch(above.type)]
+    if not functions or not _is_variable(node):
+        return []
+    namesakes = [one for one in _leaves(functions[-1]) if one.text == node.text]
+    namesakes = list(filter(_is_variable, namesakes))
+    function_scoped = language in _ASSIGNING_DECLARES
+    outer = {
+        _scope(one, function_scoped)
+        for one in namesakes
+        if one.parent and one.parent.type in ("global_statement", "nonlocal_statement")
+    }
+    declared: dict[Node, list[Node]] = {}
+    for one in namesakes:
+        if _declares(one, function_scoped) and (scope := _scope(one, function_scoped)) not in outer:
+            declared.setdefault(scope, []).append(one)
+
+    def declaration_of(use: Node) -> Node | None:
+        for scope in _ancestors(use):
+            candidates = declared.get(scope, [])
+            if candidates and function_scoped:
+                return candidates[0]
+            if earlier := [one for one in candidates if _is_in_effect(one, use)]:
+                return earlier[-1]
+        return None
+
+    declaration = declaration_of(node)
+    if declaration is None:
+        return []
+    uses = (one for one in namesakes if one != declaration and declaration_of(one) == declaration)
+    return [declaration, *uses]
+
+
+def _is_variable(node: Node) -> bool:
+    """False for the name in `a.name`, `a::name` and `f(name=1)`, and for a function's own name."""
+    if not (_VARIABLE.fullmatch(node.type) and node.parent):
+        return False
+    field, parent = _field(node), node.parent.type
+    if node.prev_sibling and node.prev_sibling.type in (".", "?.", "::", "->"):
+        return "lambda" in parent  # Java's `x -> x`.
+    names_another = parent in ("keyword_argument", "method_invocation", "scoped_identifier")
+    return field not in _MEMBER_FIELDS and not (
+        (field == "name" and (names_another or _FUNCTION.fullmatch(parent)))
+        or parent == "function_declarator"
+    )
+
+
+def _declares(name: Node, function_scoped: bool) -> bool:
+    node = name
+    while node.parent and _WRAPPER.fullmatch(node.parent.type):
+        if _field(node) in _USED_FIELDS and node.parent.type != "pair_pattern":
+            return False
+        node = node.parent
+    parent, field = node.parent.type if node.parent else "", _field(node)
+    if "parameter" in parent or parent in ("as_pattern_target", "variable_declaration"):
+        return field not in _USED_FIELDS
+    if parent == "match_pattern":  # A capital starts the name of a variant, such as `None`.
+        return field is None and not (name.text or b"")[:1].isupper()
+    declaring = _DECLARATION.fullmatch(parent) or (
+        function_scoped and _ASSIGNMENT.fullmatch(parent)
+    )
+    return bool(declaring) and field in _DECLARED_FIELDS
+
+
+def _is_in_effect(declaration: Node, use: Node) -> bool:
+    """After `x := f(x)` a new `x` is in effect, but not yet in `f(x)`."""
+    if use.start_byte <= declaration.start_byte:
+        return use == declaration
+    statement = next((a for a in _ancestors(declaration) if not _WRAPPER.fullmatch(a.type)), use)
+    value = statement.child_by_field_name("value") or statement.child_by_field_name("right")
+    return not value or value not in (use, *_ancestors(use)) or "function" in value.type
+
+
+def _scope(node: Node, function_scoped: bool) -> Node:
+    inner = _COMPREHENSION if function_scoped else _BLOCK
+    return next(
+        a for a in _ancestors(node) if _FUNCTION.fullmatch(a.type) or inner.fullmatch(a.type)
+    )
+
+
+def _field(node: Node) -> str | None:
+    return (
+        node.parent.field_name_for_child(node.parent.children.index(node)) if node.parent else None
+    )
+
+
+def _ancestors(node: Node) -> Iterator[Node]:
+    above = node.parent
+    while above:
+        yield above
+        above = above.parent
+
+
+def _leaves(root: Node) -> Iterator[Node]:
+    """In source order."""
+    pending = [root]
+    while pending:
+        node = pending.pop()
+        if node.child_count and node.type != "variable_name":
+            pending += reversed(node.children)
+        else:
+            yield node
