@@ -60,8 +60,8 @@ def read_text(path: Path, warnings: list[str]) -> str:
     text, doubt = decode(data)
     if doubt:
         warnings.append(f"{path}: {doubt}")
-    text = text.lstrip("\ufeff").removesuffix("\x1a").replace("\xa0", " ")
-    return re.sub(r"\r{0,2}\n|\r", "\n", text)
+    # Questions pasted from a web page hold no-break spaces, where YAML and JSON need plain ones.
+    return io.StringIO(text, newline=None).read().replace("\xa0", " ")
 
 
 def read_rows(path: Path, warnings: list[str]) -> list[Any]:

@@ -1,11 +1,16 @@
 """The parts of files that have no syntax tree: headings of documents, cells of notebooks."""
 
 import re
+from functools import cache
+from itertools import pairwise
+from typing import TYPE_CHECKING
 
 from codecite.ingest.definitions import ParsedDefinition
 
-_ATX = re.compile(r" {0,3}(#{1,6})\s+(\S.*)")
-_FENCE = re.compile(r"\s*(`{3,}|~{3,})")
+if TYPE_CHECKING:
+    from markdown_it import MarkdownIt
+
+_FRONT_MATTER = re.compile(r"---\s*\n.*?\n---[ \t]*$", re.DOTALL | re.MULTILINE)
 _RULE = re.compile(r"""([=\-~^"'`#*+_])\1{2,}\s*""")
 _CELL_SOURCE = re.compile(r'\s*"source": ?(\[\s*$)?')
 _MAX_TITLE = 120
@@ -15,24 +20,25 @@ Heading = tuple[int, int, int, str]
 
 
 def markdown_sections(lines: list[str]) -> list[ParsedDefinition]:
+    # markdown-it would count a lone carriage return as a line, where git does not.
+    text = "\n".join(lines).replace("\r", " ")
+    front_matter = _FRONT_MATTER.match(text)
+    skipped = front_matter.group().count("\n") if front_matter else 0
+    tokens = _markdown().parse(text[front_matter.end() if front_matter else 0 :])
     headings: list[Heading] = []
-    fence = ""
-    front_matter = lines[0].strip() == "---"
-    for number, line in enumerate(lines, 1):
-        if front_matter:
-            front_matter = number == 1 or line.strip() != "---"
-        elif marks := _FENCE.match(line):
-            if not fence:
-                fence = marks.group(1)
-            elif line.strip().startswith(fence) and not line.strip().strip(fence[0]):
-                fence = ""
-        elif fence:
-            continue
-        elif atx := _ATX.match(line):
-            headings.append((number, number, len(atx.group(1)), atx.group(2).rstrip("# \r")))
-        elif line[:1] in "=-" and _underlines_title(lines, number):
-            headings.append((number - 1, number - 1, 1 + (line[0] == "-"), lines[number - 2]))
+    for opening, title in pairwise(tokens):
+        if opening.type == "heading_open" and opening.map and title.content:
+            line = skipped + opening.map[0] + 1
+            headings.append((line, line, int(opening.tag[1]), " ".join(title.content.split())))
     return _sections(headings, len(lines))
+
+
+@cache
+def _markdown() -> "MarkdownIt":
+    """Blocks only. HTML is off, since an HTML block would swallow a heading right below it."""
+    from markdown_it import MarkdownIt
+
+    return MarkdownIt("commonmark", {"html": False}).disable(["inline", "text_join"])
 
 
 def rst_sections(lines: list[str]) -> list[ParsedDefinition]:

@@ -2,14 +2,13 @@
 
 import codecs
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from codecite.errors import BadInput
-from codecite.textfile import split_lines
+from unidiff import PatchedFile, PatchSet, UnidiffParseError
 
-_HUNK = re.compile(r"@@ -(\d{1,9})(?:,(\d{1,9}))? \+(\d{1,9})(?:,(\d{1,9}))? @@")
+from codecite.errors import BadInput
+
 _MOVE = re.compile(r"(rename|copy) (from|to) (.+)")
 _NO_FILE = "/dev/null"
 
@@ -39,30 +38,12 @@ class DoesNotApply(BadInput):
 
 
 def read_patch(text: str) -> list[FilePatch]:
-    patches: list[FilePatch] = []
-    lines = (line.removesuffix("\r") for line in split_lines(text.removeprefix("\ufeff")))
-    previous = ""
-    in_header = False
-    for line in lines:
-        if line.startswith("diff --git "):
-            names = line.removeprefix("diff --git ")
-            # Two names that differ come again below, in a form that spaces cannot confuse.
-            patches.append(
-                FilePatch(*_paths(names[: len(names) // 2], names[len(names) // 2 + 1 :]))
-            )
-            in_header = True
-        elif line.startswith("diff --c"):
-            raise BadInput("That is the combined diff of a merge. Give the merge's commit instead")
-        elif line.startswith("+++ ") and previous.startswith("--- "):
-            if not in_header:
-                patches.append(FilePatch())
-            patches[-1].old, patches[-1].new = _paths(previous[4:], line[4:])
-            in_header = False
-        elif in_header:
-            _read_header(patches[-1], line)
-        elif patches and (found := _HUNK.match(line)):
-            patches[-1].hunks.append(_read_hunk(found, lines))
-        previous = line
+    if re.search(r"(?m)^diff --c", text):
+        raise BadInput("That is the combined diff of a merge. Give the merge's commit instead")
+    try:
+        patches = list(map(_file_patch, PatchSet(text.replace("\r\n", "\n"))))
+    except UnidiffParseError as error:
+        raise BadInput(f"The patch is cut short or damaged: {str(error).strip()[:200]}") from None
     if not patches and text.strip():
         raise BadInput(
             "That is not a unified diff: it has no `diff --git` or `---` and `+++` lines"
@@ -77,7 +58,7 @@ def apply(patch: FilePatch, lines: list[str]) -> list[str]:
     result: list[str] = []
     done = 0
     for hunk in patch.hunks:
-        old = [line.removeprefix("\ufeff") for line in hunk.old]
+        old = hunk.old
         wanted = hunk.old_line - bool(old)
         fitting = (
             start
@@ -88,33 +69,25 @@ def apply(patch: FilePatch, lines: list[str]) -> list[str]:
         start = min(fitting, key=lambda start: abs(start - wanted), default=None)
         if start is None:
             raise DoesNotApply(f"The patch does not fit {patch.old} at line {hunk.old_line}")
-        result += lines[done:start] + [line.removeprefix("\ufeff") + ending for line in hunk.new]
+        result += lines[done:start] + [line + ending for line in hunk.new]
         done = start + len(old)
     return result + lines[done:]
 
 
-def _read_header(patch: FilePatch, line: str) -> None:
-    if line.startswith("new file mode"):
-        patch.old = None
-    elif line.startswith("deleted file mode"):
-        patch.new = None
-    elif move := _MOVE.fullmatch(line):
-        patch.copied = move.group(1) == "copy"
-        setattr(patch, "old" if move.group(2) == "from" else "new", _unquoted(move.group(3)))
-
-
-def _read_hunk(header: re.Match[str], lines: Iterator[str]) -> Hunk:
-    old_line, old_count, new_line, new_count = (int(group or 1) for group in header.groups())
-    hunk = Hunk(old_line, new_line, [], [])
-    while len(hunk.old) < old_count or len(hunk.new) < new_count:
-        line = next(lines, None)
-        if line is None or line[:1] not in " +-\\":
-            raise BadInput(f"The patch is cut short in the hunk {header.group()}")
-        if line[:1] in " -":  # an editor may have stripped the space from an empty line
-            hunk.old.append(line[1:])
-        if line[:1] in " +":
-            hunk.new.append(line[1:])
-    return hunk
+def _file_patch(file: PatchedFile) -> FilePatch:
+    patch = FilePatch(*_paths(file.source_file, file.target_file))
+    for line in file.patch_info or ():
+        if move := _MOVE.match(line):  # these names, unlike the header's, may safely hold spaces
+            patch.copied = move.group(1) == "copy"
+            setattr(patch, "old" if move.group(2) == "from" else "new", _unquoted(move.group(3)))
+    for hunk in file:
+        # The index holds a file's text without its BOM, and a diff of its first line has it.
+        old, new = (
+            [line.value.removesuffix("\n").removeprefix("\ufeff") for line in side]
+            for side in (hunk.source_lines(), hunk.target_lines())
+        )
+        patch.hunks.append(Hunk(hunk.source_start, hunk.target_start, old, new))
+    return patch
 
 
 def _paths(old: str, new: str) -> tuple[str | None, str | None]:
