@@ -262,6 +262,8 @@ class Codecite:
         given = self._default_repo() if repo is None else os.fspath(repo)
         if known := self._catalog.find(given):
             found = known.snapshot(ref)
+            if found and found.is_outdated:
+                return self._indexer.upgrade(found, ref, self._progress)
             return found or self._indexer.refresh(known.source, known.name, ref, self._progress)
         if self._names_only or not (is_url(given) or os.path.exists(given)):  # noqa: PTH110
             raise NotFound(f"Unknown repository {given!r}. `codecite repos` lists the indexed ones")

@@ -20,7 +20,6 @@ from codecite.ingest.parsing import Content, Parsed, parse_batch
 from codecite.ingest.sources import Source
 from codecite.ingest.terms import Counted
 from codecite.ingest.workers import cores, in_processes, in_threads
-from codecite.languages.table import language_of
 from codecite.records import IndexResult, OnProgress, Progress
 from codecite.settings import Settings
 from codecite.store import vectors, writing
@@ -71,6 +70,30 @@ class Indexer:
         repository = self._catalog.claim(source, name)
         has_vectors = vectors.are_wanted(repository.db, self._embedder.key)
         snapshot, _, is_new = self._snapshot(repository, source, ref, progress)
+        return self._completed(snapshot, is_new, has_vectors, progress)
+
+    def upgrade(self, old: Snapshot, ref: str | None, progress: OnProgress) -> Snapshot:
+        """Read again the files of a snapshot that an earlier codecite made, without fetching.
+
+        Where they can no longer be read, the old snapshot still answers.
+        """
+        repository, git = old.repository, old.repository.git
+        ref = ref or next((name for name, number in repository.refs() if number == old.id), None)
+        has_vectors = vectors.are_wanted(repository.db, self._embedder.key)
+        try:
+            if git and old.commit and not old.edited:
+                listing = list_commit(git, old.commit, self._settings)
+            else:
+                listing = self._list(repository, repository.source, None, progress)
+            number, _, is_new = _store(repository, listing, ref, progress)
+        except (BadInput, Unavailable):
+            return old
+        return self._completed(repository.open(number), is_new, has_vectors, progress)
+
+    def _completed(
+        self, snapshot: Snapshot, is_new: bool, has_vectors: bool, progress: OnProgress
+    ) -> Snapshot:
+        repository = snapshot.repository
         if is_new:
             ensure_graph(snapshot, progress)
             self._prune(repository)
@@ -165,8 +188,7 @@ def _parse(
     listing: Listing, paths: list[str], progress: OnProgress
 ) -> Iterator[tuple[list[Parsed], Counted]]:
     contents = (
-        Content(listing.files[path], language_of(path), data)
-        for path, data in zip(paths, listing.read(paths), strict=True)
+        listing.content(path, data) for path, data in zip(paths, listing.read(paths), strict=True)
     )
     done = 0
     if paths:

@@ -12,12 +12,16 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from codecite.errors import BadInput, Unavailable
+from codecite.ingest import selection
 from codecite.ingest.git import Git
-from codecite.ingest.selection import IGNORE_FILE, installed_folder, reason_by_name, reason_by_size
+from codecite.ingest.ignore_rules import IgnoreRules
+from codecite.ingest.parsing import PARSER_VERSION, Content, Treatment, parse_key
+from codecite.ingest.selection import IGNORE_FILE
 from codecite.ingest.sources import work_tree_of
 from codecite.ingest.walking import SPECIAL, names_under, records, unlisted
+from codecite.languages.table import language_of
 from codecite.settings import Settings
-from codecite.textfile import decode, write_whole
+from codecite.textfile import write_whole
 
 _SYMLINK = "symbolic link: not followed"
 _SUBMODULE = "submodule or nested repository: index it as a repository of its own"
@@ -38,23 +42,51 @@ class Listing:
     skipped: dict[str, str] = field(default_factory=dict)
     edited: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+    treatments: dict[str, Treatment] = field(default_factory=dict)
 
     def digest(self) -> str:
-        state = [self.commit, sorted(self.files.items()), sorted(self.skipped.items()), self.edited]
-        return hashlib.sha256(json.dumps(state).encode()).hexdigest()
+        """Equal for two listings that give the same snapshot."""
+        parts = (self.files, self.skipped, self.treatments)
+        state = [self.commit, self.edited, self.warnings, *(sorted(p.items()) for p in parts)]
+        return hashlib.sha256(json.dumps([PARSER_VERSION, state]).encode()).hexdigest()
+
+    def parse_key(self, path: str) -> str:
+        return parse_key(language_of(path), self.treatments.get(path, ""))
+
+    def content(self, path: str, data: bytes) -> Content:
+        return Content(self.files[path], language_of(path), data, self.treatments.get(path, ""))
+
+    def reason_by_size(self, path: str, size: int, limit: int) -> str | None:
+        if size > limit and self.treatments.get(path) in ("kept", "trusted"):
+            return selection.reason_by_size("", size, max(limit, selection.LARGEST_BROUGHT_BACK))
+        return selection.reason_by_size(path, size, limit)
 
     def admit(self, paths: Sequence[str], ignore_rules: bytes, settings: Settings) -> list[str]:
         """The paths that their names do not rule out. The others are recorded as skipped."""
-        ignored = _matcher(ignore_rules)
+        rules, sites = IgnoreRules(ignore_rules, paths), selection.generated_sites(paths)
+        self.warnings += rules.warnings
         admitted = []
         for path in paths:
+            wish, reason = rules.wish(path), selection.reason_by_name(path)
+            is_secret = bool(reason and reason.startswith(selection.SECRET))
             if not path.isascii() and (shown := _printable(path)) != path:
                 self.skipped[shown] = "its name is not UTF-8"
-            elif folder := installed_folder(path):
+            elif wish == "named" or (wish == "matched" and not is_secret):
+                self.treatments[path] = "trusted" if wish == "named" else "kept"
+                admitted.append(path)
+            elif wish == "matched":
+                self.skipped[path] = f"{reason}. Only a `!` rule with its name brings it back"
+            elif folder := selection.installed_folder(path):
                 self.skipped[folder] = "installed packages or a tool's cache"
-            elif reason := f"listed in {IGNORE_FILE}" if ignored(path) else reason_by_name(path):
+            elif wish == "ignored":
+                self.skipped[path] = f"listed in {IGNORE_FILE}"
+            elif path in sites and not is_secret:
+                self.skipped[path] = selection.DOCUMENTATION_SITE
+            elif reason and reason != selection.MINIFIED:
                 self.skipped[path] = reason
             else:
+                if reason:
+                    self.treatments[path] = "minified"
                 admitted.append(path)
         if len(admitted) > settings.max_files:
             raise BadInput(
@@ -79,7 +111,7 @@ def list_commit(git: Git, commit: str, settings: Settings) -> Listing:
         reason = {"120000": _SYMLINK, "160000": _SUBMODULE}.get(mode)
         if not (reason or size.isdigit()):
             reason = "its content is missing from this partial clone"
-        if reason := reason or reason_by_size(path, int(size), settings.max_file_bytes):
+        if reason := reason or listing.reason_by_size(path, int(size), settings.max_file_bytes):
             listing.skipped[path] = reason
         else:
             listing.files[path] = oid
@@ -145,7 +177,7 @@ def _identify(
             reason = (
                 _reason_by_type(status.st_mode) if is_real(path.rpartition("/")[0]) else _SYMLINK
             )
-            if reason := reason or reason_by_size(path, status.st_size, limit):
+            if reason := reason or listing.reason_by_size(path, status.st_size, limit):
                 listing.skipped[path] = reason
                 continue
             key = f"{algorithm} {status.st_size} {status.st_ctime_ns} {status.st_ino}"
@@ -211,15 +243,5 @@ def _printable(path: str) -> str:
 def ignored_by(git: Git, commit: str) -> Callable[[str], bool]:
     """Whether the ignore file of `commit`, or of the work tree, lists a path."""
     committed = git.ask("cat-file", "blob", f"{commit}:{IGNORE_FILE}") or ""
-    return _matcher(committed.encode() + b"\n" + _read_if_regular(git.folder / IGNORE_FILE))
-
-
-def _matcher(rules: bytes) -> Callable[[str], bool]:
-    if not rules.strip():
-        return lambda _: False
-    from pathspec import GitIgnoreSpec
-
-    try:
-        return GitIgnoreSpec.from_lines(decode(rules).text.splitlines()).match_file
-    except ValueError as error:
-        raise BadInput(f"{IGNORE_FILE} has a bad rule: {error}") from None
+    rules = IgnoreRules(committed.encode() + b"\n" + _read_if_regular(git.folder / IGNORE_FILE))
+    return lambda path: rules.wish(path) == "ignored"

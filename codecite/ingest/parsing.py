@@ -4,20 +4,24 @@ import json
 import zlib
 from bisect import bisect_right
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
-from codecite.ingest import sections
+from codecite.ingest import sections, selection
 from codecite.ingest.chunks import Chunk, cut
 from codecite.ingest.definitions import ParsedDefinition, find_definitions
-from codecite.ingest.selection import reason_by_content
 from codecite.ingest.terms import FIELDS, Counted, count_terms
 from codecite.languages.syntax import PARSE_SECONDS, parse
 from codecite.languages.table import LANGUAGES, Language, language_of, language_of_script
 from codecite.records import Symbol
-from codecite.textfile import decode, is_binary, split_lines
+from codecite.textfile import decode, split_lines
 
+PARSER_VERSION = 2
+"""Raise it when files are chosen or parsed differently. Older indexes then catch up unasked."""
+Treatment = Literal["", "minified", "kept", "trusted"]
+"""What a file's path has settled: nothing; that it is minified; that a `!` rule brings it back; or
+that the rule names it, and so brings it back even if it looks like a secret."""
 KINDS = (
     *("module", "class", "function", "method", "type", "macro", "variable", "declaration"),
     *("section", "lines", "output"),
@@ -47,23 +51,30 @@ class Content(NamedTuple):
     language: str
     """By the file's name. A shebang may still refine `text`."""
     data: bytes
+    treatment: Treatment = ""
 
 
 class Parsed(NamedTuple):
     oid: str
-    named_language: str
+    parse_key: str
     language: str
     skipped: str | None = None
     doubt: str | None = None
     chunks: bytes = b""
     outline: bytes = b""
     text: bytes = b""
+    """Kept for generated and minified code too, which is searched for uses of a name."""
 
 
 class _Reading(NamedTuple):
     definitions: list[ParsedDefinition]
     chunks: list[Chunk]
     doubt: str | None
+
+
+def parse_key(language: str, treatment: Treatment) -> str:
+    """With a content's id, this names a stored parse: all else that the result depends on."""
+    return f"{language} {PARSER_VERSION} {treatment}".strip()
 
 
 def parse_batch(contents: Sequence[Content]) -> tuple[list[Parsed], Counted]:
@@ -73,11 +84,15 @@ def parse_batch(contents: Sequence[Content]) -> tuple[list[Parsed], Counted]:
     texts: list[tuple[str, ...]] = []
     defined: list[tuple[int, str]] = []
     bounds = [0]
-    for oid, named, data in contents:
+    for oid, named, data, treatment in contents:
+        key = parse_key(named, treatment)
         language = LANGUAGES[(named == "text" and language_of_script(data)) or named]
-        text, doubt = ("", None) if is_binary(data) else decode(data)
-        if reason := reason_by_content(data, text, language):
-            parsed.append(Parsed(oid, named, language.name, reason))
+        reason = selection.reason_if_not_text(data)
+        text, doubt = ("", None) if reason else decode(data)
+        if reason := reason or _reason_to_skip(text, language, treatment):
+            is_code = reason in (selection.GENERATED, selection.MINIFIED)
+            kept = zlib.compress(text.encode(), 1) if is_code else b""
+            parsed.append(Parsed(oid, key, language.name, reason, text=kept))
             bounds.append(len(rows))
             continue
         lines = split_lines(text)
@@ -101,7 +116,7 @@ def parse_batch(contents: Sequence[Content]) -> tuple[list[Parsed], Counted]:
             (d.name, d.kind, d.start, d.end, d.line, d.signature, d.doc) for d in definitions
         ]
         packed = [zlib.compress(part.encode(), 1) for part in (json.dumps(entries), text)]
-        parsed.append(Parsed(oid, named, language.name, None, doubt or trouble, b"", *packed))
+        parsed.append(Parsed(oid, key, language.name, None, doubt or trouble, b"", *packed))
 
     counted = count_terms(texts, defined)
     table = np.zeros(len(rows), CHUNK)
@@ -124,6 +139,14 @@ def outline(path: str, text: str) -> tuple[Symbol, ...]:
 
 def unpack_outline(packed: bytes, path: str) -> tuple[Symbol, ...]:
     return tuple(Symbol(path, *entry) for entry in json.loads(zlib.decompress(packed)))
+
+
+def _reason_to_skip(text: str, language: Language, treatment: Treatment) -> str | None:
+    if treatment != "trusted" and (reason := selection.reason_if_secret(text, language)):
+        return reason
+    if treatment == "minified":
+        return selection.MINIFIED
+    return None if treatment else selection.reason_if_machine_written(text, language)
 
 
 def _read(language: Language, text: str, lines: list[str]) -> _Reading:

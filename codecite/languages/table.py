@@ -27,6 +27,7 @@ class Language:
     docstrings: bool = False
     blank: str | None = None
     split: str = "lines"
+    minified: bool = False
     family: str = ""
     imports: Literal["python", "script", "include", "go", "rust", "dotted"] = "include"
     import_suffixes: Sequence[str] = ("",)

@@ -1,7 +1,9 @@
 """Dropping old snapshots, and what only they used. The caller holds both of the write locks."""
 
+import json
 import sqlite3
 import time
+import zlib
 
 import numpy as np
 
@@ -48,9 +50,13 @@ def _drop_unused_files(connection: sqlite3.Connection) -> None:
     stored = [row[0] for row in connection.execute("SELECT id FROM files")]
     unused = np.setdiff1d(stored, np.frombuffer(lists, "<i8")).tolist()
     connection.executemany("DELETE FROM files WHERE id = ?", zip(unused))
-    connection.execute(
-        "DELETE FROM blobs WHERE id NOT IN (SELECT blob FROM files) AND skipped IS NULL"
-    )
+    rows = connection.execute("SELECT details FROM snapshots")
+    details = (json.loads(zlib.decompress(row[0])) for row in rows)
+    searched = {blob for one in details for blob, _ in one.get("skipped_code", {}).values()}
+    # A skipped content without text costs a row, and saves reading the file again.
+    sql = "SELECT blob FROM texts WHERE blob NOT IN (SELECT blob FROM files)"
+    unused = [row for row in connection.execute(sql).fetchall() if row[0] not in searched]
+    connection.executemany("DELETE FROM blobs WHERE id = ?", unused)
 
 
 def _drop_unused_vectors(connection: sqlite3.Connection) -> None:

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from codecite import words
 from codecite.errors import BadInput, NotFound
 from codecite.hosts import permalink
-from codecite.ingest.parsing import CHUNK, unpack_outline
+from codecite.ingest.parsing import CHUNK, PARSER_VERSION, Treatment, unpack_outline
 from codecite.ingest.terms import DEFINES
 from codecite.records import Skipped, Span, Symbol
 from codecite.store import postings
@@ -65,6 +65,11 @@ class Snapshot:
         """Paths that differ from the commit: changed, added or deleted."""
         self.skipped = tuple(Skipped(*entry) for entry in details["skipped"])
         self.warnings: tuple[str, ...] = tuple(details["warnings"])
+        self.skipped_code: dict[str, tuple[int, str]] = details.get("skipped_code", {})
+        """The blob and oid of each generated or minified file: not indexed, but with its text."""
+        self.treatments: dict[str, Treatment] = details.get("treatments", {})
+        self.is_outdated: bool = details.get("parser", 1) < PARSER_VERSION
+        """Whether an earlier codecite made it, which read files differently."""
         self.file_ids: list[int] = np.frombuffer(file_ids, "<i8").tolist()
         self.lines = lru_cache(_CACHED_FILES)(self._lines)
         self.symbols = lru_cache(_CACHED_FILES)(self._symbols)
@@ -118,6 +123,11 @@ class Snapshot:
 
     def text(self, path: str) -> str:
         packed = self._one("SELECT text FROM texts WHERE blob = ?", self.file(path).blob)[0]
+        return zlib.decompress(packed).decode()
+
+    def skipped_text(self, path: str) -> str:
+        """The text of a file in `skipped_code`."""
+        packed = self._one("SELECT text FROM texts WHERE blob = ?", self.skipped_code[path][0])[0]
         return zlib.decompress(packed).decode()
 
     def _lines(self, path: str) -> list[str]:
@@ -203,13 +213,17 @@ class Snapshot:
         candidates = self._paths_with(terms[-1]) if terms else self.files
         return (path for path in candidates if pattern.search(self.text(path)))
 
+    def chunks_with(self, term: str) -> NDArray[np.int64]:
+        """The positions in `layout` of the chunks that hold a search term."""
+        held = np.isin(self.layout.ids, postings.read(self.db, term)["chunk"], kind="table")
+        return np.flatnonzero(held)
+
     def mentions(self, identifier: str) -> bool:
         return any(self.paths_mentioning(identifier))
 
     def _paths_with(self, term: str) -> list[str]:
         layout = self.layout
-        held = np.isin(layout.ids, postings.read(self.db, term)["chunk"], kind="table")
-        return [layout.files[index].path for index in np.unique(layout.file[held])]
+        return [layout.files[i].path for i in np.unique(layout.file[self.chunks_with(term)])]
 
     def _one(self, sql: str, *values: object) -> Any:
         rows = self.db.rows(sql, *values)

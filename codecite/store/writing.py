@@ -9,9 +9,9 @@ from collections.abc import Iterable
 import numpy as np
 
 from codecite.ingest.listing import Listing
-from codecite.ingest.parsing import CHUNK, Parsed
+from codecite.ingest.parsing import CHUNK, PARSER_VERSION, Parsed
+from codecite.ingest.selection import GENERATED, MINIFIED
 from codecite.ingest.terms import Counted
-from codecite.languages.table import language_of
 from codecite.store.database import Database
 from codecite.store.postings import Segment
 
@@ -21,7 +21,7 @@ _MOST_DOUBTS = 20
 
 def unparsed(db: Database, listing: Listing) -> list[str]:
     """One path for each content of `listing` that is not stored yet."""
-    wanted = {(oid, language_of(path)): path for path, oid in listing.files.items()}
+    wanted = {(oid, listing.parse_key(path)): path for path, oid in listing.files.items()}
     sql = "SELECT oid, named_language FROM blobs WHERE oid IN (...)"
     known = set(db.rows_in(sql, list(listing.files.values())))
     return sorted(path for key, path in wanted.items() if key not in known)
@@ -51,7 +51,7 @@ def _commit(db: Database, files: list[tuple[Parsed, int]], segment: Segment, end
                 "INSERT INTO blobs VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)",
                 (*file[:5], first, file.chunks),
             ).lastrowid
-            if not file.skipped:
+            if file.text:
                 row = (blob, file.outline, file.text)
                 connection.execute("INSERT INTO texts VALUES (?, ?, ?)", row)
         segment.write(connection)
@@ -63,10 +63,13 @@ def publish(db: Database, listing: Listing, digest: str, ref: str | None) -> int
     sql = "SELECT oid, named_language, id, skipped, doubt FROM blobs WHERE oid IN (...)"
     blobs = {row[:2]: row[2:] for row in db.rows_in(sql, list(listing.files.values()))}
     skipped, doubts, files = dict(listing.skipped), [], []
+    skipped_code = {}
     for path, oid in sorted(listing.files.items()):
-        blob, reason, doubt = blobs[oid, language_of(path)]
+        blob, reason, doubt = blobs[oid, listing.parse_key(path)]
         if reason:
             skipped[path] = reason
+            if reason in (GENERATED, MINIFIED):
+                skipped_code[path] = (blob, oid)
         else:
             files.append((blob, path))
         if doubt:
@@ -77,6 +80,9 @@ def publish(db: Database, listing: Listing, digest: str, ref: str | None) -> int
         "skipped": sorted(skipped.items()),
         "edited": listing.edited,
         "warnings": listing.warnings + doubts,
+        "skipped_code": skipped_code,
+        "treatments": listing.treatments,
+        "parser": PARSER_VERSION,
     }
     sql = "SELECT blob, path, id FROM files WHERE blob IN (...)"
     known = {row[:2]: row[2] for row in db.rows_in(sql, [blob for blob, _ in files])}

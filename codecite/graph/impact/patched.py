@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from codecite.errors import BadInput
 from codecite.graph.impact.patches import DoesNotApply, FilePatch, apply
 from codecite.ingest.listing import Listing
-from codecite.ingest.parsing import Content, parse_batch
+from codecite.ingest.parsing import parse_batch
 from codecite.ingest.selection import reason_by_name
-from codecite.languages.table import language_of
 from codecite.store import writing
 from codecite.store.snapshot import Snapshot
+from codecite.textfile import split_lines
 
 _Edits = dict[str, list[str] | None]
 
@@ -33,16 +33,17 @@ def patch_sides(snapshot: Snapshot, patches: Sequence[FilePatch]) -> tuple[Snaps
 
 def _edits(snapshot: Snapshot, patches: Sequence[FilePatch]) -> _Edits:
     edits: _Edits = {}
-    skipped = {entry.path for entry in snapshot.skipped}
+    skipped = {entry.path for entry in snapshot.skipped} - snapshot.skipped_code.keys()
 
     def current(path: str) -> list[str] | None:
-        return edits.get(path, snapshot.lines(path) if path in snapshot.files else None)
+        return edits[path] if path in edits else _lines(snapshot, path)
 
     for patch in patches:
         paths = [path for path in (patch.old, patch.new) if path is not None]
         if any(part in ("", ".", "..") for path in paths for part in path.split("/")):
             raise BadInput(f"The patch names {paths[-1]!r}, which is no path in the repository")
-        if any(path in skipped or reason_by_name(path) for path in paths):
+        unwanted = (p for p in paths if p not in snapshot.treatments and reason_by_name(p))
+        if any(unwanted) or skipped.intersection(paths):
             continue
         lines = [] if patch.old is None else current(patch.old)
         if lines is None:
@@ -57,6 +58,12 @@ def _edits(snapshot: Snapshot, patches: Sequence[FilePatch]) -> _Edits:
     return edits
 
 
+def _lines(snapshot: Snapshot, path: str) -> list[str] | None:
+    if path in snapshot.skipped_code:
+        return split_lines(snapshot.skipped_text(path))
+    return snapshot.lines(path) if path in snapshot.files else None
+
+
 def _edited(snapshot: Snapshot, edits: _Edits) -> Snapshot:
     if not edits:
         return snapshot
@@ -65,17 +72,24 @@ def _edited(snapshot: Snapshot, edits: _Edits) -> Snapshot:
         for path, lines in edits.items()
         if lines is not None
     }
-    files = {path: file.oid for path, file in snapshot.files.items() if path not in edits}
+    stored = {path: oid for path, (_, oid) in snapshot.skipped_code.items()}
+    stored |= {path: file.oid for path, file in snapshot.files.items()}
+    files = {path: oid for path, oid in stored.items() if path not in edits}
     files |= {
         path: f"patched-{hashlib.sha256(data).hexdigest()}" for path, data in contents.items()
     }
-    listing = Listing(snapshot.commit, lambda paths: map(contents.__getitem__, paths), files)
+
+    def read(path: str) -> bytes:
+        """An unchanged file is parsed again only if the snapshot is outdated."""
+        return contents[path] if path in contents else snapshot.text(path).encode()
+
+    listing = Listing(snapshot.commit, lambda paths: map(read, paths), files)
+    listing.skipped = {one.path: one.reason for one in snapshot.skipped if one.path not in stored}
     listing.edited = sorted({*snapshot.edited, *edits})
+    listing.treatments = snapshot.treatments
     db, digest = snapshot.db, f"patched-{listing.digest()}"
     with snapshot.repository.lock("words"):
-        new = [
-            Content(files[p], language_of(p), contents[p]) for p in writing.unparsed(db, listing)
-        ]
+        new = [listing.content(path, read(path)) for path in writing.unparsed(db, listing)]
         writing.store_parsed(db, [parse_batch(new)] if new else [])
         number = writing.reuse(db, digest, digest) or writing.publish(db, listing, digest, digest)
         with db.transaction() as connection:  # no ref may lead here; pruning then clears it away
