@@ -38,6 +38,13 @@ class Language:
     mapped_root: bool = False
     cycles: bool = False
     test_mark: str = ""
+    package: str = r"(?!node:)(?:@[^/]+/)?\w[\w-]*"
+    front_files: Sequence[str] = ()
+    public: str = r"(?:\w+__|[^_#\s]\S*) (?!private\b|protected\b)"
+    methods_apart: bool = False
+    type_first: bool = False
+    overloads: bool = False
+    test_module: str = ""
 
 
 def _language(name: str, row: dict[str, Any]) -> Language:
