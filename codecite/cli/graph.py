@@ -32,6 +32,15 @@ Offset = Annotated[int, Option("--offset", help="Skip this many results.")]
 Limit = Annotated[int | None, Option("--limit", help="Results a page. Default: 100; all as JSON.")]
 _PAGE = 100
 _MOST_NAMED = 12
+_MATCH_KINDS = {
+    "skipped": "in a generated or minified file",
+    "unparsed": "in a file that is not parsed",
+    "config": "in configuration",
+    "string": "in a string",
+    "other": "in code",
+    "comment": "in a comment",
+    "document": "in a document",
+}
 _WHEN = {
     "import": "at import time",
     "deferred": "through deferred imports",
@@ -82,6 +91,7 @@ def refs(
         _show_candidates(result)
         _show_references(result.references, targets=callees or len(result.candidates) > 1)
         _show_count(result, len(result.references), "callee" if callees else "reference")
+        _show_text_matches(result)
 
 
 @app.command()
@@ -104,6 +114,7 @@ def tests(
     _show_candidates(result)
     _show_tests(result.tests)
     _show_count(result, len(result.tests), "test")
+    _show_text_matches(result)
     say(result.note, "dim")
 
 
@@ -201,10 +212,7 @@ def _some(names: Sequence[str]) -> str:
 def _show_candidates(result: References | ReachingTests) -> None:
     warn(result.warnings)
     found = result.candidates
-    if not found:
-        hint = f" Did you mean {', '.join(result.near)}?" if result.near else ""
-        say(f"{result.symbol} is not defined in this repository.{hint}", "yellow")
-    elif len(found) > 1:
+    if len(found) > 1:
         say(
             f"{result.symbol} names {len(found):,} definitions. For one, give its full name:",
             "yellow",
@@ -230,6 +238,17 @@ def _show_references(references: Sequence[Reference], *, targets: bool) -> None:
         doubt = " (possible)" if one.certainty == "possible" else ""
         say(f"{one.role}{target}{within}{doubt}")
         say(f"    {one.text}", "dim")
+
+
+def _show_text_matches(result: References | ReachingTests | Impact) -> None:
+    if result.text_matches:
+        _heading("Text matches that the graph cannot account for", result.total_text_matches)
+        for match in result.text_matches:
+            say(f"{match.path}:{match.line}", "cyan", end="  ")
+            say(_MATCH_KINDS[match.kind])
+            say(f"    {match.text}", "dim")
+        if more := result.total_text_matches - len(result.text_matches):
+            say(f"and {more:,} more; --json lists them all")
 
 
 def _show_tests(found: Sequence[ReachingTest]) -> None:
@@ -289,6 +308,7 @@ def _show_impact(result: Impact) -> None:
     _show_changes(result.changed)
     _heading("Uses that remain of removed or renamed symbols", len(result.dangling), "red")
     _show_references(result.dangling, targets=True)
+    _show_text_matches(result)
     _heading("New import cycles", len(result.new_cycles), "red")
     for cycle in result.new_cycles:
         _show_cycle(cycle)

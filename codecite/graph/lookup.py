@@ -31,6 +31,11 @@ def parts_of(text: str) -> list[str]:
     return text.replace("::", ".").split(".")
 
 
+def file_stem(path: str) -> str:
+    """What other code calls a file: `cart` for `shop/cart.ts` and for `shop/cart/__init__.py`."""
+    return stem_of(path).rpartition("/")[2].partition(".")[0]
+
+
 def word_keys(word: str) -> list[int]:
     """The keys of a bare name, in every family of languages."""
     return [key(family, word) for family in FAMILIES]

@@ -1,16 +1,18 @@
 """The questions that the graph answers. Each result is a record that front ends only render."""
 
+import re
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, get_args
 
 import numpy as np
 
 from codecite.errors import BadInput, NotFound
-from codecite.graph import lookup, usages
-from codecite.graph.facts import Use
+from codecite.graph import lookup, text_matches, usages
+from codecite.graph.facts import Use, bare
 from codecite.graph.lookup import Named, spelled
 from codecite.graph.reach import Reach
 from codecite.graph.records import (
+    UNKNOWN_NAME,
     Chain,
     Cycles,
     Definition,
@@ -21,13 +23,20 @@ from codecite.graph.records import (
     ReachingTests,
     References,
     Role,
+    TextMatch,
 )
 from codecite.graph.tables import Indexes, Tables, tables_of
+from codecite.graph.text_matches import UNREAD_CODE, Matches
 from codecite.graph.usages import Usages
+from codecite.ingest.roles import role_of
 from codecite.store.snapshot import Snapshot
 
 if TYPE_CHECKING:
     from codecite.graph.drift import DriftReport
+
+_MOST_NEAR = 3
+# How languages write a base: `extends A`, `impl A for`, `class B(A)`, `class B: A`, `class B < A`.
+_DECLARES_TYPE = re.compile(r"\b(?:class|struct|interface|object|trait|extends|implements|impl)\b")
 
 
 class CodeGraph:
@@ -62,8 +71,9 @@ class CodeGraph:
                 f"Unknown role {min(unknown)!r}. Choose from: {', '.join(get_args(Role))}"
             )
         found, used = self._usages(symbol)
+        matches = self._text_matches(symbol, found, used.uses)
         used = usages.with_roles(self._tables, used, roles) if roles else used
-        return self._references(symbol, found, used, offset, limit)
+        return self._references(symbol, found, used, matches, offset, limit)
 
     def callers(self, symbol: Named, *, offset: int = 0, limit: int | None = None) -> References:
         """The calls, and for a function the reads too: a property, or a function passed on."""
@@ -85,7 +95,7 @@ class CodeGraph:
             return bool(called) and not tables.label(target).startswith((".", "builtins."))
 
         made = made.only(np.array([is_callee(use) for use in made.uses.tolist()], bool))
-        return self._references(symbol, found, made, offset, limit)
+        return self._references(symbol, found, made, Matches([]), offset, limit)
 
     def writes(self, symbol: Named) -> References:
         """Where an attribute or a variable is set."""
@@ -96,9 +106,7 @@ class CodeGraph:
         sources, (goals, used) = lookup.find(self._tables, source), self._usages(target)
         for symbol, known in ((source, len(sources)), (target, len(goals) + len(used.uses))):
             if not known:
-                near = self.snapshot.near_names(spelled(symbol))
-                hint = f". Did you mean {', '.join(near)}?" if near else ""
-                raise NotFound(f"{self.snapshot.repo} defines no {spelled(symbol)!r}{hint}")
+                raise NotFound(self._unknown(symbol, self._near(symbol)))
         reach, starts = self.snapshot.derived(Reach), self._with_members(sources)
         ends = self._definitions(sources), self._definitions(goals)
         for sure in (True, False):
@@ -114,7 +122,17 @@ class CodeGraph:
         reach, page = self.snapshot.derived(Reach), _page(offset, limit)
         tests, every = reach.tests(self._with_members(found), used, page)
         following = _following(offset, len(tests), len(every))
-        near = self._near(symbol, found, used)
+        # A use in a test file that no test leads to may be in a test of a kind that we do not know.
+        tables = self._tables
+        stray = used.uses[~reach.tested[tables.owner[used.uses]]]
+        stray = stray[np.isin(tables.uses["use"][stray], (Use.CALL, Use.READ))]
+        matches = self._text_matches(symbol, found, used.uses, doubted=stray).where(
+            lambda match: (
+                match.kind in UNREAD_CODE
+                or (role_of(match.path) == "test" and match.kind not in ("comment", "document"))
+            )
+        )
+        near, warnings = self._notes(symbol, found, used, matches)
         return ReachingTests(
             spelled(symbol),
             self._definitions(found),
@@ -122,7 +140,9 @@ class CodeGraph:
             len(every),
             following,
             near,
-            self._tables.warnings,
+            warnings,
+            text_matches=() if offset else matches.shown(limit),
+            total_text_matches=len(matches.found),
         )
 
     def cycles(self) -> Cycles:
@@ -141,8 +161,8 @@ class CodeGraph:
         from codecite.graph.impact.effects import impact_of
         from codecite.graph.impact.sides import sides_of
 
-        page = _page(0, limit)
-        return impact_of(sides_of(self.snapshot, self._at, change, patch), page)
+        _page(0, limit)  # refuses a bad limit before any work
+        return impact_of(sides_of(self.snapshot, self._at, change, patch), limit)
 
     def drift(self, path: str | None = None) -> "DriftReport":
         from codecite.graph.drift import find_drift
@@ -163,6 +183,23 @@ class CodeGraph:
             overrides=tuple(dict.fromkeys(pairs)),
             overridden_by=self._definitions(np.unique(methods[np.isin(replaced, found)])),
         )
+
+    def unproven_heirs(self, symbols: Sequence[Named]) -> tuple[TextMatch, ...]:
+        """Lines that may declare a subclass or an override of these, and that `hierarchy` lacks."""
+        tables = self._tables
+        found = np.unique(np.concatenate([lookup.find(tables, symbol) for symbol in symbols]))
+        used = usages.usages_of(tables, found)
+        inherits = tables.uses["use"][used.uses] == Use.INHERITS
+        doubted = used.uses[inherits & (tables.meant[tables.target_of[used.uses]] < 0)]
+        matches = self._text_matches(symbols[0], found, used.uses, doubted=doubted)
+        of_methods = bool(tables.is_kind("method")[found].all())
+        return matches.where(
+            lambda match: (
+                match.kind in UNREAD_CODE
+                if of_methods
+                else match.kind in (*UNREAD_CODE, "other") and _DECLARES_TYPE.search(match.text)
+            )
+        ).shown(None)
 
     def outgoing(self, path: str, name: str | None = None) -> tuple[Link, ...]:
         """The references that a file makes, or one definition in it, by line."""
@@ -193,27 +230,67 @@ class CodeGraph:
             return found, usages.usages_of(self._tables, found)
         return found, usages.usages_of_name(self._tables, spelled(symbol))
 
+    def _text_matches(
+        self, symbol: Named, found: Indexes, listed: Indexes, doubted: Indexes | None = None
+    ) -> Matches:
+        tables = self._tables
+        is_module = tables.is_kind("module")
+        names = {
+            lookup.file_stem(tables.path(index)) if is_module[index] else bare(tables.name(index))
+            for index in found.tolist()
+        }
+        return text_matches.unaccounted(
+            tables, names or lookup.parts_of(spelled(symbol))[-1:], listed, doubted=doubted
+        )
+
     def _references(
-        self, symbol: Named, found: Indexes, used: Usages, offset: int, limit: int | None
+        self,
+        symbol: Named,
+        found: Indexes,
+        used: Usages,
+        matches: Matches,
+        offset: int,
+        limit: int | None,
     ) -> References:
         used = usages.in_order(self._tables, used)
         shown = usages.references(self._tables, used.only(_page(offset, limit)))
-        following = _following(offset, len(shown), len(used.uses))
-        candidates, near = self._definitions(found), self._near(symbol, found, used)
         return References(
             spelled(symbol),
-            candidates,
+            self._definitions(found),
             shown,
             len(used.uses),
-            following,
-            near,
-            self._tables.warnings,
+            _following(offset, len(shown), len(used.uses)),
+            *self._notes(symbol, found, used, matches),
+            text_matches=() if offset else matches.shown(limit),
+            total_text_matches=len(matches.found),
         )
 
-    def _near(self, symbol: Named, found: Indexes, used: Usages) -> tuple[str, ...]:
+    def _notes(
+        self, symbol: Named, found: Indexes, used: Usages, matches: Matches
+    ) -> tuple[tuple[str, ...], tuple[str, ...]]:
+        """Similar names where this one is unknown, and the warnings that go with a list."""
+        warnings = (*self._tables.warnings, *matches.warnings(self.snapshot))
         if len(found) or used.certain.any():
-            return ()
-        return tuple(self.snapshot.near_names(lookup.parts_of(spelled(symbol))[-1]))
+            return (), warnings
+        near = self._near(symbol)
+        return near, (self._unknown(symbol, near), *warnings)
+
+    def _near(self, symbol: Named) -> tuple[str, ...]:
+        """For `Wrong.method`, the classes that have the method; else names spelled nearly alike."""
+        *owner, name = lookup.parts_of(spelled(symbol))
+        namesakes = lookup.find(self._tables, name)[:_MOST_NEAR] if owner and name else ()
+        qualified = (self._tables.name(int(index)) for index in namesakes)
+        return tuple(dict.fromkeys(filter(None, qualified))) or tuple(
+            self.snapshot.near_names(name, _MOST_NEAR)
+        )
+
+    def _unknown(self, symbol: Named, near: Sequence[str]) -> str:
+        name = spelled(symbol)
+        for entry in self.snapshot.skipped:
+            if entry.path == name.partition(":")[0]:
+                return f"{entry.path} is not indexed ({entry.reason})"
+        hint = f". Did you mean {', '.join(near)}?" if near else ""
+        return f"{UNKNOWN_NAME} {name!r} in {self.snapshot.repo}{hint}"
 
 
 def _page(offset: int, limit: int | None) -> slice:

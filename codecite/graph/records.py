@@ -5,9 +5,16 @@ from typing import Literal
 
 Role = Literal["definition", "import", "call", "read", "write"]
 Certainty = Literal["resolved", "possible"]
+MatchKind = Literal["skipped", "unparsed", "config", "string", "other", "comment", "document"]
+"""Why the graph has no reference for a text match, the likeliest to be a use first: the file is
+generated or minified; it has no grammar or could not be parsed; it is configuration; the name is in
+quotes; it is a local name, a template or the like; it is in a comment; the file is prose."""
 When = Literal["import", "deferred", "typing"]
 
 STATIC_REACH = "This is static reach through the code's references, not measured coverage."
+# How two of the warnings begin.
+UNKNOWN_NAME = "The code graph defines no"
+HAS_MATCHES = "The list may be incomplete: the name is also in files that the graph does not read"
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,6 +46,16 @@ class Reference:
 
 
 @dataclass(frozen=True, slots=True)
+class TextMatch:
+    """A line that spells a name, and that the graph cannot account for."""
+
+    path: str
+    line: int
+    kind: MatchKind
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
 class References:
     """One page of references: resolved before possible, then by path and line."""
 
@@ -51,6 +68,9 @@ class References:
     near: tuple[str, ...] = ()
     """Similar names, when nothing has this one."""
     warnings: tuple[str, ...] = ()
+    text_matches: tuple[TextMatch, ...] = ()
+    """With a limit, only the first few, and only on the first page."""
+    total_text_matches: int = 0
 
 
 @dataclass(frozen=True, slots=True)
@@ -96,6 +116,9 @@ class ReachingTests:
     near: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
     note: str = STATIC_REACH
+    text_matches: tuple[TextMatch, ...] = ()
+    """Mentions in test files that lead to no test, and in code that the graph does not read."""
+    total_text_matches: int = 0
 
 
 @dataclass(frozen=True, slots=True)
@@ -173,6 +196,9 @@ class Impact:
     new_cycles: tuple[Cycle, ...]
     warnings: tuple[str, ...] = ()
     note: str = STATIC_REACH
+    text_matches: tuple[TextMatch, ...] = ()
+    """Mentions of the names that are gone, and of changed ones in code that the graph skips."""
+    total_text_matches: int = 0
 
 
 @dataclass(frozen=True, slots=True)

@@ -100,6 +100,7 @@ def _report(asked: Snapshot, change: str | None, patch: str | None, lookup: Look
             facts = graph_findings.reference_facts(snapshot, listed, lookup)
             facts += graph_findings.rest(len(references) - len(listed), command, lookup)
             section(title, len(references), facts)
+    graph_findings.list_text_matches(snapshot, impact, command, lookup)
     if impact.new_cycles:
         facts = [graph_findings.cycle_fact(snapshot, cycle, lookup) for cycle in impact.new_cycles]
         section(lookup.t("New import cycles"), len(facts), facts)

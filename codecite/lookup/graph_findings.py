@@ -5,11 +5,16 @@ from collections.abc import Sequence
 from itertools import groupby
 
 from codecite.graph.records import (
+    HAS_MATCHES,
+    UNKNOWN_NAME,
     Cycle,
     Definition,
+    Impact,
     ReachingTest,
+    ReachingTests,
     Reference,
     References,
+    TextMatch,
 )
 from codecite.ingest.roles import role_of
 from codecite.lookup.context import WINDOW, Location, LookupContext, cite
@@ -26,6 +31,7 @@ _LINE_BY_LINE = 40  # a longer list has one entry for each file
 _MOST_PINNED = 16
 _PINNED_LINES = 6 * WINDOW  # shared among the entries of a list
 _LONGEST_QUOTE = 140
+_FEWEST_MATCHES, _MOST_MATCHES = 3, 12  # text matches shown after a list
 
 
 def list_usages(subject: Subject, lookup: LookupContext) -> None:
@@ -80,6 +86,8 @@ def list_subclasses(subject: Subject, lookup: LookupContext) -> None:
     title = title if is_class else lookup.t("Overrides of {name}", name=code(subject.label))
     facts = [_definition_fact(snapshot, heir) for heir in heirs_found]
     lookup.report(snapshot, f"{title}: {len(facts)}", facts)
+    unproven = graph.unproven_heirs(found if is_class else subject.definitions)
+    _report_matches(snapshot, unproven, len(unproven), f"refs {subject.key}", lookup)
     for defined in found[:_MOST_PINNED]:
         lookup.pin_definition(snapshot, defined.path, defined.line, WINDOW // 3)
 
@@ -111,12 +119,27 @@ def list_tests(subject: Subject, lookup: LookupContext) -> None:
     title = lookup.t("Tests that reach {name}", name=code(subject.label))
     facts = facts_of_tests(snapshot, found.tests, lookup)
     facts += rest(found.total - len(found.tests), f"tests {subject.key}", lookup)
+    facts += _undefined(subject, found, lookup)
     lookup.report(snapshot, f"{title}: {found.total}", [*facts, static_reach(lookup)])
+    list_text_matches(snapshot, found, f"tests {subject.key}", lookup)
     pin_subject(subject, lookup)
     for test in found.tests[:_MOST_PINNED]:
         lookup.pin_definition(snapshot, test.path, test.line, WINDOW // 2)
         for hop in test.route[-1:]:
             lookup.pin_around(Location(snapshot, hop.path, hop.line, hop.line), WINDOW // 2)
+
+
+def list_text_matches(
+    snapshot: Snapshot,
+    found: References | ReachingTests | Impact,
+    command: str,
+    lookup: LookupContext,
+) -> None:
+    """What a plain text search finds beyond a list. `command` prints all of it."""
+    for warning in found.warnings:
+        if not warning.startswith((UNKNOWN_NAME, HAS_MATCHES)):  # the findings say those
+            lookup.warn(warning)
+    _report_matches(snapshot, found.text_matches, found.total_text_matches, command, lookup)
 
 
 def list_cycles(snapshot: Snapshot, lookup: LookupContext) -> None:
@@ -159,8 +182,7 @@ def reference_facts(
         for use in dict.fromkeys(references):
             role = _role(use.role, lookup) + _doubt(use.certainty, lookup)
             within = f" {code(use.within)}" if use.within else ""
-            quote = use.text[:_LONGEST_QUOTE] + "…" * (len(use.text) > _LONGEST_QUOTE)
-            text = f"{code(f'{use.path}:{use.line}')}{within}, {role}: {code(quote or '…')}"
+            text = f"{code(f'{use.path}:{use.line}')}{within}, {role}: {_quote(use.text)}"
             facts.append(Fact(text, cite(snapshot, use.path, use.line)))
         return facts
     for (path, certainty), uses in groupby(references, lambda use: (use.path, use.certainty)):
@@ -231,15 +253,71 @@ def _list(subject: Subject, found: References, title: str, lookup: LookupContext
                 )
             )
         )
-    if not found.total:
-        facts.append(Fact(lookup.t("The code shows none.")))
+    if undefined := _undefined(subject, found, lookup):
+        facts += undefined
+    elif not found.total and found.total_text_matches:
+        facts.append(Fact(lookup.t("The code graph has none, but see the text matches.")))
+    elif not found.total:
+        facts.append(Fact(lookup.t("The code graph has none, and a text search finds no more.")))
     lookup.report(snapshot, f"{title}: {found.total:,}", facts)
+    list_text_matches(snapshot, found, f"refs {subject.key}", lookup)
     if len(found.candidates) > 1:
         heading = lookup.t("The list covers every definition of that name")
         namesakes = (_definition_fact(snapshot, defined) for defined in found.candidates)
         lookup.report(snapshot, f"{heading}: {len(found.candidates)}", namesakes)
     pin_subject(subject, lookup)
     pin_references(snapshot, listed, lookup)
+
+
+def _undefined(
+    subject: Subject, found: References | ReachingTests, lookup: LookupContext
+) -> list[Fact]:
+    if not any(warning.startswith(UNKNOWN_NAME) for warning in found.warnings):
+        return []
+    text = lookup.t("The code graph has no definition of {name}.", name=code(subject.label))
+    if found.near:
+        text += lookup.t(" Similar names: {names}.", names=lookup.t.names(found.near))
+    return [Fact(text)]
+
+
+def _report_matches(
+    snapshot: Snapshot, found: Sequence[TextMatch], total: int, command: str, lookup: LookupContext
+) -> None:
+    """Those in comments and documents are rarely uses, so they only fill up a short list."""
+    files = snapshot.files
+    found = [m for m in found if m.path not in files or lookup.query.admits(files[m.path])]
+    likely = [match for match in found if match.kind not in ("comment", "document")]
+    shown = found[: min(max(len(likely), _FEWEST_MATCHES), _MOST_MATCHES)]
+    if not shown:
+        return
+    facts = [
+        Fact(
+            f"{code(f'{m.path}:{m.line}')}, {_match_kind(m.kind, lookup)}: {_quote(m.text)}",
+            cite(snapshot, m.path, m.line),
+        )
+        for m in shown
+    ]
+    title = lookup.t("Text matches that the code graph cannot account for")
+    facts += rest(total - len(shown), f"{command} --json", lookup)
+    lookup.report(snapshot, f"{title}: {total:,}", facts)
+    for match in likely[:_FEWEST_MATCHES]:
+        lookup.pin(Location(snapshot, match.path, match.line - 3, match.line + 3))
+
+
+def _match_kind(kind: str, lookup: LookupContext) -> str:
+    return {
+        "skipped": lookup.t("in a generated or minified file"),
+        "unparsed": lookup.t("in a file that is not parsed"),
+        "config": lookup.t("in configuration"),
+        "string": lookup.t("in a string"),
+        "other": lookup.t("in code"),
+        "comment": lookup.t("in a comment"),
+        "document": lookup.t("in a document"),
+    }[kind]
+
+
+def _quote(line: str) -> str:
+    return code(line[:_LONGEST_QUOTE] + "…" * (len(line) > _LONGEST_QUOTE) or "…")
 
 
 def _definition_fact(snapshot: Snapshot, defined: Definition) -> Fact:

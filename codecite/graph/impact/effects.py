@@ -1,18 +1,20 @@
 """What depends on the changed definitions: callers, tests, uses left behind and new cycles."""
 
+from collections.abc import Iterator
 from typing import get_args
 
 import numpy as np
 
-from codecite.graph import linker, usages
+from codecite.graph import linker, text_matches, usages
 from codecite.graph.cycles import find_cycles
-from codecite.graph.facts import Use
+from codecite.graph.facts import Use, bare
 from codecite.graph.impact.changes import changed_paths, changes_between
 from codecite.graph.impact.sides import Sides
 from codecite.graph.packed_references import Flag, key
 from codecite.graph.reach import Reach
 from codecite.graph.records import Change, Cycle, Impact, When
 from codecite.graph.tables import Indexes, Mask, Tables, tables_of
+from codecite.graph.text_matches import UNREAD_CODE, Matches
 from codecite.graph.usages import Usages
 from codecite.ingest.roles import role_of
 from codecite.store.snapshot import Snapshot
@@ -20,7 +22,7 @@ from codecite.store.snapshot import Snapshot
 _NO_USAGES = Usages(np.zeros(0, np.int64), np.zeros(0, bool))
 
 
-def impact_of(sides: Sides, page: slice) -> Impact:
+def impact_of(sides: Sides, limit: int | None) -> Impact:
     base, head = tables_of(sides.base) if sides.base else None, tables_of(sides.head)
     paths = changed_paths(base, head)
     changed = changes_between(base, head, paths)
@@ -41,8 +43,9 @@ def impact_of(sides: Sides, page: slice) -> Impact:
     whole = head.with_inner(np.union1d(definitions[~is_class], broken))
     goals = np.unique(np.concatenate([definitions, attributes, whole]))
     leads = Usages(np.append(used.uses, dangling.uses), np.append(used.certain, dangling.certain))
-    tests, every = reach.tests(goals, leads, page)
+    tests, every = reach.tests(goals, leads, slice(limit))
     tested = _tested(head, reach)[definitions]
+    matches = _text_matches(head, changed, dangling)
     return Impact(
         base=_commit(sides.base),
         head=_commit(sides.head),
@@ -59,8 +62,27 @@ def impact_of(sides: Sides, page: slice) -> Impact:
         ),
         dangling=usages.references(head, usages.in_order(head, dangling)),
         new_cycles=_new_cycles(sides) if paths else (),
-        warnings=head.warnings,
+        warnings=(*head.warnings, *_unread_changes(head, paths), *matches.warnings(sides.head)),
+        text_matches=matches.shown(limit),
+        total_text_matches=len(matches.found),
     )
+
+
+def _text_matches(head: Tables, changed: list[Change], dangling: Usages) -> Matches:
+    """Any mention of a name that is gone, and those of a changed name in unread code."""
+    old = {bare(one.was.partition("::")[2]) for one in changed if one.was}
+    old |= {bare(one.name) for one in changed if one.change == "removed" and one.kind != "test"}
+    old -= {bare(one.name) for one in changed if one.change in ("added", "renamed")}  # moved
+    modified = {bare(one.name) for one in changed if one.change == "modified"} - old
+    gone = text_matches.unaccounted(head, old, dangling.uses)
+    unread = text_matches.unaccounted(head, modified, dangling.uses, unread_only=True)
+    return Matches.of([*gone.found, *(m for m in unread.found if m.kind in UNREAD_CODE)])
+
+
+def _unread_changes(head: Tables, paths: list[str]) -> Iterator[str]:
+    files = head.snapshot.files
+    if unread := [path for path in paths if path in files and files[path].language == "text"]:
+        yield f"No effects are listed for files with no grammar: {text_matches.some(unread)}"
 
 
 def _commit(snapshot: Snapshot | None) -> str | None:
@@ -114,11 +136,15 @@ def _dangling(base: Tables, head: Tables, paths: list[str]) -> Usages:
     outside = head.target_is(linker.EXTERNAL, linker.FOREIGN)[targets]
     edited = np.isin(head.use_file[uses], [head.index_of[p] for p in paths if p in head.index_of])
     certain &= ~(outside & edited)
-    # An open use says little if some other definition still has the name.
-    nameless = np.isin(keys, words[gone & (base.is_member | base.is_global)]) & ~np.isin(
-        keys, head.definitions["word"]
+    # Any other open use of a lost name may be broken too, unless the definition only moved.
+    fresh = ~np.isin(head.definitions["key"], base.definitions["key"])
+    vanished = gone & ~np.isin(words, head.definitions["word"][fresh])
+    is_member = head.target_is(linker.MEMBER)[targets]
+    possible = np.isin(keys, words[vanished & base.is_global]) | (
+        np.isin(keys, words[vanished & base.is_member])
+        & (is_member | ~np.isin(keys, head.definitions["word"]))
     )
-    return Usages(uses, certain).only(certain | (nameless & ~outside))
+    return Usages(uses, certain).only(certain | (possible & ~outside))
 
 
 def _is_open(tables: Tables, words: Indexes) -> Mask:
