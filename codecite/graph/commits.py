@@ -69,7 +69,7 @@ class CommitReader:
         if not paths or not all(map(self.admits, paths)):
             return False
         text = re.sub(r"(?m)^[-+ ]", "", patch.partition("\n@@")[2])
-        return not reason_by_content(text.encode(), text, LANGUAGES[language_of(paths[-1])])
+        return not reason_by_content(text, LANGUAGES[language_of(paths[-1])])
 
 
 def paths_in(patch: str) -> list[str]:

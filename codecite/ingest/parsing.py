@@ -142,11 +142,10 @@ def unpack_outline(packed: bytes, path: str) -> tuple[Symbol, ...]:
 
 
 def _reason_to_skip(text: str, language: Language, treatment: Treatment) -> str | None:
-    if treatment != "trusted" and (reason := selection.reason_if_secret(text, language)):
-        return reason
-    if treatment == "minified":
-        return selection.MINIFIED
-    return None if treatment else selection.reason_if_machine_written(text, language)
+    if not treatment:
+        return selection.reason_by_content(text, language)
+    secret = None if treatment == "trusted" else selection.reason_if_secret(text, language)
+    return secret or (selection.MINIFIED if treatment == "minified" else None)
 
 
 def _read(language: Language, text: str, lines: list[str]) -> _Reading:

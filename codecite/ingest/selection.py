@@ -145,6 +145,10 @@ def reason_if_not_text(data: bytes) -> str | None:
     return None
 
 
+def reason_by_content(text: str, language: Language) -> str | None:
+    return reason_if_secret(text, language) or _reason_if_machine_written(text, language)
+
+
 def reason_if_secret(text: str, language: Language) -> str | None:
     if _PRIVATE_KEY.search(text):
         return f"{SECRET}: holds a private key"
@@ -153,7 +157,7 @@ def reason_if_secret(text: str, language: Language) -> str | None:
     return None
 
 
-def reason_if_machine_written(text: str, language: Language) -> str | None:
+def _reason_if_machine_written(text: str, language: Language) -> str | None:
     head = text[:1500]
     if language.name == "text" and _GENERATED_PAGE.search(head):
         return DOCUMENTATION_SITE

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from codecite.graph.records import Definition
+from codecite.graph.records import Definition, References
 from codecite.human_language import spaced
 from codecite.lookup.context import Location, LookupContext
 from codecite.lookup.identifiers import mend, occurs
@@ -59,7 +59,7 @@ def _named(name: Argument, lookup: LookupContext) -> list[Subject]:
     for snapshot in lookup.analysis.snapshots:
         graph, key = lookup.graph(snapshot), name.text
         definitions = graph.find(key)
-        if not definitions and name.marked and not graph.refs(key, limit=1).total:
+        if not definitions and name.marked and not _is_used(graph.refs(key, limit=1)):
             # People write the receiver as they saw it: `self.size`, `ctx.world_size`.
             receiver, _, key = key.rpartition(".")
             if not (receiver.islower() and key and (definitions := graph.find(key))):
@@ -67,6 +67,10 @@ def _named(name: Argument, lookup: LookupContext) -> list[Subject]:
         if definitions or name.marked:
             subjects.append(Subject(snapshot, key, key, definitions))
     return subjects
+
+
+def _is_used(found: References) -> bool:
+    return bool(found.total) or any(m.kind in ("skipped", "unparsed") for m in found.text_matches)
 
 
 def _mended(name: Argument, lookup: LookupContext) -> list[Subject]:

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from codecite import BadInput, Codecite, Settings
-from codecite.ingest.selection import reason_if_machine_written
+from codecite.ingest.selection import reason_by_content
 from codecite.languages.table import LANGUAGES
 
 CODE = "def answer():\n    return 42\n"
@@ -180,7 +180,7 @@ def test_guessed_or_invalid_bytes_give_a_warning(cc, make_repo, data, shown):
     ],
 )
 def test_only_a_banner_about_the_file_itself_marks_it_as_generated(head, is_generated):
-    reason = reason_if_machine_written(f"{head}\n{CODE}", LANGUAGES["python"])
+    reason = reason_by_content(f"{head}\n{CODE}", LANGUAGES["python"])
     assert reason == ("generated" if is_generated else None)
 
 
