@@ -15,6 +15,7 @@ from codecite.lookup.analyze import analyze_query
 from codecite.records import (
     Answer,
     Context,
+    DamagedRepo,
     Event,
     Finding,
     IndexResult,
@@ -51,7 +52,8 @@ class Codecite:
     refreshed as needed, and `progress` hears of that work. With `names_only`, as on a server,
     only indexed names are taken and the current directory means nothing.
 
-    `snapshot`, `answerer` and the `check_` methods serve our own front ends, and may change.
+    `snapshot`, `answerer`, `inventory`, `has` and the `check_` methods serve our own front ends,
+    and may change.
     """
 
     def __init__(
@@ -64,7 +66,7 @@ class Codecite:
         self.settings = settings or Settings.load()
         self._names_only = names_only
         self._progress: OnProgress = progress or (lambda _: None)
-        self._catalog = Catalog(self.settings.home, self.settings.chroma_url)
+        self._catalog = Catalog(self.settings)
         self._embedder = Embedder(self.settings.embedder)
         self._indexer = Indexer(self.settings, self._catalog, self._embedder)
         self._retriever = Retriever(self._embedder)
@@ -94,7 +96,16 @@ class Codecite:
         return self._indexer.index(parsed, name, ref, vectors, progress or self._progress)
 
     def repos(self) -> list[RepoInfo]:
+        """The indexed repositories, without any that is damaged."""
+        return self._catalog.describe()[0]
+
+    def inventory(self) -> tuple[list[RepoInfo], list[DamagedRepo]]:
+        """What `repos` gives, and the repositories that it leaves out because they are damaged."""
         return self._catalog.describe()
+
+    def has(self, name: str) -> bool:
+        """Whether a repository has that name, be it sound or damaged."""
+        return self._catalog.has(name)
 
     def names(self) -> list[str]:
         """The names of the indexed repositories. Cheaper than `repos`."""

@@ -24,6 +24,7 @@ from codecite.records import IndexResult, OnProgress, Progress
 from codecite.settings import Settings
 from codecite.store import vectors, writing
 from codecite.store.catalog import Catalog
+from codecite.store.database import Damaged
 from codecite.store.pruning import prune
 from codecite.store.repository import Repository
 from codecite.store.snapshot import Snapshot
@@ -43,7 +44,17 @@ class Indexer:
     def index(
         self, source: Source, name: str | None, ref: str | None, embed: bool, progress: OnProgress
     ) -> IndexResult:
+        """Index `ref`, or the default. An index that is or proves damaged is built again."""
+        with suppress(Damaged):
+            return self._index(source, name, ref, embed, progress)
+        return self._index(source, name, ref, embed, progress)
+
+    def _index(
+        self, source: Source, name: str | None, ref: str | None, embed: bool, progress: OnProgress
+    ) -> IndexResult:
         repository = self._catalog.claim(source, name)
+        if repository.record.get("damaged"):
+            ref = ref or repository.record.get("first_ref") or None
         snapshot, parsed, _ = self._snapshot(repository, source, ref, progress)
         progress(Progress("searchable"))
         ensure_graph(snapshot, progress)
@@ -107,7 +118,7 @@ class Indexer:
         self, repository: Repository, source: Source, ref: str | None, progress: OnProgress
     ) -> tuple[Snapshot, int, bool]:
         """The snapshot, the number of files parsed, and whether the snapshot is new."""
-        is_first = not repository.record["ready"]
+        is_first = not repository.record["ready"] or repository.record.get("damaged")
         # Until a repository has a snapshot, this lock is what keeps its name from being taken.
         with repository.lock("first", progress) if is_first else nullcontext():
             for attempts_left in reversed(range(_ATTEMPTS)):
@@ -120,7 +131,7 @@ class Indexer:
                         raise
             first_ref = repository.record.get("first_ref", ref or "")
             remote = web_url(source.origin() or "")
-            repository.update_record(ready=True, remote=remote, first_ref=first_ref)
+            repository.update_record(ready=True, damaged=False, remote=remote, first_ref=first_ref)
         snapshot = repository.open(number)
         return snapshot, sum(path in snapshot.files for path in paths), is_new
 

@@ -203,6 +203,15 @@ class RefInfo:
 
 
 @dataclass(frozen=True, slots=True)
+class DamagedRepo:
+    """A repository whose stored files cannot be read. The others are not affected."""
+
+    name: str
+    problem: str
+    """The cause, and how to mend it."""
+
+
+@dataclass(frozen=True, slots=True)
 class RepoInfo:
     name: str
     source: str

@@ -30,7 +30,7 @@ from codecite.report.guide import Guide
 from codecite.report.records import Estimate, Report
 
 SNAPSHOT = Path(__file__).with_name("surface.txt")
-INTERNAL = {"snapshot", "answerer", "check_embedder", "check_vectors"}
+INTERNAL = {"snapshot", "inventory", "has", "answerer", "check_embedder", "check_vectors"}
 # Of what `Codecite.graph` and `Codecite.guide` return, the methods that a command stands for.
 REACHED = {
     CodeGraph: ("refs", "callers", "callees", "chain", "tests", "cycles", "impact", "drift"),

@@ -15,7 +15,8 @@ from starlette.types import Scope
 
 from codecite.api.http_errors import Forbidden, Unauthorized
 from codecite.api.settings import Token
-from codecite.errors import BadInput, NotFound
+from codecite.errors import BadInput, NotFound, Unavailable
+from codecite.facade import Codecite
 
 GRANT = "codecite.grant"
 """The key under which the gate leaves a request's `Grant` in its ASGI scope."""
@@ -32,14 +33,18 @@ class Grant:
     def sees(self, repo: str | None) -> bool:
         return self.repos is None or repo in self.repos
 
-    def choose(self, named: Sequence[str], indexed: Sequence[str]) -> list[str]:
+    def choose(self, named: Sequence[str], cc: Codecite) -> list[str]:
         """The repositories that a request is about: those it names, or the only one in sight."""
-        visible = [name for name in indexed if self.sees(name)]
         for name in named:
-            if name not in visible:
+            if not (self.sees(name) and cc.has(name)):
                 raise NotFound(f"Unknown repository {name!r}. GET /v1/repos lists the indexed ones")
-        if named or len(visible) == 1:
-            return list(named or visible)
+        if named:
+            return list(named)
+        visible = [name for name in cc.names() if self.sees(name)]
+        if len(visible) == 1:
+            return visible
+        if not visible and (damaged := [r for r in cc.inventory()[1] if self.sees(r.name)]):
+            raise Unavailable(damaged[0].problem)
         if not visible:
             raise BadInput("No repository is indexed yet. Add one with POST /v1/repos")
         raise BadInput("Several repositories are indexed: name one. GET /v1/repos lists them")

@@ -89,7 +89,9 @@ def _home(settings: Settings) -> str:
 
 
 def _repos(cc: Codecite) -> str:
-    repos = cc.repos()
+    repos, damaged = cc.inventory()
+    if damaged:
+        raise Unavailable(". ".join(repo.problem for repo in damaged))
     if not repos:
         raise _Skip("None is indexed. Run `codecite index PATH_OR_URL`")
     if bare := [repo.name for repo in repos if repo.refs and not repo.refs[0].vectors]:

@@ -29,7 +29,7 @@ _PROGRESS_EVERY = 0.25
 
 def _index(cc: Codecite, job: Job, progress: OnProgress) -> tuple[str, object]:
     # A name that was removed meanwhile must not be taken for a folder in the current directory.
-    if job.task["source"] == job.repo and job.repo not in cc.names():
+    if job.task["source"] == job.repo and not cc.has(job.task["source"]):
         raise NotFound(f"{job.repo} was removed")
     result = cc.index(**job.task, progress=progress)
     return result.repo, result

@@ -265,7 +265,7 @@ class _Tools:
     def _choose(self, ctx: Context, named: Sequence[str]) -> Sequence[str]:
         """The one way in which a tool comes by a repository."""
         if grant := self._grant(ctx):
-            return grant.choose(named, self._cc.names())
+            return grant.choose(named, self._cc)
         return named or self._defaults
 
     def _one(self, ctx: Context, repo: str | None) -> str | None:

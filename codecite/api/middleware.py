@@ -19,7 +19,7 @@ from codecite.api.limits import ConcurrencyLimit, RateLimit
 from codecite.api.logs import log, request_id
 from codecite.api.metrics import Metrics
 from codecite.api.settings import ServeSettings
-from codecite.errors import CodeciteError
+from codecite.errors import CodeciteError, Unavailable
 
 CLIENT_LEFT = 499
 _WITHOUT_DATA = re.compile(r"/(|docs|openapi\.json|healthz|readyz|page/[\w.-]+)")
@@ -123,6 +123,8 @@ class Gate:
 
 def named(error: Exception) -> CodeciteError:
     """The error being handled, as a client may see it. An unforeseen one goes to the log."""
+    if isinstance(error, Unavailable):
+        log("Unavailable", cause=str(error))
     if isinstance(error, CodeciteError):
         return error
     log("Unexpected failure", failed=True)

@@ -44,7 +44,7 @@ class Service:
             raise Cancelled("The server is stopping")
 
     def repos(self, grant: Grant, named: Sequence[str]) -> list[str]:
-        return grant.choose(named, self.cc.names())
+        return grant.choose(named, self.cc)
 
     def repo(self, grant: Grant, named: str | None) -> str:
         return self.repos(grant, [] if named is None else [named])[0]

@@ -43,9 +43,9 @@ def index(
 def repos(as_json: AsJson = False) -> None:
     """List the indexed repositories."""
     with open_codecite() as codecite:
-        found = codecite.repos()
+        found, damaged = codecite.inventory()
     if as_json:
-        print_json({"repos": found})
+        print_json({"repos": found, "damaged": damaged})
         return
     for repo in found:
         say(f"{repo.name}  {repo.source}", "bold")
@@ -54,7 +54,8 @@ def repos(as_json: AsJson = False) -> None:
             state += ["no vectors"] * (not ref.vectors)
             commit = (ref.commit or "no commit")[:12]
             say(f"  {ref.ref or '(default)'}  {commit}  {ref.indexed_at}  {', '.join(state)}")
-    if not found:
+    warn([repo.problem for repo in damaged])
+    if not (found or damaged):
         say("No repository is indexed yet. Run `codecite index PATH_OR_URL`.")
 
 

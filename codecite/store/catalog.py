@@ -1,46 +1,73 @@
 """The repositories of one home. Each has a folder of its own, so none slows or harms another."""
 
 import hashlib
-import json
 import re
 import shutil
 import threading
 import uuid
+from contextlib import suppress
 from itertools import chain, count
 from pathlib import Path
-from typing import Any
 
 from filelock import FileLock
 
 from codecite.errors import BadInput, NotFound, Unavailable
 from codecite.ingest.sources import Source
-from codecite.records import RepoInfo
-from codecite.store.repository import RECORD, Repository
-from codecite.textfile import write_whole
+from codecite.records import DamagedRepo, RepoInfo
+from codecite.settings import Settings
+from codecite.store.database import Damaged, close_below
+from codecite.store.record import RECORD, Record, read_record, write_record
+from codecite.store.repository import Repository
 
+MOST_LOADED = 64
+"""Repositories whose snapshots stay in memory. The one unused for longest is dropped first."""
 _NAME = re.compile(r"\w[\w.-]{0,99}")
 
 
 class Catalog:
-    def __init__(self, home: Path, chroma_url: str | None) -> None:
-        self._root = home / "repos"
-        self._chroma_url = chroma_url
-        self._open: dict[str, Repository] = {}
-        self._opening = threading.Lock()
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._root = settings.home / "repos"
+        self._loaded: dict[str, Repository] = {}
+        self._loading = threading.Lock()
 
     def find(self, name: str) -> Repository | None:
-        """The repository of that name, once it has a snapshot."""
+        """The repository of that name, once it has a snapshot. A damaged record raises."""
         found = self._load(name)
         return found if found and found.record["ready"] else None
 
-    def sources(self) -> dict[str, str]:
-        return {record["name"]: record["source"] for record in self._records() if record["ready"]}
+    def has(self, name: str) -> bool:
+        """Whether a repository has that name, be it sound or damaged."""
+        try:
+            return self.find(name) is not None
+        except Damaged:
+            return True
 
-    def describe(self) -> list[RepoInfo]:
-        return [found.describe() for name in sorted(self.sources()) if (found := self.find(name))]
+    def sources(self) -> dict[str, str]:
+        """The source of each repository that is not known to be damaged, by name."""
+        usable = (r for r in self._records() if r["ready"] and not r.get("damaged"))
+        return {record["name"]: record["source"] for record in usable}
+
+    def describe(self) -> tuple[list[RepoInfo], list[DamagedRepo]]:
+        """The repositories that can be read, and those that cannot."""
+        sound, damaged = [], []
+        for file in self._root.glob(f"*/{RECORD}"):
+            name = _name_of(file.parent)
+            try:
+                if (record := read_record(file.parent, name)) and record["ready"]:
+                    name = record["name"]
+                    # Not through `_load`: a listing must not push the ones in use out of memory.
+                    found = self._held(record) or Repository(file.parent, record, self._settings)
+                    sound.append(found.describe())
+            except Unavailable as error:
+                damaged.append(DamagedRepo(name, str(error)))
+        return sorted(sound, key=lambda r: r.name), sorted(damaged, key=lambda r: r.name)
 
     def claim(self, source: Source, name: str | None) -> Repository:
-        """The repository of `source`, made if need be, under `name` or one that is free."""
+        """The repository of `source`, made if need be, under `name` or one that is free.
+
+        The index of a damaged one is emptied, so that the caller builds it again.
+        """
         if name is not None and not _NAME.fullmatch(name):
             raise BadInput(f"{name!r} is no name for a repository: use letters, digits, . _ and -")
         try:
@@ -51,32 +78,36 @@ class Catalog:
             ) from None
         with FileLock(self._root / "names.lock"):
             name = name or self._name_for(source)
-            found = self._load(name)
+            found, folder = self._load_if_readable(name), self._folder(name)
             if found and _same(found.source.location, source.location):
-                return found
-            if found and (found.record["ready"] or found.is_busy):
+                if not found.record.get("damaged") or found.is_busy:
+                    return found
+                found.delete_index()
+                record = found.record
+            elif found and (found.record["ready"] or found.is_busy):
                 raise BadInput(
                     f"The name {name!r} belongs to {found.source.location}. "
                     f"Choose another, or run `codecite remove {name}` first"
                 )
-            folder = self._folder(name)
-            shutil.rmtree(folder, ignore_errors=True)
-            folder.mkdir()
-            record = {"name": name, "source": source.location, "uid": uuid.uuid4().hex}
-            write_whole(folder / RECORD, json.dumps({**record, "remote": None, "ready": False}))
+            else:
+                _delete(folder)
+                folder.mkdir()
+                record = {"name": name, "source": source.location, "remote": None, "ready": False}
+            # A new id makes every process drop what it has loaded under this name.
+            write_record(folder, record | {"uid": uuid.uuid4().hex})
             made = self._load(name)
             assert made is not None
             return made
 
     def remove(self, name: str) -> None:
-        found = self._load(name)
-        if found is None:
+        if found := self._load_if_readable(name):
+            if found.is_busy:
+                raise BadInput(f"{name} is being indexed. Wait for that, or stop it, and try again")
+            found.chroma.drop()
+        elif not self.has(name):
             raise NotFound(f"Unknown repository {name!r}. `codecite repos` lists the indexed ones")
-        if found.is_busy:
-            raise BadInput(f"{name} is being indexed. Wait for that, or stop it, and try again")
-        found.chroma.drop()
-        (found.folder / RECORD).unlink()
-        shutil.rmtree(found.folder, ignore_errors=True)
+        (self._folder(name) / RECORD).unlink()
+        _delete(self._folder(name))
         self._load(name)
 
     def _name_for(self, source: Source) -> str:
@@ -97,36 +128,51 @@ class Catalog:
         """Reads the record each time, since another process may have changed or removed it."""
         if not _NAME.fullmatch(name):
             return None
-        record = _read(self._folder(name) / RECORD)
-        with self._opening:
-            held = self._open.get(name)
-            if held and record and held.record["uid"] == record["uid"]:
-                held.record = record
-                return held
-            if held:
-                self._open.pop(name).chroma.close()
-            if record:
-                self._open[name] = Repository(self._folder(name), record, self._chroma_url)
-            return self._open.get(name)
+        folder = self._folder(name)
+        record = read_record(folder, name)
+        with self._loading:
+            held = self._held(record) if record else None
+            self._loaded.pop(name, None)
+            if record is None:
+                return None
+            found = self._loaded[name] = held or Repository(folder, record, self._settings)
+            for oldest in list(self._loaded)[:-MOST_LOADED]:
+                self._loaded.pop(oldest).unload()
+            return found
 
-    def _records(self) -> list[dict[str, Any]]:
-        return [
-            record for file in sorted(self._root.glob(f"*/{RECORD}")) if (record := _read(file))
-        ]
+    def _load_if_readable(self, name: str) -> Repository | None:
+        with suppress(Damaged):
+            return self._load(name)
+        return None
+
+    def _held(self, record: Record) -> Repository | None:
+        held = self._loaded.get(record["name"])
+        if held is None or held.record["uid"] != record["uid"]:
+            return None
+        held.record = record
+        return held
+
+    def _records(self) -> list[Record]:
+        """Those that can be read."""
+        records = []
+        for file in sorted(self._root.glob(f"*/{RECORD}")):
+            with suppress(Unavailable):
+                records.append(read_record(file.parent, _name_of(file.parent)))
+        return [record for record in records if record]
 
     def _folder(self, name: str) -> Path:
         # The hash keeps apart names that a file system would take for one.
         return self._root / f"{name[:40]}-{hashlib.sha256(name.encode()).hexdigest()[:8]}"
 
 
-def _read(file: Path) -> dict[str, Any] | None:
-    try:
-        record: dict[str, Any] = json.loads(file.read_bytes())
-    except (FileNotFoundError, NotADirectoryError):
-        return None
-    except ValueError:
-        raise Unavailable(f"{file} is damaged. Delete its folder, and index again") from None
-    return record
+def _name_of(folder: Path) -> str:
+    """The first 40 characters of a repository's name, for when its record cannot say."""
+    return folder.name.rpartition("-")[0]
+
+
+def _delete(folder: Path) -> None:
+    close_below(folder)
+    shutil.rmtree(folder, ignore_errors=True)
 
 
 def _same(one: str, other: str) -> bool:

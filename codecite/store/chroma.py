@@ -29,7 +29,9 @@ from codecite.store.chroma_client import connect, embedded
 from codecite.store.database import Database
 from codecite.textfile import write_whole
 
-_BATCH = 2000
+MOST_OPEN = 16
+"""Open clients in a process. An embedded one holds about 14 file handles and 6 threads."""
+_BATCH = 2000  # Chroma takes at most 5,461 vectors in one call
 # A sparser graph than the default builds twice as fast; queries ask for many neighbours anyway.
 _HNSW = {"space": "cosine", "ef_construction": 48, "max_neighbors": 12, "sync_threshold": 200}
 _SAVED_INDEX = "index_metadata.pickle"
@@ -50,11 +52,17 @@ class _State:
 
 
 _in_use: "WeakValueDictionary[tuple[Path, str, str | None], Chroma]" = WeakValueDictionary()
+_open_clients: "dict[Chroma, None]" = {}
+"""In the order of their last use."""
+_open_clients_lock = threading.Lock()
+# With fewer queries at once than open clients, there is always an idle client to close.
+_queries = threading.Semaphore(MOST_OPEN // 2)
 
 
 def chroma_of(folder: Path, uid: str, url: str | None) -> "Chroma":
     """Chroma shares a folder's index among a process's clients, so they must reopen as one."""
-    return _in_use.setdefault((folder, uid, url), Chroma(folder, uid, url))
+    with _open_clients_lock:
+        return _in_use.setdefault((folder, uid, url), Chroma(folder, uid, url))
 
 
 class Chroma:
@@ -77,7 +85,7 @@ class Chroma:
             state = self._state()
             if state.writing or (state.embedder, state.server) != (embedder, self._url):
                 raise Unavailable(f"the vectors are incomplete; {_REBUILD}")
-            with self._named_failures():
+            with _queries, self._named_failures():
                 found = self._open(state).query(
                     query_embeddings=[query], n_results=count, include=[]
                 )
@@ -121,9 +129,21 @@ class Chroma:
             with suppress(Exception):
                 self._client.close()
         self._client, self._collection, self._opened = None, None, ""
+        with _open_clients_lock:
+            _open_clients.pop(self, None)
 
-    def __del__(self) -> None:
-        self.close()
+    def _note_use(self) -> None:
+        """Close the idle clients that have been unused for longest, down to `MOST_OPEN`."""
+        with _open_clients_lock:
+            _open_clients.pop(self, None)
+            _open_clients[self] = None
+            oldest_first = list(_open_clients)
+        for other in oldest_first:
+            if len(_open_clients) > MOST_OPEN and other._threads.acquire(blocking=False):
+                try:
+                    other.close()
+                finally:
+                    other._threads.release()
 
     def _open(self, state: _State) -> Any:
         if self._collection is None or self._opened != state.generation:
@@ -133,6 +153,7 @@ class Chroma:
             self._connect()
             self._collection = self._client.get_collection(self._name, embedding_function=None)
             self._opened = state.generation
+        self._note_use()
         return self._collection
 
     def _is_sound(self, state: _State, embedder: str) -> bool:
@@ -167,7 +188,12 @@ class Chroma:
         self._save(replace(state, generation=self._opened, checksums=self._checksums()))
 
     def _connect(self) -> None:
+        # A client left from a removed repository of this name would lend us its stale index.
+        for other in list(_open_clients):
+            if other._folder == self._folder and other is not self:
+                other.close()
         self._client = connect(self._url) if self._url else embedded(self._folder)
+        self._note_use()
 
     def _is_intact(self, state: _State) -> bool:
         """Whether the embedded folder's files are those that the last write left."""
@@ -226,7 +252,7 @@ def _lasting(checksums: dict[str, int]) -> dict[str, int]:
     return checksums if _SAVED_INDEX in checksums else {"database": checksums.get("database", 0)}
 
 
-@lru_cache(64)
+@lru_cache(4096)  # five files for each repository
 def _checksum(file: Path, changed: int) -> int:
     """`changed` is there to key the cache."""
     checksum = 0

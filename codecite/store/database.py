@@ -2,7 +2,7 @@
 
 import sqlite3
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -12,21 +12,80 @@ from filelock import FileLock
 from codecite.errors import Unavailable
 
 MIGRATIONS = Path(__file__).with_name("migrations")
-_MAX_VARIABLES = 30_000
+MOST_IDLE = 48
+"""Unused connections that a process keeps, over all files. Each holds up to 3 file handles."""
+_MAX_VARIABLES = 30_000  # SQLite takes 32,766 in one statement
+_SECONDS_FOR_WRITER = 120
+
+
+class Damaged(Unavailable):
+    """A stored file is corrupt."""
+
+
+class _Pool:
+    """The idle connections of a process. The one unused for longest is closed first."""
+
+    def __init__(self) -> None:
+        self._idle: dict[sqlite3.Connection, Database] = {}
+        self._lock = threading.Lock()
+
+    def take(self, db: "Database") -> sqlite3.Connection | None:
+        with self._lock:
+            for connection in reversed(self._idle):
+                if self._idle[connection] is db:
+                    del self._idle[connection]
+                    return connection
+        return None
+
+    def put_back(self, db: "Database", connection: sqlite3.Connection) -> None:
+        with self._lock:
+            self._idle[connection] = db
+            surplus = self._remove(list(self._idle)[:-MOST_IDLE])
+        for old in surplus:
+            old.close()
+
+    def close_below(self, path: Path) -> None:
+        with self._lock:
+            found = self._remove(
+                [c for c, db in self._idle.items() if db.path.is_relative_to(path)]
+            )
+        for connection in found:
+            connection.close()
+
+    def _remove(self, connections: list[sqlite3.Connection]) -> list[sqlite3.Connection]:
+        for connection in connections:
+            del self._idle[connection]
+        return connections
+
+
+_pool = _Pool()
+
+
+def close_below(folder: Path) -> None:
+    """Close the idle connections to the files in a folder. Windows cannot delete an open file."""
+    _pool.close_below(folder)
 
 
 class Database:
-    """One file, shared by threads and processes. Each thread gets its own connection."""
+    """One file, shared by threads and processes. A call borrows a connection from a pool.
 
-    def __init__(self, path: Path, migrations: Path = MIGRATIONS) -> None:
+    `on_damage` is called when the file proves corrupt, and gives the error to raise.
+    """
+
+    def __init__(
+        self,
+        path: Path,
+        migrations: Path = MIGRATIONS,
+        on_damage: Callable[[], Damaged] | None = None,
+    ) -> None:
         self.path = path
-        self._local = threading.local()
-        with self._named_failures():
-            self._migrate(sorted(migrations.glob("[0-9]*.sql")))
+        self._on_damage = on_damage
+        self._borrowed = threading.local()
+        self._migrate(sorted(migrations.glob("[0-9]*.sql")))
 
     def rows(self, sql: str, *values: object) -> list[Any]:
-        with self._named_failures():
-            return self._connection.execute(sql, values).fetchall()
+        with self._connection() as connection:
+            return connection.execute(sql, values).fetchall()
 
     def rows_in(self, sql: str, keys: Sequence[object], *values: object) -> list[Any]:
         """Run `sql` with `keys` as the list in its last parameter, written `IN (...)`."""
@@ -40,35 +99,54 @@ class Database:
     @contextmanager
     def transaction(self) -> Iterator[sqlite3.Connection]:
         """Write all or nothing. Other writers wait meanwhile, so do slow work outside it."""
-        with self._named_failures(), self._connection as connection:
+        with self._connection() as connection, connection:
             connection.execute("BEGIN IMMEDIATE")
             yield connection
 
-    @property
-    def _connection(self) -> sqlite3.Connection:
-        if not hasattr(self._local, "connection"):
-            connection = sqlite3.connect(self.path, timeout=120, isolation_level=None)
-            connection.executescript(
-                "PRAGMA foreign_keys=ON; PRAGMA synchronous=NORMAL; PRAGMA cache_size=-32000;"
-                "PRAGMA journal_size_limit=1000000"
-            )
-            self._local.connection = connection
-        current: sqlite3.Connection = self._local.connection
-        return current
+    def close(self) -> None:
+        """Close the idle connections. The next call opens one again."""
+        _pool.close_below(self.path)
+
+    @contextmanager
+    def _connection(self) -> Iterator[sqlite3.Connection]:
+        """A call inside a transaction gets that transaction's connection."""
+        outer = getattr(self._borrowed, "connection", None)
+        try:
+            connection = self._borrowed.connection = outer or _pool.take(self) or self._connect()
+            try:
+                yield connection
+            finally:
+                if outer is None:
+                    self._borrowed.connection = None
+                    _pool.put_back(self, connection)
+        except (sqlite3.IntegrityError, sqlite3.ProgrammingError):
+            raise
+        except sqlite3.DatabaseError as error:
+            raise self._failure(error) from error
+
+    def _connect(self) -> sqlite3.Connection:
+        connection = sqlite3.connect(
+            self.path, _SECONDS_FOR_WRITER, isolation_level=None, check_same_thread=False
+        )
+        connection.executescript(
+            "PRAGMA foreign_keys=ON; PRAGMA synchronous=NORMAL; PRAGMA cache_size=-32000;"
+            "PRAGMA journal_size_limit=1000000"
+        )
+        return connection
 
     def _migrate(self, scripts: list[Path]) -> None:
         if self._version(len(scripts)) == len(scripts):
             return
-        with FileLock(f"{self.path}.lock"):
+        with FileLock(f"{self.path}.lock"), self._connection() as connection:
             done = self._version(len(scripts))
-            self._connection.execute("PRAGMA journal_mode=WAL")
+            connection.execute("PRAGMA journal_mode=WAL")
             for version, script in enumerate(scripts[done:], done + 1):
                 sql = script.read_text(encoding="utf-8")
-                with self._connection as connection:
+                with connection:
                     connection.executescript(f"BEGIN; {sql}\nPRAGMA user_version={version};")
 
     def _version(self, newest: int) -> int:
-        version: int = self._connection.execute("PRAGMA user_version").fetchone()[0]
+        version: int = self.rows("PRAGMA user_version")[0][0]
         if version > newest:
             raise Unavailable(
                 f"{self.path} has format {version}, from a newer codecite; this one reads up to "
@@ -76,13 +154,11 @@ class Database:
             )
         return version
 
-    @contextmanager
-    def _named_failures(self) -> Iterator[None]:
-        try:
-            yield
-        except (sqlite3.IntegrityError, sqlite3.ProgrammingError):
-            raise
-        except sqlite3.DatabaseError as error:
-            damaged = error.sqlite_errorname in ("SQLITE_CORRUPT", "SQLITE_NOTADB")
-            cure = ". Delete it; for an index, `codecite remove` does that" if damaged else ""
-            raise Unavailable(f"Cannot use {self.path}: {error}{cure}") from error
+    def _failure(self, error: sqlite3.DatabaseError) -> Unavailable:
+        if not getattr(error, "sqlite_errorname", "").startswith(
+            ("SQLITE_CORRUPT", "SQLITE_NOTADB")
+        ):
+            return Unavailable(f"Cannot use {self.path}: {error}")
+        if self._on_damage:
+            return self._on_damage()
+        return Damaged(f"Cannot use {self.path}: {error}. Delete it, or restore it from a backup")

@@ -1,14 +1,13 @@
 """One indexed repository: its folder, database, vectors, clone and snapshots."""
 
-import json
 import re
+import shutil
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import Any
 
 from filelock import FileLock, Timeout
 
@@ -16,29 +15,29 @@ from codecite.errors import BadInput
 from codecite.ingest.git import Git, check_ref
 from codecite.ingest.sources import Clone, Source
 from codecite.records import OnProgress, Progress, RefInfo, RepoInfo
+from codecite.settings import Settings
 from codecite.store.chroma import chroma_of
-from codecite.store.database import Database
+from codecite.store.database import Damaged, Database, close_below
+from codecite.store.record import Record, read_record, write_record
 from codecite.store.snapshot import Snapshot
-from codecite.textfile import write_whole
 
-RECORD = "repo.json"
 _OPEN_SNAPSHOTS = 4
 
 
 class Repository:
-    def __init__(self, folder: Path, record: dict[str, Any], chroma_url: str | None) -> None:
+    def __init__(self, folder: Path, record: Record, settings: Settings) -> None:
         self.folder = folder
         self.record = record
         self.name: str = record["name"]
         self.source = Source(record["source"])
-        self.chroma = chroma_of(folder, record["uid"], chroma_url)
+        self.chroma = chroma_of(folder, record["uid"], settings.chroma_url)
         self._clone = folder / "clone.git"
         self._opening = threading.Lock()
         self._open = lru_cache(_OPEN_SNAPSHOTS)(lambda number: Snapshot(self, number))
 
     @cached_property
     def db(self) -> Database:
-        return Database(self.folder / "index.sqlite")
+        return Database(self.folder / "index.sqlite", on_damage=self._set_aside)
 
     @property
     def remote(self) -> str | None:
@@ -57,9 +56,37 @@ class Repository:
         )
 
     def update_record(self, **changes: object) -> None:
-        if self.record | changes != self.record:
-            write_whole(self.folder / RECORD, json.dumps(self.record | changes))
-            self.record |= changes
+        stored = read_record(self.folder, self.name)
+        if stored and stored["uid"] == self.record["uid"] and stored | changes != stored:
+            write_record(self.folder, stored | changes)
+        self.record = self.record | changes
+
+    def check_sound(self) -> None:
+        if self.record.get("damaged"):
+            raise self._damage()
+
+    def _set_aside(self) -> Damaged:
+        with suppress(OSError):
+            self.update_record(damaged=True)
+        return self._damage()
+
+    def _damage(self) -> Damaged:
+        return Damaged(
+            f"The index of {self.name} is damaged. `codecite index {self.name}` rebuilds it, and "
+            f"`codecite remove {self.name}` deletes it"
+        )
+
+    def delete_index(self) -> None:
+        """Keeps the clone, and the texts that a model wrote for reports."""
+        self.chroma.drop()
+        close_below(self.folder)
+        shutil.rmtree(self.folder / "chroma", ignore_errors=True)
+        for file in (*self.folder.glob("index.sqlite*"), self.folder / "chroma.json"):
+            file.unlink(missing_ok=True)
+
+    def unload(self) -> None:
+        """Free the memory of the snapshots that nobody is reading."""
+        self._open.cache_clear()
 
     @contextmanager
     def lock(self, purpose: str, progress: OnProgress | None = None) -> Iterator[None]:
@@ -115,6 +142,7 @@ class Repository:
 
     def snapshot(self, ref: str | None) -> Snapshot | None:
         """The snapshot last indexed for `ref`."""
+        self.check_sound()
         if ref is None:
             rows = [(number,) for _, number in self.refs()]
         else:
@@ -128,6 +156,7 @@ class Repository:
         return None
 
     def describe(self) -> RepoInfo:
+        self.check_sound()
         rows = self.db.rows(
             "SELECT name, commit_id, edited, length(file_ids) / 8, embedder, updated "
             "FROM refs JOIN snapshots ON id = snapshot"

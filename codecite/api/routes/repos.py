@@ -12,7 +12,7 @@ from codecite.api.jobs import Job
 from codecite.api.service import Admin, Caller, Service, Serving
 from codecite.api.sources import permitted
 from codecite.errors import NotFound
-from codecite.records import RepoInfo
+from codecite.records import DamagedRepo, RepoInfo
 
 router = APIRouter(prefix="/v1", tags=["Repositories"])
 
@@ -31,6 +31,8 @@ class Index(RequestBody):
 @dataclass(frozen=True, slots=True)
 class RepoList:
     repos: list[RepoInfo]
+    damaged: list[DamagedRepo]
+    """For admins: the repositories that are set aside until they are indexed again."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,14 +52,20 @@ def accepted(job: Job) -> Response:
 @router.get("/repos", response_model=RepoList)
 def repos(service: Serving, grant: Caller) -> Response:
     """The indexed repositories that the token may see."""
-    return Json(RepoList([repo for repo in service.cc.repos() if grant.sees(repo.name)]))
+    sound, damaged = service.cc.inventory()
+    return Json(
+        RepoList(
+            [repo for repo in sound if grant.sees(repo.name)],
+            [repo for repo in damaged if grant.admin and grant.sees(repo.name)],
+        )
+    )
 
 
 @router.post("/repos", status_code=202, response_model=Job)
 def index(body: Index, service: Serving, grant: Admin) -> Response:
     """Index or refresh a repository, as a job. Needs admin rights."""
     name, source = body.name, body.source
-    if name in (None, source) and grant.sees(source) and source in service.cc.names():
+    if name in (None, source) and grant.sees(source) and service.cc.has(source):
         name = source
     elif grant.repos is not None:
         # It could otherwise read any repository, by indexing it under a name of its list.

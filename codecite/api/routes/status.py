@@ -1,5 +1,7 @@
 """What probes, Prometheus and the page ask about the server itself."""
 
+import os
+from contextlib import ExitStack
 from dataclasses import dataclass
 
 from fastapi import APIRouter, Response
@@ -11,6 +13,7 @@ from codecite.api.service import Caller, Serving
 from codecite.errors import CodeciteError, Unavailable
 
 router = APIRouter(tags=["Running"])
+_SPARE_HANDLES = 32  # about what a question needs to open a repository and run git
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,13 +38,16 @@ async def health() -> Health:
 
 @router.get("/readyz")
 def ready(service: Serving) -> Health:
-    """Whether the stores can be read. Needs no token."""
+    """Whether the stores can be read, and file handles are left. Needs no token."""
     try:
+        with ExitStack() as spare:
+            for _ in range(_SPARE_HANDLES):
+                spare.callback(os.close, os.open(os.devnull, os.O_RDONLY))
         service.cc.names()
         service.jobs.latest(None, 1)
     except (CodeciteError, OSError):
         log("Not ready", failed=True)  # The cause may name a repository.
-        raise Unavailable("The stores cannot be read. The server's log says why") from None
+        raise Unavailable("The server cannot answer questions now. Its log says why") from None
     return Health()
 
 
