@@ -9,6 +9,7 @@ from codecite.graph.commits import Commit
 
 _K1, _B = 1.2, 0.75  # BM25's usual values
 _SUBJECT_WEIGHT = 3  # a subject says what a commit is about; a body mentions much else
+_LEAST_SHARE = 0.5  # of the best score; below it, a message has only the commonest of the words
 _MOST_WORDS = 12  # each is one more pattern for git to try on every message
 
 
@@ -27,7 +28,7 @@ def search_words(text: str) -> list[str]:
 
 
 def rank_commits(commits: Sequence[Commit], text: str) -> list[Commit]:
-    """The commits that have a word of `text`, best first, and in their own order where tied."""
+    """The commits that match `text` well, best first, and in their own order where tied."""
     lengths = [_SUBJECT_WEIGHT * len(c.subject) + len(c.body) for c in commits]
     mean_length = max(sum(lengths), 1) / max(len(commits), 1)
     scores = [0.0] * len(commits)
@@ -49,4 +50,5 @@ def rank_commits(commits: Sequence[Commit], text: str) -> list[Commit]:
             norm = _K1 * (1 - _B + _B * lengths[at] / mean_length)
             scores[at] += idf * count / (count + norm)
     order = sorted(range(len(commits)), key=lambda at: -scores[at])
-    return [commits[at] for at in order if scores[at]]
+    least = _LEAST_SHARE * max(scores, default=0)
+    return [commits[at] for at in order if scores[at] > least]

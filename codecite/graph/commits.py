@@ -60,9 +60,13 @@ class CommitReader:
         for entry in _COMMIT_START.split(output.decode(errors="replace"))[1:]:
             *message, patch = (field.strip("\n") for field in entry.split("\0", 5))
             if len(message) == 5:
-                shown = "".join(filter(self._admits_patch, _FILE_START.split(patch)))
-                commits.append(Commit(*message, shown))
+                commit, author, date, subject, body = message
+                commits.append(Commit(commit, author, date, subject, body, self.shown_patch(patch)))
         return tuple(commits)
+
+    def shown_patch(self, patch: str) -> str:
+        """`patch` without the files that are ignored or skipped, by their path or their content."""
+        return "".join(filter(self._admits_patch, _FILE_START.split(patch)))
 
     def _admits_patch(self, patch: str) -> bool:
         paths = paths_in(patch)

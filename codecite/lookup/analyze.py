@@ -10,9 +10,10 @@ from codecite import human_language, words
 from codecite.lookup.context import WINDOW, Describe, Location, LookupContext
 from codecite.lookup.frames import split_frames
 from codecite.lookup.identifiers import correct_identifiers
-from codecite.lookup.intents import THIS, find_intents
+from codecite.lookup.intents import THIS, find_intents, wants_every
 from codecite.lookup.links import HostLink, find_line_references, find_links
 from codecite.lookup.locations import place_of_link, places_of
+from codecite.lookup.versions import follow_versions
 from codecite.retrieval.analysis import OpenSnapshot, QueryAnalysis
 from codecite.retrieval.query import Query
 from codecite.settings import DEFAULT_EMBEDDER
@@ -41,7 +42,10 @@ def analyze_query(
     links = find_links(text)
     text = _read_links(links, text, lookup)
     frames, text = split_frames(text)
-    text = _read_line_references(human_language.spaced(text), lookup)
+    text = human_language.spaced(text)
+    if not (links or patch):  # which name their own commit
+        text = follow_versions(text, lookup)
+    text = _read_line_references(text, lookup)
     _pin_places(lookup)
     if frames:
         from codecite.lookup.tracebacks import follow_frames
@@ -50,17 +54,22 @@ def analyze_query(
 
     with lookup.attempt("The question's names were not checked"):
         text = correct_identifiers(text, lookup)
-    requests = find_intents(text)
-    impact = next((request for request in requests if request.kind == "impact"), None)
+    intents = find_intents(text)
+    impact = next((intent for intent in intents if intent.kind == "impact"), None)
     changes = [link for link in links[:_MOST_LINKS] if link.change]
     if patch or changes or impact or _REVISION.search(text):
         from codecite.lookup.changes import follow_changes
 
         follow_changes(text, patch, changes, impact, lookup)
-    if requests := [request for request in requests if request is not impact]:
+    if intents := [intent for intent in intents if intent is not impact]:
         from codecite.lookup.run_intents import run_intents
 
-        run_intents(requests, text, lookup)
+        run_intents(intents, text, lookup)
+    elif not lookup.analysis.findings and wants_every(text):
+        from codecite.lookup.run_intents import warn_of_sample
+
+        with lookup.attempt("The question's names were not looked up"):
+            warn_of_sample(text, lookup)
 
     lookup.analysis.text = text if text.strip() else query.text
     if lookup.chinese or human_language.is_foreign(text):

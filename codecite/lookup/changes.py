@@ -28,7 +28,7 @@ def follow_changes(
     text: str,
     patch: str | None,
     links: list[HostLink],
-    request: Intent | None,
+    intent: Intent | None,
     lookup: LookupContext,
 ) -> None:
     with lookup.attempt("The impact of the change could not be worked out"):
@@ -43,31 +43,32 @@ def follow_changes(
             if snapshot.repository.remote and change and change.startswith(link.repository):
                 change = snapshot.repository.remote + change.removeprefix(link.repository)
             _report(snapshot, change, None, lookup)
-        elif _ASKS.search(text):
+        elif intent or _ASKS.search(text):
             for snapshot in lookup.asked:
-                for change in _named_changes(text, request, snapshot)[:1]:
+                for change in _named_changes(text, intent, snapshot)[:1]:
                     _report(snapshot, change, None, lookup)
 
 
-def _named_changes(text: str, request: Intent | None, snapshot: Snapshot) -> list[str | None]:
+def _named_changes(text: str, intent: Intent | None, snapshot: Snapshot) -> list[str | None]:
     """Only what git knows counts: `1..10` and a stray hash are just words."""
-    git, details = snapshot.repository.git, request.details if request else {}
+    git = snapshot.repository.git
+    classes, names = (intent.classes, intent.names) if intent else (frozenset(), ())
     if git is None:
         return []
-    if "pull" in details:
+    if "pull" in classes and names and names[0].text.isdecimal():
         if not (remote := snapshot.repository.remote):
             raise BadInput(f"{snapshot.repo} has no remote to fetch a pull request from")
         kind = "-/merge_requests" if "gitlab" in remote.split("/")[2] else "pull"
-        return [f"{remote}/{kind}/{details['pull']}"]
+        return [f"{remote}/{kind}/{names[0].text}"]
     words = [token.strip("`") for token in tokens(text)]
     named = [word for word in words if ".." in word.strip(".") or _COMMIT.fullmatch(word)]
-    named += [details[key].strip("`") for key in ("branch", "named") if key in details]
+    named += [name.text for name in names if "branch" in classes]
     for change in named[:_MOST_TRIED]:
         with suppress(BadInput):
             ends = re.split(r"\.\.\.?", change, maxsplit=1)
             if all(git.find(end) or git.find(f"origin/{end}") for end in ends):
                 return [change]
-    return ["HEAD"] if "last" in details else [None] if "tree" in details else []
+    return ["HEAD"] if "last_commit" in classes else [None] if "work_tree" in classes else []
 
 
 def _report(asked: Snapshot, change: str | None, patch: str | None, lookup: LookupContext) -> None:
@@ -77,9 +78,7 @@ def _report(asked: Snapshot, change: str | None, patch: str | None, lookup: Look
     snapshot = asked
     if impact.head and (impact.head != asked.commit or asked.edited):
         snapshot = lookup.open_snapshot(asked.repo, impact.head)
-        lookup.analysis.snapshots = [
-            snapshot if s is asked else s for s in lookup.analysis.snapshots
-        ]
+        lookup.move(asked, snapshot)
     command = f"impact {change}" if change else "impact"
 
     def section(title: str, total: int, facts: list[Fact]) -> None:

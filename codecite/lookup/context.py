@@ -71,6 +71,17 @@ class LookupContext:
         if (finding := Finding(title, tuple(facts))) not in self.analysis.findings:
             self.analysis.findings.append(finding)
 
+    def add(self, snapshot: Snapshot, findings: Iterable[Finding]) -> None:
+        """Report findings, and pin the lines that they cite."""
+        for finding in findings:
+            self.report(snapshot, finding.title, finding.facts)
+            for span in (span for fact in finding.facts for span in fact.spans):
+                self.pin(Location(snapshot, span.path, span.start_line, span.end_line))
+
+    def move(self, snapshot: Snapshot, other: Snapshot) -> None:
+        """Search `other`, the same repository at another commit, in place of `snapshot`."""
+        self.analysis.snapshots = [other if s is snapshot else s for s in self.analysis.snapshots]
+
     def pin(self, place: Location, *, asked: bool = False) -> None:
         """Add the lines that are not pinned yet. Those `asked` for may take the whole budget."""
         snapshot, path, start, end = place

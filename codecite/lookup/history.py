@@ -1,18 +1,27 @@
-"""History as findings: who last changed the lines, the commits before that, and renames."""
+"""History as findings: who last changed the lines, the commits to them, and renames."""
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 
+from codecite import words
 from codecite.graph.commits import Commit
 from codecite.graph.history import History
 from codecite.graph.renames import Rename
+from codecite.i18n import Translator
 from codecite.lookup.context import LookupContext, cite
+from codecite.lookup.glossary import translate
 from codecite.lookup.subjects import Subject
 from codecite.markup import code, prose
-from codecite.records import Fact, Span
+from codecite.records import Fact, Finding, Span
 from codecite.store.snapshot import Snapshot
 
 _MOST_COMMITS = 10
+_MOST_MATCHES = 5
+_ASKS_WHEN = re.compile(
+    r"(?i)\b(?:chang(?:e|ed)|commits?|versions?|history|since"
+    r"|recently|get|got|made|turned|how come)\b"
+)
 _MOST_DEFINITIONS = 3
 _LONGEST_REASON = 400
 _MOST_CHANGED_LINES = 6
@@ -35,22 +44,46 @@ def list_history(subject: Subject, lookup: LookupContext) -> None:
 def list_commits(snapshot: Snapshot, path: str | None, lookup: LookupContext) -> None:
     commits = _history(snapshot, lookup).log(path, limit=_MOST_COMMITS)
     title = lookup.t("The latest commits to {path}", path=code(path or snapshot.repo))
-    lookup.report(snapshot, title, (Fact(_told(commit)) for commit in commits))
+    lookup.report(snapshot, title, (Fact(_with_reason(commit)) for commit in commits))
+
+
+def commits_about(
+    snapshot: Snapshot, text: str, t: Translator, path: str | None = None
+) -> list[Finding]:
+    """When and why a behaviour changed: the commits whose messages best match `text`."""
+    found = History(snapshot).search(text, path, _MOST_MATCHES)
+    facts = [Fact(_with_reason(commit)) for commit in found.commits]
+    facts = facts or [Fact(t("No commit message has these words."))]
+    if found.cut_short:
+        facts.append(Fact(t("The search was cut short before the oldest commits.")))
+    return [Finding(t("Commits that best match {topic}", topic=code(text)), tuple(facts))]
+
+
+def list_reasons(clause: str, lookup: LookupContext) -> None:
+    """For a clause such as "why was following redirects turned off"."""
+    english = f"{clause} {translate(clause, first_sense=True)}" if lookup.chinese else clause
+    found = words.IDENTIFIER.findall(_ASKS_WHEN.sub("", english))
+    topic = " ".join(
+        word for word in found if word.isascii() and word.lower() not in words.STOPWORDS
+    )
+    for snapshot in lookup.analysis.snapshots if topic else ():
+        _history(snapshot, lookup)
+        lookup.add(snapshot, commits_about(snapshot, topic, lookup.t))
 
 
 def report_renames(snapshot: Snapshot, steps: Sequence[Rename], lookup: LookupContext) -> None:
     facts = []
     for step in steps:
-        old, told = code(step.old), _headline(step.commit)
+        old, described = code(step.old), headline(step.commit)
         if step.new is None:
-            facts.append(Fact(lookup.t("{old} was removed in {commit}", old=old, commit=told)))
+            facts.append(Fact(lookup.t("{old} was removed in {commit}", old=old, commit=described)))
             continue
         new = code(step.new)
         spans: tuple[Span, ...] = ()
         for defined in lookup.graph(snapshot).find(step.new)[:_MOST_DEFINITIONS]:
             spans += cite(snapshot, defined.path, defined.line)
             lookup.pin_definition(snapshot, defined.path, defined.line)
-        text = lookup.t("{old} became {new} in {commit}", old=old, new=new, commit=told)
+        text = lookup.t("{old} became {new} in {commit}", old=old, new=new, commit=described)
         facts.append(Fact(text, spans))
     title = lookup.t("What became of {name}", name=code(steps[0].old))
     lookup.report(snapshot, title, facts)
@@ -63,7 +96,7 @@ def _list_lines(snapshot: Snapshot, path: str, start: int, end: int, lookup: Loo
     for run in history.blame(path, start, end):
         owned[run.commit] += cite(snapshot, path, run.start_line, run.end_line)
     facts = [
-        Fact(_headline(commit) if commit else lookup.t("Not committed yet"), tuple(at))
+        Fact(headline(commit) if commit else lookup.t("Not committed yet"), tuple(at))
         for commit, at in sorted(
             owned.items(), key=lambda item: item[0].date if item[0] else "~", reverse=True
         )
@@ -75,8 +108,8 @@ def _list_lines(snapshot: Snapshot, path: str, start: int, end: int, lookup: Loo
     if len(commits) == _MOST_COMMITS:
         title += lookup.t(" (the latest {count})", count=_MOST_COMMITS)
     if commits:
-        told = (Fact(_told(commit, changes=commit is commits[0])) for commit in commits)
-        lookup.report(snapshot, title, told)
+        described = (Fact(_with_reason(commit, changes=commit is commits[0])) for commit in commits)
+        lookup.report(snapshot, title, described)
 
 
 def _history(snapshot: Snapshot, lookup: LookupContext) -> History:
@@ -89,17 +122,17 @@ def _history(snapshot: Snapshot, lookup: LookupContext) -> History:
     return history
 
 
-def _headline(commit: Commit) -> str:
+def headline(commit: Commit) -> str:
     return (
         f"{code(commit.id[:10])} ({commit.date}, {prose(commit.author)}): {prose(commit.subject)}"
     )
 
 
-def _told(commit: Commit, *, changes: bool = False) -> str:
+def _with_reason(commit: Commit, *, changes: bool = False) -> str:
     """The headline, the start of the reason that the message gives, and some changed lines."""
     reason = " ".join(commit.body.partition("\n\n")[0].split())
     cut = "…" * (len(reason) > _LONGEST_REASON)
-    text = _headline(commit) + f" — {prose(reason[:_LONGEST_REASON])}{cut}" * bool(reason)
+    text = headline(commit) + f" — {prose(reason[:_LONGEST_REASON])}{cut}" * bool(reason)
     hunks = commit.patch.partition("\n@@")[2].split("\n") if changes else []
     changed = [f"{line[0]} {line[1:].strip()[:160]}" for line in hunks if line[:1] in ("+", "-")]
     shown = changed if len(changed) <= _MOST_CHANGED_LINES else []

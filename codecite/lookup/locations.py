@@ -50,9 +50,7 @@ def place_of_link(link: HostLink, lookup: LookupContext) -> Location:
         unchanged = commit == owner.commit and path not in owner.edited
         snapshot = owner if unchanged else lookup.open_snapshot(owner.repo, commit)
         place = _place(snapshot, path, link.start, link.end)
-        lookup.analysis.snapshots = [
-            snapshot if s is owner else s for s in lookup.analysis.snapshots
-        ]
+        lookup.move(owner, snapshot)
         return place
     if copy := _plain_copy(link, lookup):
         return copy

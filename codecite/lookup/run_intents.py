@@ -1,4 +1,4 @@
-"""Each request that a question makes, handed to the code that computes its answer."""
+"""Computes the list that each of a question's intents asks for."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -8,9 +8,12 @@ from codecite.graph.drift import find_drift
 from codecite.lookup import graph_findings, history, test_examples
 from codecite.lookup.context import Location, LookupContext
 from codecite.lookup.glossary import translate
+from codecite.lookup.identifiers import occurs
 from codecite.lookup.intents import THIS, Intent
 from codecite.lookup.neighbors import report_drift
+from codecite.lookup.owners import owners_of, paths_called
 from codecite.lookup.subjects import Subject, mentioned, subjects_of
+from codecite.markup import code
 from codecite.store.snapshot import Snapshot
 
 _PINNED_DRIFTS = 6
@@ -26,44 +29,86 @@ _ABOUT_A_SUBJECT: dict[str, tuple[Callable[[Subject, LookupContext], None], ...]
     "new_test": (test_examples.show_test_pattern,),
     "history": (history.list_history,),
 }
-# The wording of each key also fits the kinds beside it, which were not meant.
-_HIDES: dict[str, tuple[str, ...]] = {
-    "new_test": ("tests",),
-    "tests": ("callers", "usages"),
-    "overview": ("tour",),
-}
 
 
-def run_intents(requests: list[Intent], text: str, lookup: LookupContext) -> None:
-    hidden = {kind for request in requests for kind in _HIDES.get(request.kind, ())}
-    for request in requests:
-        if request.kind not in hidden:
-            with lookup.attempt(f"The {request.kind.replace('_', ' ')} could not be worked out"):
-                _meet(request, text, lookup)
+def run_intents(intents: list[Intent], text: str, lookup: LookupContext) -> None:
+    for intent in intents:
+        with lookup.attempt(f"The {intent.kind.replace('_', ' ')} could not be worked out"):
+            _run(intent, text, lookup)
 
 
-def _meet(request: Intent, text: str, lookup: LookupContext) -> None:
-    kind, names = request.kind, request.names
+def warn_of_sample(text: str, lookup: LookupContext) -> None:
+    """For a question that expects a list and gets none, lest the search's hits pass for one."""
+    for subject in mentioned(text, lookup)[:1]:
+        lookup.warn(
+            lookup.t(
+                'These are the best matches, not a complete list. For one, ask "where is {name} '
+                'used?", "who calls {name}?" or "which tests cover {name}?"',
+                name=code(subject.label),
+            )
+        )
+
+
+def _run(intent: Intent, text: str, lookup: LookupContext) -> None:
+    kind, names = intent.kind, intent.names
     if kind == "cycles":
         for snapshot in lookup.analysis.snapshots:
             graph_findings.list_cycles(snapshot, lookup)
+    elif kind == "commits":
+        for snapshot in lookup.analysis.snapshots:
+            history.list_commits(snapshot, None, lookup)
+    elif kind == "why_changed":
+        history.list_reasons(intent.clause, lookup)
+    elif kind == "owners":
+        _list_owners(intent, text, lookup)
     elif kind == "drift":
         _list_drift(text, lookup)
     elif kind in ("overview", "tour"):
-        _explain(request, text, lookup)
+        _explain(intent, text, lookup)
     elif kind == "chain":
         sources, targets = (subjects_of(name, text, lookup) for name in names)
         for source in sources:
             for target in targets:
                 if source.definitions and source.snapshot is target.snapshot:
                     graph_findings.list_chain(source, target, lookup)
-    elif "all" in request.details:
-        for snapshot in lookup.analysis.snapshots:
-            history.list_commits(snapshot, None, lookup)
     else:
-        for subject in subjects_of(names[0] if names else None, text, lookup):
-            for compute in _ABOUT_A_SUBJECT[kind]:
-                compute(subject, lookup)
+        _list_about_subject(intent, text, lookup)
+
+
+def _list_about_subject(intent: Intent, text: str, lookup: LookupContext) -> None:
+    name = next(iter(intent.names), None)
+    reported = len(lookup.analysis.findings)
+    for subject in subjects_of(name, text, lookup):
+        for compute in _ABOUT_A_SUBJECT[intent.kind]:
+            compute(subject, lookup)
+    if len(lookup.analysis.findings) > reported or not name or name.text == THIS:
+        return
+    if intent.kind == "history" and not name.marked:  # "when did redirects change?"
+        history.list_reasons(intent.clause, lookup)
+    elif intent.kind != "new_test" and any(occurs(name.text, s) for s in lookup.analysis.snapshots):
+        lookup.warn(
+            lookup.t(
+                "No such list could be computed for {name}, so these are the best matches, not a "
+                "complete list",
+                name=code(name.text),
+            )
+        )
+
+
+def _list_owners(intent: Intent, text: str, lookup: LookupContext) -> None:
+    name = next(iter(intent.names), None)
+    snapshots = lookup.analysis.snapshots
+    if name is None:
+        targets = [(snapshot, "") for snapshot in snapshots]
+    else:
+        called = name.text if name.text.isascii() else translate(name.text, first_sense=True)
+        targets = [(s, path) for s in snapshots for path in paths_called(s, called)]
+    for subject in subjects_of(name, text, lookup) if not targets and name and name.marked else ():
+        files = [subject.place.path] if subject.place else [d.path for d in subject.definitions]
+        targets += [(subject.snapshot, path) for path in files[:1]]
+    for snapshot, path in targets:
+        lookup.add(snapshot, owners_of(snapshot, path, lookup.t))
+        lookup.analysis.hints += f" {path}"
 
 
 def _list_drift(text: str, lookup: LookupContext) -> None:
@@ -82,18 +127,16 @@ def _list_drift(text: str, lookup: LookupContext) -> None:
             lookup.pin_around(Location(snapshot, drift.path, drift.line, drift.line))
 
 
-def _explain(request: Intent, text: str, lookup: LookupContext) -> None:
+def _explain(intent: Intent, text: str, lookup: LookupContext) -> None:
     targets: list[tuple[Snapshot, str | None]]
-    topic = request.details.get("topic", "").strip()
-    if request.kind == "overview":
+    if intent.kind == "overview":
         targets = [(snapshot, None) for snapshot in lookup.analysis.snapshots]
-    elif request.names or topic.lower() in (THIS, "it", "that"):
-        subjects = subjects_of(next(iter(request.names), None), text, lookup)
+    elif (name := intent.names[0]).marked:
+        subjects = subjects_of(name, text, lookup)
         targets = [(subject.snapshot, subject.key) for subject in subjects if subject.definitions]
     else:
-        english = topic if topic.isascii() else translate(topic, first_sense=True)
-        named = " ".join(word.strip("`") for word in (topic, english)[bool(english)].split())
-        targets = [(snapshot, named) for snapshot in lookup.analysis.snapshots]
+        english = name.text if name.text.isascii() else translate(name.text, first_sense=True)
+        targets = [(snapshot, english or name.text) for snapshot in lookup.analysis.snapshots]
 
     for snapshot, target in targets:
         with suppress(NotFound):  # the topic is no part of the code, so the search answers

@@ -1,3 +1,6 @@
+import tomllib
+from pathlib import Path
+
 import pytest
 
 from codecite.lookup.intents import find_intents
@@ -52,6 +55,9 @@ def test_a_request_about_a_name_is_recognised(kind, text):
         ("overview", "介绍一下这个项目"),
         ("tour", "walk me through the checkpoint code"),
         ("chain", "how does a_b reach c_d?"),
+        ("owners", "who owns the binding package?"),
+        ("why_changed", "why was following redirects turned off by default"),
+        ("commits", "what changed recently?"),
         ("usages", "which uses are left?"),
         ("tests", "and its tests?"),
         ("callers", "what about its callers"),
@@ -75,6 +81,9 @@ def test_other_requests_are_recognised(kind, text):
         "How does the overview page get its numbers?",
         "What is the history of a response made of?",
         "Which tests are slow?",
+        "who's on call this week?",
+        "testing with curl, I get a 200 back",
+        "walk me through a request from the socket to my handler",
         "Explain how retries work",
         "循环引用的对象是怎么序列化的",
         "缓存在哪里使用了锁",
@@ -82,3 +91,17 @@ def test_other_requests_are_recognised(kind, text):
 )
 def test_an_ordinary_question_asks_for_nothing(text):
     assert find_intents(text) == []
+
+
+def test_most_wordings_that_it_was_not_tuned_on_are_recognised():
+    wordings = tomllib.loads(Path(__file__).with_name("held_out_wordings.toml").read_text("utf-8"))
+    ordinary = wordings.pop("none")
+    assert sum(bool(find_intents(text)) for text in ordinary) <= 0.05 * len(ordinary)
+    found = [
+        (kind, [intent.kind for intent in find_intents(text)])
+        for kind, texts in wordings.items()
+        for text in texts
+    ]
+    right = sum(kinds == [kind] for kind, kinds in found)
+    wrong = sum(kinds not in ([kind], []) for kind, kinds in found)
+    assert right >= 0.8 * len(found) and wrong <= 0.03 * len(found)
