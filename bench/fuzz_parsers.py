@@ -20,11 +20,13 @@ from markdown_it import MarkdownIt
 
 from bench.mutation import spliced
 from codecite import Codecite, Settings
-from codecite.answer.phrases import ENGLISH
+from codecite.answer.builder import AnswerBuilder
 from codecite.answer.registry import CitationRegistry
 from codecite.answer.validator import CitationValidator
 from codecite.errors import BadInput
 from codecite.eval.loading import load_suite
+from codecite.i18n import Translator
+from codecite.lookup.results import Excerpt
 from codecite.store.snapshot import Snapshot
 
 Trial = Callable[[random.Random], str | None]
@@ -78,32 +80,33 @@ def damaged(seed: str, donors: Sequence[str], chance: random.Random) -> str:
     return spliced(seed, donors, _ODD, 6, chance)
 
 
-def checked(reply: str, size: int, snapshot: Snapshot) -> CitationRegistry:
-    ledger = CitationRegistry()
-    ledger.show(ledger.number(snapshot.span("tax.py", *lines)) for lines in ((1, 1), (3, 6)))
-    checker = CitationValidator([snapshot], ledger, ENGLISH)
+def checked(reply: str, size: int, snapshot: Snapshot) -> AnswerBuilder:
+    registry, builder = CitationRegistry([snapshot]), AnswerBuilder(Translator("en"))
+    for lines in ((1, 1), (3, 6)):
+        registry.add(Excerpt.of(snapshot, [snapshot.span("tax.py", *lines)]))
+    checker = CitationValidator(registry, builder)
     for start in range(0, len(reply), size):
         list(checker.feed(reply[start : start + size]))
     list(checker.close())
     checker.release()
-    return ledger
+    return builder
 
 
 def reply_fault(reply: str, size: int, snapshot: Snapshot) -> str | None:
-    ledger = checked(reply, size, snapshot)
-    blocks = MarkdownIt().parse(ledger.text)
+    builder = checked(reply, size, snapshot)
+    blocks = MarkdownIt().enable("table").parse(builder.text)
     tokens = [*blocks, *(child for block in blocks for child in block.children or ())]
     texts = (token.content for token in tokens if token.type == "text")
     if {"link_open", "image", "html_inline", "html_block"} & {token.type for token in tokens}:
         return "a link or HTML"
-    if {int(n) for text in texts for n in re.findall(r"\[([0-9]+)\]", text)} - ledger.cited.keys():
+    if {int(n) for text in texts for n in re.findall(r"\[([0-9]+)\]", text)} - builder.cited.keys():
         return "a mark with no citation"
     lines = _CODE.split("\n")
     if any(
-        c.text != "\n".join(lines[c.start_line - 1 : c.end_line]) for c in ledger.cited.values()
+        c.text != "\n".join(lines[c.start_line - 1 : c.end_line]) for c in builder.cited.values()
     ):
         return "a false citation"
-    if checked(reply, len(reply) + 1, snapshot).text.rstrip() != ledger.text.rstrip():
+    if checked(reply, len(reply) + 1, snapshot).text.rstrip() != builder.text.rstrip():
         return f"another text in pieces of {size}"
     return None
 

@@ -11,7 +11,7 @@ from codecite.errors import BadInput, NotFound, Unavailable, redact
 from codecite.indexer import Indexer
 from codecite.ingest.embedding import Embedder
 from codecite.ingest.sources import Source, is_url, work_tree_of
-from codecite.lookup.analyze import analyze_query
+from codecite.lookup.search import Searcher
 from codecite.records import (
     Answer,
     Context,
@@ -37,6 +37,7 @@ if TYPE_CHECKING:
 
     from codecite.answer.answerer import Answerer
     from codecite.graph.queries import CodeGraph
+    from codecite.lookup.operations import Operations
     from codecite.report.guide import Guide
 
 __all__ = ["Codecite", "Database", "work_tree_of"]
@@ -52,8 +53,8 @@ class Codecite:
     refreshed as needed, and `progress` hears of that work. With `names_only`, as on a server,
     only indexed names are taken and the current directory means nothing.
 
-    `snapshot`, `answerer`, `inventory`, `has` and the `check_` methods serve our own front ends,
-    and may change.
+    `snapshot`, `answerer`, `operations`, `inventory`, `has` and the `check_` methods serve our own
+    front ends, and may change.
     """
 
     def __init__(
@@ -69,7 +70,7 @@ class Codecite:
         self._catalog = Catalog(self.settings)
         self._embedder = Embedder(self.settings.embedder)
         self._indexer = Indexer(self.settings, self._catalog, self._embedder)
-        self._retriever = Retriever(self._embedder)
+        self._searcher = Searcher(Retriever(self._embedder), self.snapshot, _describe)
         self._loaded_answerer: Answerer | None = None
         self._loading = threading.Lock()
 
@@ -132,7 +133,7 @@ class Codecite:
         wanted = Query(
             query, size, tuple(paths), tuple(languages), tuple(history), explain, signals
         )
-        return self._retrieve(wanted, self._snapshots(repos, ref))
+        return self._searcher.search(wanted, self._snapshots(repos, ref))[0]
 
     def stream(
         self,
@@ -146,25 +147,27 @@ class Codecite:
         history: Sequence[Turn] = (),
         llm: str | None = None,
         deep: bool = False,
+        one_pass: bool = False,
         spans: Sequence[Span] | None = None,
         cancel: threading.Event | None = None,
     ) -> Iterator[Event]:
         """Answer as events: `Sources`, any `Step` and `Text`, and last the `Answer`.
 
-        Bad input raises here, before the first event. Given `spans` replace retrieval. Setting
-        `cancel`, or closing the iterator, stops the LLM.
+        Bad input raises here, before the first event. The LLM searches further by itself, unless
+        `one_pass` is set or given `spans` replace retrieval. Setting `cancel`, or closing the
+        iterator, stops it.
         """
         size = self.settings.budget if budget is None else budget
         query = Query(question, size, tuple(paths), tuple(languages), tuple(history))
-        snapshots = self._snapshots(repos, ref)
-
-        def retrieve(wanted: Query) -> Context:
-            if spans is not None:
-                return Context(tuple(spans))
-            return self._retrieve(wanted, snapshots)
-
+        if deep and one_pass:
+            raise BadInput("An answer is either deep or from one pass, not both")
         return self.answerer.stream(
-            query, snapshots, retrieve, llm=llm, deep=deep, cancel=cancel or threading.Event()
+            query,
+            self._snapshots(repos, ref),
+            llm=llm,
+            depth="deep" if deep else "one_pass" if one_pass else "default",
+            cancel=cancel or threading.Event(),
+            given=None if spans is None else Context(tuple(spans)),
         )
 
     def ask(
@@ -179,6 +182,7 @@ class Codecite:
         history: Sequence[Turn] = (),
         llm: str | None = None,
         deep: bool = False,
+        one_pass: bool = False,
         spans: Sequence[Span] | None = None,
     ) -> Answer:
         """The last event of `stream`."""
@@ -192,6 +196,7 @@ class Codecite:
             history=history,
             llm=llm,
             deep=deep,
+            one_pass=one_pass,
             spans=spans,
         )
         answer = deque(events, maxlen=1)[0]
@@ -231,6 +236,14 @@ class Codecite:
         graph = self.graph(repo, ref)
         return Guide(graph, lambda: self.answerer.writer([graph.snapshot], llm, cancel))
 
+    def operations(self, repo: StrPath | None, ref: str | None, budget: int) -> "Operations":
+        """What a model's tools run: grep, outlines, definitions, commits and the like."""
+        from codecite.lookup.operations import Operations
+
+        return Operations(
+            self._searcher, Query("tools", budget), [self.snapshot(repo, ref)], budget
+        )
+
     def retriever(
         self, *, repos: Repos = (), ref: str | None = None, budget: int | None = None
     ) -> "BaseRetriever":
@@ -265,7 +278,7 @@ class Codecite:
             if self._loaded_answerer is None:
                 from codecite.answer.answerer import Answerer
 
-                self._loaded_answerer = Answerer(self.settings, self.snapshot)
+                self._loaded_answerer = Answerer(self.settings, self._searcher)
             return self._loaded_answerer
 
     def snapshot(self, repo: StrPath | None = None, ref: str | None = None) -> Snapshot:
@@ -279,10 +292,6 @@ class Codecite:
         if self._names_only or not (is_url(given) or os.path.exists(given)):  # noqa: PTH110
             raise NotFound(f"Unknown repository {given!r}. `codecite repos` lists the indexed ones")
         return self._indexer.refresh(Source.parse(given), None, ref, self._progress)
-
-    def _retrieve(self, query: Query, snapshots: list[Snapshot]) -> Context:
-        analysis = analyze_query(query, snapshots, self.snapshot, _describe)
-        return self._retriever.retrieve(query, analysis)
 
     def _snapshots(self, repos: Repos, ref: str | None) -> list[Snapshot]:
         given = [repos] if isinstance(repos, str | os.PathLike) else list(repos)

@@ -53,6 +53,15 @@ class Span:
         url = self.url and with_lines(self.url, start, end)
         return replace(self, start_line=start, end_line=end, text="\n".join(lines), url=url)
 
+    def joined(self, other: "Span") -> Self:
+        """One span of both. `other` is of the same file, and overlaps or touches this one."""
+        lines = dict(enumerate(self.text.split("\n"), self.start_line))
+        lines.update(enumerate(other.text.split("\n"), other.start_line))
+        text = "\n".join(lines[number] for number in sorted(lines))
+        symbol = self.symbol if self.symbol == other.symbol else None
+        whole = replace(self, start_line=min(lines), text=text, symbol=symbol)
+        return whole.part(min(lines), max(lines))
+
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Citation(Span):
@@ -75,6 +84,8 @@ class Finding:
 
     title: str
     facts: tuple[Fact, ...]
+    background: bool = False
+    """The question did not ask for it as a list. A model sees it, and its answer leaves it out."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -113,6 +124,7 @@ class Usage:
     citations_valid: int = 0
     unknown_names: int = 0
     """Paths and identifiers that the LLM named and the repositories do not hold."""
+    model_calls: int = 0
 
 
 MODEL_FAILED = "No model answered."
@@ -134,7 +146,7 @@ class Answer:
 
 @dataclass(frozen=True, slots=True)
 class Sources:
-    """The event that opens an answer: the numbered sources that the model is shown."""
+    """The event that opens an answer: the first hits. Their ids are negative, and never cited."""
 
     sources: tuple[Citation, ...]
 

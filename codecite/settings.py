@@ -101,9 +101,10 @@ class Settings(SettingsTable):
     llm_temperature: float | None = Field(default=None, ge=0, le=2)
     llm_effort: str | None = Field(default=None, pattern="^[a-z]+$")
     llm_timeout: float = Field(default=120, gt=0)
+    ask_steps: int = Field(default=4, ge=1)
     deep_steps: int = Field(default=8, ge=1)
-    deep_tokens: int = Field(default=150_000, ge=1)
-    deep_seconds: float = Field(default=180, gt=0)
+    deep_tokens: int = Field(default=300_000, ge=1)
+    deep_seconds: float = Field(default=300, gt=0)
 
     embedder: str = DEFAULT_EMBEDDER
     chroma_url: str | None = None

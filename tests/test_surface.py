@@ -30,20 +30,32 @@ from codecite.report.guide import Guide
 from codecite.report.records import Estimate, Report
 
 SNAPSHOT = Path(__file__).with_name("surface.txt")
-INTERNAL = {"snapshot", "inventory", "has", "answerer", "check_embedder", "check_vectors"}
+INTERNAL = {
+    "snapshot",
+    "inventory",
+    "has",
+    "answerer",
+    "operations",
+    "check_embedder",
+    "check_vectors",
+}
 # Of what `Codecite.graph` and `Codecite.guide` return, the methods that a command stands for.
 REACHED = {
     CodeGraph: ("refs", "callers", "callees", "chain", "tests", "cycles", "impact", "drift"),
     Guide: ("explain", "estimate", "report"),
 }
+ADDED_KEYWORDS = {"one_pass"}  # each gets its own line, so that a released line never changes
 PRINTED = (IndexResult, Report, Estimate, Summary, Comparison, Check)  # and no route's reply
 
 
 def call(owner, name):
     """A signature without annotations, whose text differs between versions of Python."""
     _, *given = inspect.signature(getattr(owner, name)).parameters.values()
-    bare = inspect.Signature([p.replace(annotation=p.empty) for p in given])
-    return re.sub(r"<function .*? at \w+>", "...", f"python {owner.__name__}.{name}{bare}")
+    given = [p.replace(annotation=p.empty) for p in given]
+    added = [p for p in given if p.name in ADDED_KEYWORDS and p.kind is p.KEYWORD_ONLY]
+    bare = inspect.Signature([p for p in given if p not in added])
+    yield re.sub(r"<function .*? at \w+>", "...", f"python {owner.__name__}.{name}{bare}")
+    yield from (f"python {owner.__name__}.{name} also takes {p}" for p in added)
 
 
 def python():
@@ -54,7 +66,7 @@ def python():
             yield f"python {name}({', '.join(field.name for field in dataclasses.fields(value))})"
     public = {name for name in vars(codecite.Codecite) if not name.startswith("_")} - INTERNAL
     for owner, names in {codecite.Codecite: ("__init__", *public), **REACHED}.items():
-        yield from (call(owner, name) for name in names)
+        yield from (line for name in names for line in call(owner, name))
 
 
 def commands(command, name="codecite"):

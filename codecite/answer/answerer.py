@@ -1,21 +1,19 @@
 """The door to answering. It keeps the models, so that each is loaded once."""
 
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from dataclasses import replace
 
-from codecite.answer.draft import Draft
-from codecite.answer.inquiry import Inquiry, OpenSnapshot, Retrieve
-from codecite.answer.phrases import phrases_for
-from codecite.answer.prompt import escape_prompt, source_budget
+from codecite.answer.pipeline import AnswerPipeline, AnswerRequest, Depth
+from codecite.answer.prompt import source_budget
 from codecite.answer.writer import Writer
 from codecite.errors import Unavailable
 from codecite.llm import servers, weights
-from codecite.llm.messages import Message, size
 from codecite.llm.models import ModelCache, is_small
 from codecite.llm.session import LLMSession, finish
 from codecite.llm.spec import ModelSpec, choose
-from codecite.records import Event
+from codecite.lookup.search import Searcher
+from codecite.records import Context, Event
 from codecite.retrieval.query import Query
 from codecite.settings import MIN_BUDGET, Settings
 from codecite.store.snapshot import Snapshot
@@ -24,47 +22,37 @@ from codecite.store.snapshot import Snapshot
 class Answerer:
     """Threads may share one."""
 
-    def __init__(self, settings: Settings, open_snapshot: OpenSnapshot) -> None:
+    def __init__(self, settings: Settings, searcher: Searcher) -> None:
         self._settings = settings
-        self._open = open_snapshot
         self._models = ModelCache(settings)
+        self._pipeline = AnswerPipeline(settings, searcher, self._models)
 
     def stream(
         self,
         query: Query,
         snapshots: Sequence[Snapshot],
-        retrieve: Retrieve,
         *,
         llm: str | None,
-        deep: bool,
+        depth: Depth,
         cancel: threading.Event,
+        given: Context | None = None,
     ) -> Iterator[Event]:
         """Bad input raises here. Once `cancel` is set, the iterator raises `Cancelled`."""
         spec = choose(llm, self._settings)
-        draft = Draft(snapshots, phrases_for(query.text), LLMSession(cancel))
-        may_write = spec is not None and _may_be_capable(spec)
-        if spec and may_write:
+        if spec and _may_be_capable(spec):
             fits = source_budget(self._models.room(spec), query.text, query.history)
             query = replace(query, budget=max(MIN_BUDGET, min(query.budget, fits)))
-        inquiry = Inquiry(query, retrieve, self._open, draft, self._settings)
-        return inquiry.events(self._models, spec, deep=deep, may_write=may_write)
+        events = self._pipeline.answer(AnswerRequest(query, snapshots, spec, depth, cancel, given))
+        return _after(next(events), events)
 
     def complete(self, system: str, prompt: str, *, llm: str | None = None) -> str:
         """One plain call, with no sources and no checks."""
         spec = choose(llm, self._settings)
         if spec is None:
             raise Unavailable("This needs an LLM: choose one with --llm or CODECITE_LLM")
-        calls = LLMSession(threading.Event())
-
-        def messages(room: int) -> list[Message]:
-            built = [Message("system", system), Message("user", escape_prompt(prompt))]
-            if size(built) > room:  # a judgement of half of the text would pass for a whole one
-                raise Unavailable(
-                    f"The prompt is too long for {spec.name}. Set CODECITE_LLM_WINDOW"
-                )
-            return built
-
-        return finish(calls.whole(finish(calls.load(self._models, spec)), messages)).text
+        cancel = threading.Event()
+        model = finish(LLMSession(cancel).load(self._models, spec))
+        return Writer(self._pipeline, model, (), cancel).complete(system, prompt)
 
     def check(self, llm: str | None = None) -> str:
         """Which model would answer. Downloads nothing, and raises with the fix."""
@@ -91,7 +79,13 @@ class Answerer:
             return None
         cancel = cancel or threading.Event()
         model = finish(LLMSession(cancel).load(self._models, spec))
-        return None if model.small else Writer(model, snapshots, self._settings.budget, cancel)
+        return None if model.small else Writer(self._pipeline, model, snapshots, cancel)
+
+
+def _after(first: Event, rest: Generator[Event, None, None]) -> Iterator[Event]:
+    """Unlike `itertools.chain`, closing this closes `rest`, which stops the model."""
+    yield first
+    yield from rest
 
 
 def _may_be_capable(spec: ModelSpec) -> bool:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from textwrap import shorten
 
 from codecite import markup, words
+from codecite.answer.builder import AnswerBuilder, marks
 from codecite.answer.excerpt import (
     Relevance,
     best_paragraphs,
@@ -14,11 +15,10 @@ from codecite.answer.excerpt import (
     line_scores,
     numbered,
 )
-from codecite.answer.phrases import Phrases
-from codecite.answer.registry import CitationRegistry, marks
 from codecite.ingest.roles import role_of
 from codecite.lookup.links import lines_pointed_at
-from codecite.records import Citation, Context, Finding, Span, Symbol, Text
+from codecite.lookup.results import snapshot_of
+from codecite.records import Citation, Context, Span, Symbol, Text
 from codecite.store.snapshot import Snapshot
 
 _LINE_LIMITS = (20, 12, 10)  # of each definition that is shown with its code
@@ -73,12 +73,11 @@ class Extract:
         question: str,
         context: Context,
         snapshots: Sequence[Snapshot],
-        ledger: CitationRegistry,
-        phrases: Phrases,
+        builder: AnswerBuilder,
     ) -> None:
         self._snapshots = snapshots
-        self._ledger = ledger
-        self._phrases = phrases
+        self._builder = builder
+        self._t = builder.t
         self._relevance = Relevance(question, (span.text for span in context.spans))
         self._pointed = lines_pointed_at(question)
         self._written = set(re.findall(r"\w+(?:\.\w+)*", question.replace("::", ".")))
@@ -98,7 +97,9 @@ class Extract:
             is_brief = sum(len(finding.facts) for finding in context.findings) <= _FEW_FACTS
             self.detailed = ranked[: len(_LINE_LIMITS) if is_brief else 1]
         elif context.findings:
-            paths = {span.path for span in spans_of(context.findings)}
+            paths = {
+                s.path for listed in context.findings for fact in listed.facts for s in fact.spans
+            }
             self.detailed = [e for e in ranked[:1] if e.symbol or e.span.path in paths]
         else:
             self.detailed = worthy[: len(_LINE_LIMITS)]
@@ -107,13 +108,8 @@ class Extract:
         self._names = {e.symbol.bare_name for e in (*self.detailed, *self._related) if e.symbol}
         self._defined = {name for snapshot in snapshots for name in snapshot.names}
 
-    @property
-    def spans(self) -> list[Span]:
-        """What it cites, in order."""
-        return [entry.span for entry in (*self.detailed, *self._related)]
-
     def detail(self, entry: ExtractEntry) -> Text:
-        citation = self._ledger.number(entry.span)
+        citation = self._builder.number(entry.span)
         rows = self._code(entry, _LINE_LIMITS[self.detailed.index(entry)])
         paragraphs = (
             self._heading(entry, citation, "**"),
@@ -122,18 +118,18 @@ class Extract:
             markup.fenced(rows, entry.language).removesuffix("\n") if rows else "",
         )
         text = "\n\n".join(filter(None, paragraphs))
-        return self._ledger.write(f"{self._ledger.gap}{text}\n", [citation])
+        return self._builder.paragraph(text, [citation])
 
     def related(self) -> Iterator[Text]:
         if self._related:
-            yield self._ledger.write(f"{self._ledger.gap}**{self._phrases.related}**\n\n")
+            yield self._builder.paragraph(f"**{self._t('Related')}**\n")
         for entry in self._related:
-            citation = self._ledger.number(entry.span)
+            citation = self._builder.number(entry.span)
             line = f"- {self._heading(entry, citation, '')} {self._summary(entry, more=False)}"
-            yield self._ledger.write(f"{line.rstrip()}\n", [citation])
+            yield self._builder.write(f"{line.rstrip()}\n", [citation])
 
     def _entry(self, span: Span) -> ExtractEntry:
-        snapshot = next((s for s in self._snapshots if _holds(s, span)), None)
+        snapshot = snapshot_of(span, self._snapshots)
         symbol = self._symbol(snapshot, span) if snapshot else None
         if snapshot and symbol and symbol.kind == "declaration":
             symbol = _counterpart(snapshot, symbol, _CALLABLE) or symbol
@@ -215,9 +211,9 @@ class Extract:
             if member.kind in ("method", "declaration") and member.line > entry.span.end_line
         }
         names = sorted(members, key=lambda name: (-members[name], name.startswith("_")))
-        listed = self._phrases.comma.join(map(markup.code, names[:_MEMBERS]))
+        listed = self._t(", ").join(map(markup.code, names[:_MEMBERS]))
         more = f" (+{len(names) - _MEMBERS})" if names[_MEMBERS:] else ""
-        return self._phrases.members.format(listed + more) if names else ""
+        return self._t("Defines {members}.", members=listed + more) if names else ""
 
     def _code(self, entry: ExtractEntry, limit: int) -> list[str]:
         span, symbol, first = entry.span, entry.symbol, self._first
@@ -242,30 +238,6 @@ class Extract:
         head = symbol.line - span.start_line if symbol and has_head else None
         chosen = sorted({*asked, *key_lines(lines, head, scores, limit)})
         return numbered(lines, chosen, span.start_line)
-
-
-def spans_of(findings: Sequence[Finding]) -> list[Span]:
-    return [span for finding in findings for fact in finding.facts for span in fact.spans]
-
-
-def write_findings(findings: Sequence[Finding], ledger: CitationRegistry) -> Iterator[Text]:
-    """Every fact of every list, each with its citations."""
-    for finding in findings:
-        rows = [f"{ledger.gap}**{markup.without_marks(finding.title, keep=True)}**\n"]
-        cited: list[Citation] = []
-        for fact in finding.facts:
-            citations = [ledger.number(span) for span in fact.spans]
-            first, *rest = markup.without_marks(fact.text, keep=True).split("\n")
-            rows += [f"- {first} {marks(citations)}".rstrip(), *(f"  {line}" for line in rest)]
-            cited += citations
-        yield ledger.write("\n".join(rows).rstrip("\n") + "\n", cited)
-
-
-def _holds(snapshot: Snapshot, span: Span) -> bool:
-    """Whether the snapshot's outline applies. A span may come from another commit, or be given."""
-    if snapshot.repo != span.repo or span.path not in snapshot.files:
-        return False
-    return "\n".join(snapshot.lines(span.path)[span.start_line - 1 : span.end_line]) == span.text
 
 
 def _sentences(doc: str) -> list[str]:

@@ -1,47 +1,75 @@
-"""The numbers by which one answer names lines of code. Nothing else may hand them out."""
+"""The citation registry: everything that a model was shown, under the number that cites it.
 
-import dataclasses
-from collections.abc import Iterable
+A model never writes an address. It writes `[2:40-44]`, and only the registry can turn that into
+lines of a file. These numbers stay inside the prompt: `AnswerBuilder` gives the reader others.
+"""
 
-from codecite.records import Citation, Span, Text
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from codecite.lookup.results import Excerpt, Observation, snapshot_of
+from codecite.records import Span
+from codecite.store.snapshot import Snapshot
+
+Source = Excerpt | Observation
 
 
 class CitationRegistry:
-    def __init__(self) -> None:
-        self._numbered: dict[tuple[object, ...], Citation] = {}
-        self.shown: dict[int, Citation] = {}
-        """What the model was shown, and so may cite."""
-        self.cited: dict[int, Citation] = {}
-        self._written: list[str] = []
+    def __init__(self, snapshots: Sequence[Snapshot]) -> None:
+        self.snapshots = snapshots
+        self.sources: dict[int, Source] = {}
+        self.notes: list[str] = []
+        """Other text that the model was given, such as the question. Its names are not invented."""
 
-    def number(self, span: Span) -> Citation:
-        """The same lines always get the same number."""
-        key = (span.repo, span.commit, span.path, span.start_line, span.end_line, span.text)
-        if key not in self._numbered:
-            values = {field.name: getattr(span, field.name) for field in dataclasses.fields(Span)}
-            self._numbered[key] = Citation(**values, id=len(self._numbered) + 1)
-        return self._numbered[key]
+    def add(self, source: Source) -> int:
+        """Record that the model is shown `source`, and give its number."""
+        number = len(self.sources) + 1
+        self.sources[number] = source
+        return number
 
-    def show(self, sources: Iterable[Citation]) -> None:
-        self.shown.update({source.id: source for source in sources})
+    def clear(self) -> None:
+        self.sources.clear()
+        self.notes.clear()
 
-    def write(self, text: str, citations: Iterable[Citation] = ()) -> Text:
-        """Add to the answer, and give the event that says so."""
-        new = {citation.id: citation for citation in citations if citation.id not in self.cited}
-        self.cited.update(new)
-        self._written.append(text)
-        return Text(text, tuple(new.values()))
+    @property
+    def spans(self) -> Iterator[Span]:
+        for source in self.sources.values():
+            yield from source.spans if isinstance(source, Excerpt) else ()
 
     @property
     def text(self) -> str:
-        return "".join(self._written)
+        """All that the model was given."""
+        observed = (each.text for each in self.sources.values() if isinstance(each, Observation))
+        code = (f"{span.path}\n{span.text}" for span in self.spans)
+        return "\n".join([*self.notes, *observed, *code])
 
-    @property
-    def gap(self) -> str:
-        """What must be written for a new paragraph to start."""
-        text = self.text
-        return "\n" * (2 - min(2, len(text) - len(text.rstrip("\n")))) if text else ""
+    def shown_lines(self, like: Span) -> dict[int, int]:
+        """Each line of `like`'s file that was shown, with the number of a source that has it."""
+        return {
+            line: number
+            for number, source in self.sources.items()
+            if isinstance(source, Excerpt)
+            for span in source.spans
+            if _file(span) == _file(like)
+            for line in range(span.start_line, span.end_line + 1)
+        }
+
+    def lines(self, source: Excerpt, start: int, end: int) -> Span | None:
+        """Lines of the source's file, if the model saw both ends and most of what is between.
+
+        A function often arrives in pieces, and a model names any one of them for the whole.
+        """
+        first = source.spans[0]
+        for span in (*source.spans, *self.spans):
+            if _file(span) == _file(first) and span.start_line <= start <= end <= span.end_line:
+                return span.part(start, end)
+        shown, snapshot = self.shown_lines(first), snapshot_of(first, self.snapshots)
+        seen = sum(start <= line <= end for line in shown)
+        if snapshot and start in shown and end in shown and 2 * seen > end - start > 0:
+            span = snapshot.span(first.path, start, end)
+            return replace(span, commit=first.commit)
+        return None
 
 
-def marks(citations: Iterable[Citation]) -> str:
-    return "".join(dict.fromkeys(f"[{citation.id}]" for citation in citations))
+def _file(span: Span) -> tuple[str, str | None, str]:
+    return span.repo, span.commit, span.path

@@ -1,100 +1,135 @@
-"""Checks what a model writes before anyone sees it. What fails is removed or marked.
+"""Checks what a model writes, a sentence at a time, before anyone sees it.
 
-Text is held back until its first valid citation, so a reply with none is never shown.
+A citation that fails is removed. A name or a quotation that is claimed to be in the code, and is
+not, is marked. Text is held back until its first valid citation, so a reply with none is never
+shown.
 """
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from codecite import markup, words
-from codecite.answer.grounding import GroundingCheck, find, without_line_numbers
-from codecite.answer.phrases import Phrases
-from codecite.answer.registry import CitationRegistry, marks
+from codecite.answer import claims
+from codecite.answer.builder import AnswerBuilder, marks
+from codecite.answer.grounding import (
+    GroundingCheck,
+    find,
+    is_paraphrase,
+    is_source_path,
+    without_line_numbers,
+)
+from codecite.answer.references import MARK, SourceReference, references_in
+from codecite.answer.registry import CitationRegistry
+from codecite.answer.rendering import inert_diagram, is_inert
 from codecite.answer.sentences import Block, Splitter
+from codecite.lookup.results import Excerpt, Observation
 from codecite.records import Citation, Span, Text
-from codecite.store.snapshot import Snapshot
 
-_RANGE = r"L?\d{1,9}(?: ?[-–] ?L?\d{1,9})?"
-_REFERENCE = rf"(?:[Ss]ources? |\^)?{_RANGE}(?:(?::|, lines?) ?{_RANGE})?"
-_MARK = rf"\\?[\[【]{_REFERENCE}(?: ?[,;，] ?{_REFERENCE})*\\?[\]】]"
+Cited = Span | Observation
+
 _TARGET = r"\((?:[^()\s]|\([^()\s]*\))*(?: \"[^\"]*\")?\)"
 _TOKEN = re.compile(
+    # Inline code.
     rf"{markup.CODE_SPAN}"
-    rf"|(?P<marks>(?: *{_MARK})+)(?P<target>\((?:\w+:|[/#])[^()\s]*\))?"
+    # A run of citation marks, with the link that some models put after one.
+    rf"|(?P<marks>(?: *{MARK})+)(?P<target>\((?:\w+:|[/#])[^()\s]*\))?"
+    # A link or an image, and a bare address.
     rf"|!?\[(?P<label>[^\[\]]*)\]{_TARGET}"
     r"|(?P<url>(?:\b[a-z][a-z0-9+]{1,15}://|\bwww\.)[!-&*-;=?-Z^_a-~]*[\w/])"
+    # What must be shown as code to stay text: `x[1]`, HTML, an entity, a fence.
     r"|(?P<literal>(?a:(?<!\w)\w[\w.]*)(?:\([^()`]*\))?(?:\[[^\[\]`]*\])+"
     r"|<[/A-Za-z!?](?:[^<>`]*>|\w*)|&#?\w+;|\[\d+\]|~{3,})"
+    # A word, which may be a name or a path that lacks its backticks.
     r"|(?P<word>(?a:(?<!\w)[A-Za-z_][\w./-]*\w(?::\d+(?:-\d+)?)?(?:\(\))?)(?![\w\[])(?!\([^()`]*\)\[))"
+    # Half of a code span or of a link, which could join with a later half.
     r"|(?P<stray>\\?`+|\\(?=[\[【])|\](?=[(:]))"
 )
-# A command or a loosely written call is only marked. A statement's citation must hold it.
+# Inline code that reads as a quotation. A command, or a call with example values, does not.
 _STATEMENT = re.compile(
     r"^(?:return|raise|throw|if|for|while|def|func|class) "
-    r"|\s[-+*/%<>:!=&|]+\s|[=<>]="
+    r"|[\w)\]] (?:[-+*/%<>=]|[-+<>:!=]=+|&&|\|\|) \S|^\w+\[\d+\]$"
 )
-_FILE = re.compile(r"\w\.[a-z]{1,5}(?::[\d-]+)?$")
-_WHOLE_NAME = re.compile(r"(?<![\w*>}])\w++(?![*<{])")  # not the stem in `MAX_*` or `get_<name>`
-_NOT_FOUND = re.compile(r"[\s*`]*NOT_FOUND\b[\s*`:.,：。-]*")
-_PROPOSES = re.compile(
-    r"(?i)\b(propos|fix|test|example|could|should|add|replace|change|try|use )|修|测试|例|建议"
+_NOT_FOUND = re.compile(r"[\s*`]*NOT_FOUND\b[\s*`:.,：。—-]*")
+_LIST_ITEM = re.compile(r"\s*(?:[-*+]|\d+[.)]|\|)\s")
+# Blocks of commands, data and output, which no reader takes for the repository's source.
+_NOT_SOURCE = frozenset(
+    "sh bash shell zsh console powershell text txt plain http json yaml yml toml ini env "  # noqa: SIM905
+    "conf dotenv gitignore nginx html xml".split()
 )
 
 
 class CitationValidator:
-    def __init__(
-        self, snapshots: Sequence[Snapshot], ledger: CitationRegistry, phrases: Phrases
-    ) -> None:
-        self._ledger = ledger
-        self._phrases = phrases
-        self._evidence = GroundingCheck(snapshots, ledger)
+    def __init__(self, registry: CitationRegistry, builder: AnswerBuilder) -> None:
+        self._registry = registry
+        self._builder = builder
+        self._t = builder.t
+        self._grounding = GroundingCheck(registry)
         self._splitter = Splitter()
+        self._checked = ""
+        self._sent = 0
         self._cited: list[Citation] = []
-        self._previous = ""
-        self.held = ""
-        """Checked text that has not been released."""
+        self._lead_in = ""
+        """The last sentence outside a list. "To add one:" governs the items below it."""
         self.released = False
         self.not_found = False
-        """The model said that the sources do not hold the answer."""
+        """The model said that the code does not hold the answer."""
         self.warnings: list[str] = []
         self.made = self.valid = 0
+        """The citations that the model wrote, and those that passed."""
         self.unknown: set[str] = set()
+
+    @property
+    def held(self) -> str:
+        """Checked text that has not been released."""
+        return self._checked[self._sent :]
 
     def feed(self, piece: str) -> Iterator[Text]:
         return self._check(self._splitter.feed(piece))
 
     def close(self) -> Iterator[Text]:
-        return self._check(self._splitter.close())
+        """The end of a reply. Another may follow it."""
+        splitter, self._splitter = self._splitter, Splitter()
+        return self._check(splitter.close())
 
     def release(self) -> Text:
-        text, cited = self.held, self._cited
-        self.held, self._cited, self.released = "", [], True
-        return self._ledger.write(text, cited)
+        text, self._sent, self.released = self.held, len(self._checked), True
+        return self._builder.write(text, self._cited)
 
     def _check(self, units: Iterable[str | Block]) -> Iterator[Text]:
         for unit in units:
+            before = len(self._cited)
             if isinstance(unit, Block):
-                self.held += self._block(unit)
-                self._previous = ""
+                checked, written = self._block(unit), " ".join(unit.lines)
             else:
                 if not self.released and (said := _NOT_FOUND.match(unit)):
                     self.not_found, unit = True, unit[said.end() :]
-                self.held += self._sentence(unit)
-                self._previous = unit.strip() or self._previous
-            if self.held and (self.released or self._cited) and not self.not_found:
+                checked, written = self._sentence(unit), unit.strip()
+                if written and not _LIST_ITEM.match(self._line + unit):
+                    self._lead_in = written
+            if checked.strip() and not is_inert(self._checked + checked, self._numbers):
+                self.warnings.append("Some text would have become a link, so it is shown as code")
+                checked = f"\n\n{markup.code(written)} {marks(self._cited[before:])}\n\n"
+            self._checked += checked
+            if self.held and (self.released or self.valid or self._cited) and not self.not_found:
                 yield self.release()
+
+    @property
+    def _line(self) -> str:
+        """What is already written of the current line."""
+        return self._checked.rpartition("\n")[2]
+
+    @property
+    def _numbers(self) -> set[int]:
+        return {citation.id for citation in self._cited}
 
     def _sentence(self, sentence: str) -> str:
         tokens = list(_TOKEN.finditer(sentence))
-        groups = {token: self._spans(token["marks"]) for token in tokens if token["marks"]}
-        cited = [span for spans in groups.values() for span in spans]
-        quotes = [t["code"] for t in tokens if t["code"] and self._is_quote(t["code"])]
-        held = {quote for quote in quotes if any(find(quote, span) for span in cited)}
-        claimed = next(filter(_STATEMENT.search, quotes), None)
-        if cited and claimed and not held:
-            self.warnings.append(
-                f"Removed a citation: the lines that it names do not hold {markup.code(claimed)}"
-            )
+        groups = {t: self._resolve(t["marks"], sentence) for t in tokens if t["marks"]}
+        spans = [cited for group in groups.values() for cited in group if isinstance(cited, Span)]
+        misquotes = [token for token in tokens if self._is_misquote(token, spans)]
+        if misquotes and spans and not self._shares_code(tokens, misquotes, spans):
+            quote = markup.code(misquotes[0]["code"])
+            self.warnings.append(f"Removed a citation: the lines that it names do not hold {quote}")
             groups = {token: [] for token in groups}
         self.valid += sum(map(len, groups.values()))
 
@@ -106,70 +141,86 @@ class CitationValidator:
                 piece = self._cite(groups[token], text)
                 unsupported = len(self._cited) == before and not any(groups.values())
                 if unsupported and token is next(reversed(groups)):
-                    piece = self._phrases.unverified
-            elif token["code"] in quotes:
-                piece = token[0] + ("" if token["code"] in held else self._misquote(token["code"]))
+                    piece = self._t(" (unverified)")
+            elif token in misquotes:
+                piece = token[0] + self._mend_quote(token["code"])
             else:
-                piece = self._plain(token)
+                piece = self._plain(token, spans, is_cited=bool(groups))
+            if (self._line + sentence).lstrip().startswith("|"):
+                piece = re.sub(r"(?<!\\)\|", r"\\|", piece)  # or it would end the table's cell
             # `[1](` would open a link, and `[1]:` at the start of a line define one.
             opens = ("(",) if text.strip() else ("(", ":")
             piece += " " * (piece.endswith("]") and sentence.startswith(opens, end))
             text += " " * (text.endswith(("`", "\\")) and piece.startswith("`")) + piece
         return text + sentence[end:]
 
-    def _spans(self, written: str) -> list[Span]:
-        """What a run of marks names, less what was not shown."""
-        spans = []
-        for mark in re.findall(_MARK, written):
-            source = None
-            for reference in re.findall(_REFERENCE, mark):
-                ids, _, lines = re.sub(", lines?", ":", reference).partition(":")
-                first, last = _bounds(ids)
-                # In `[2:40-44, 50]`, 50 is a line, unless a source has that number.
-                if source and not lines and (last > first or first not in self._ledger.shown):
-                    first, last, lines = source, source, ids
-                source = first if lines else None
-                for number in range(first, last + 1) if 0 <= last - first < 10 else (first,):
-                    spans.append(self._span(number, lines))
-        self.made += len(spans)
-        return [span for span in spans if span]
+    def _resolve(self, written: str, sentence: str) -> list[Cited]:
+        """What a run of marks names, less what the model was not shown."""
+        references = list(references_in(written, self._registry.sources))
+        self.made += len(references)
+        return list(filter(None, (self._resolve_one(each, sentence) for each in references)))
 
-    def _span(self, number: int, lines: str) -> Span | None:
-        source = self._ledger.shown.get(number)
+    def _resolve_one(self, reference: SourceReference, sentence: str) -> Cited | None:
+        number, lines = reference
+        source = self._registry.sources.get(number)
         if source is None:
             self.warnings.append(f"Removed a citation of source {number}: there was no such source")
             return None
-        start, end = _bounds(lines) if lines else (source.start_line, source.end_line)
-        if not source.start_line <= start <= end <= source.end_line:
-            shown = markup.address(source)
+        if isinstance(source, Observation):
+            return source
+        if lines is None:
+            return self._whole(source, sentence)
+        span = self._registry.lines(source, *lines)
+        if span is None:
+            shown = ", ".join(map(markup.address, source.spans))
             self.warnings.append(
-                f"Removed a citation of lines {start}-{end}: the source is {shown}"
+                f"Removed a citation of lines {lines[0]}-{lines[1]}: the source is {shown}"
             )
-            return None
-        return source.part(start, end)
+        return span
 
-    def _cite(self, spans: Iterable[Span], after: str) -> str:
-        citations = [self._ledger.number(span) for span in spans]
+    def _whole(self, source: Excerpt, sentence: str) -> Span:
+        """All of a definition. Of scattered lines, those that share most words with the claim."""
+        ends = source.spans[0].start_line, source.spans[-1].end_line
+        claimed = words.stems(sentence)
+        whole = self._registry.lines(source, *ends) if source.name else None
+        return whole or max(source.spans, key=lambda span: len(words.stems(span.text) & claimed))
+
+    def _cite(self, group: Sequence[Cited], after: str) -> str:
+        citations = [self._builder.number(span) for span in _merged(group)]
         self._cited += citations
-        return (" " if citations and after.strip() else "") + marks(citations)
+        labels = dict.fromkeys(each.label for each in group if isinstance(each, Observation))
+        observed = f"({'; '.join(labels)})" if labels else ""
+        written = " ".join(filter(None, (marks(citations), observed)))
+        return (" " if written and after.strip() else "") + written
 
-    def _is_quote(self, code: str) -> bool:
-        """Whether inline code says more than a name does."""
-        several = bool(re.search(r"[\s=(\[]", code.strip())) and len(words.words(code)) > 1
-        return several and self._evidence.exists(code.strip()) is None
+    def _is_misquote(self, token: re.Match[str], spans: Sequence[Span]) -> bool:
+        """Whether inline code is given as a statement of the cited lines, and is not theirs."""
+        quote = token["code"]
+        if not (quote and spans and _STATEMENT.search(quote) and self._is_claimed(token, quote)):
+            return False
+        if any(find(quote, span) for span in spans):
+            return False
+        around = [shown for shown in self._registry.spans if any(_overlap(shown, s) for s in spans)]
+        asked = any(quote in note for note in self._registry.notes)
+        return not (asked or any(find(quote, s) for s in around) or is_paraphrase(quote, around))
 
-    def _misquote(self, quote: str) -> str:
-        if span := self._evidence.locate(quote):
-            # A quote of the sources does not turn a reply that cites nothing into an answer.
-            return self._cite([span], quote) if self.made else ""
-        if self._evidence.is_written(quote):
+    def _shares_code(
+        self, tokens: list[re.Match[str]], misquotes: list[re.Match[str]], spans: Sequence[Span]
+    ) -> bool:
+        """Whether the cited lines hold some other code of the sentence, and so still support it."""
+        others = (token["code"] for token in tokens if token["code"] and token not in misquotes)
+        return any(find(code, span) or code == span.symbol for code in others for span in spans)
+
+    def _mend_quote(self, quote: str) -> str:
+        """The citation of the lines that do hold it, or a mark."""
+        if span := self._grounding.locate(quote):
+            return self._cite([span], quote)
+        if self._grounding.is_written(quote):
             return ""
         self.warnings.append(f"{markup.code(quote)} is not in the sources")
-        return self._phrases.no_such_quote
+        return self._t(" (not in the sources)")
 
-    def _plain(self, token: re.Match[str]) -> str:
-        if token["code"]:
-            return token[0] + self._doubt(token["code"].strip())
+    def _plain(self, token: re.Match[str], spans: Sequence[Span], *, is_cited: bool) -> str:
         if token["label"] is not None:
             self.warnings.append("Removed a link that the model wrote")
             return self._sentence(token["label"])
@@ -177,43 +228,81 @@ class CitationValidator:
             return markup.code(token[0])
         if token["stray"]:
             return {"]": "] ", "\\": ""}.get(token[0], "'")
-        word = token["word"]
-        name = word.partition("(")[0]
-        is_code = word.endswith("()") or _FILE.search(word) or words.looks_like_code(name)
-        is_prose = (
-            word in ("e.g", "i.e") or word.startswith("_") or ("/" in word and "." not in word)
-        )
-        return word + (self._doubt(word) if is_code and not is_prose else "")
+        name = (token["code"] or token["word"]).strip()
+        if token["word"] and not _may_be_code(name, spans):
+            return token[0]
+        if not self._is_invented(token, name):
+            return token[0]
+        if not (
+            self._is_claimed(token, name) and (is_cited or claims.points_at_code(token.string))
+        ):
+            self._grounding.introduce(name)
+            return token[0]
+        if name not in self.unknown:
+            self.unknown.add(name)
+            self.warnings.append(f"{markup.code(name)} is not in the repository")
+        return token[0] + self._t(" (not in the repository)")
 
-    def _doubt(self, name: str) -> str:
-        if name in self.unknown:
-            return self._phrases.no_such_name
-        exists = self._evidence.exists(name)
-        if exists is None:
-            parts = filter(words.looks_like_code, _WHOLE_NAME.findall(name))
-            exists = all(map(self._evidence.exists, parts))
-        if exists:
-            return ""
-        self.unknown.add(name)
-        self.warnings.append(f"{markup.code(name)} is not in the repository")
-        return self._phrases.no_such_name
+    def _is_invented(self, token: re.Match[str], name: str) -> bool:
+        before = token.string[: token.start()]
+        if is_source_path(name):
+            is_place = ":" in name or claims.names_a_place(before) or claims.supposes(before)
+            return is_place and self._grounding.is_invented_path(name)
+        if before.lower().endswith("commit "):
+            return self._grounding.is_invented_commit(name)
+        return self._grounding.is_invented_name(name)
+
+    def _is_claimed(self, token: re.Match[str], name: str) -> bool:
+        sentence = token.string
+        in_list = _LIST_ITEM.match(self._line + sentence)
+        if in_list and self._lead_in.endswith((":", "：")) and claims.supposes(self._lead_in):
+            return False
+        return claims.is_claimed(name, sentence[: token.start()], sentence[token.end() :])
 
     def _block(self, block: Block) -> str:
         code = without_line_numbers("\n".join(block.lines))
         if not code.strip():
             return ""
-        language = re.findall(r"^\s*(?!proposed)([\w+#-]+)", block.info)
-        text = markup.fenced(code.split("\n"), "".join(language), block.indent)
-        if self._evidence.locate(code):
+        language = "".join(re.findall(r"^\s*(?!proposed|example)([\w+#-]+)", block.info))
+        if language == "mermaid":
+            return markup.fenced(inert_diagram(block.lines), language, block.indent)
+        text = markup.fenced(code.split("\n"), language, block.indent)
+        if self._grounding.locate(code) or self._grounding.is_abridged_quote(code):
             return text
-        self._evidence.propose(code)
-        if not _PROPOSES.search(f"{block.info} {self._previous}"):
-            self.warnings.append(
-                "A code block is not in the sources, so it is labelled as proposed"
-            )
-        return f"\n{block.indent}*{self._phrases.proposed}*\n\n{text}"
+        self._grounding.introduce(code)
+        if language.lower() in _NOT_SOURCE:
+            return text
+        is_declared = claims.supposes(f"{block.info} {self._lead_in}")
+        if not is_declared and self._grounding.resembles_a_source(code):
+            self.warnings.append("A code block is not in the sources, so it is labelled")
+        label = self._t("Example, not from the repository and not run:")
+        return f"\n{block.indent}*{label}*\n\n{text}"
 
 
-def _bounds(written: str) -> tuple[int, int]:
-    numbers = re.findall(r"\d+", written)
-    return int(numbers[0]), int(numbers[-1])
+def _may_be_code(word: str, spans: Sequence[Span]) -> bool:
+    """For a word without backticks. Camel case alone is often a product's name, as in WebKit."""
+    if word.endswith("()") or "_" in word.strip("_"):
+        return True
+    if is_source_path(word):
+        return not word[0].isupper() or "/" in word  # Node.js
+    cited = {word for span in spans for word in words.stems(span.text)}
+    return words.looks_like_code(word) and not cited.isdisjoint(words.stems(word))
+
+
+def _overlap(one: Span, other: Span) -> bool:
+    """Whether two spans share lines, or one begins where the other ends."""
+    same_file = (one.repo, one.commit, one.path) == (other.repo, other.commit, other.path)
+    return (
+        same_file and one.start_line <= other.end_line + 1 and other.start_line <= one.end_line + 1
+    )
+
+
+def _merged(group: Sequence[Cited]) -> list[Span]:
+    """The spans, with neighbours joined, so that one claim does not end in a stack of numbers."""
+    merged: list[Span] = []
+    for span in (each for each in group if isinstance(each, Span)):
+        if merged and _overlap(merged[-1], span):
+            merged[-1] = merged[-1].joined(span)
+        else:
+            merged.append(span)
+    return merged

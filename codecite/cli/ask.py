@@ -29,7 +29,10 @@ def ask(
     ref: Ref = None,
     llm: Llm = None,
     deep: Annotated[
-        bool, typer.Option("--deep", help="Let the model search and read before it answers.")
+        bool, typer.Option("--deep", help="Give the model more rounds of searching and reading.")
+    ] = False,
+    one_pass: Annotated[
+        bool, typer.Option("--one-pass", help="Answer from the first search, in one model call.")
     ] = False,
     chat: Annotated[
         bool, typer.Option("--chat", help="Go on with follow-up questions, until an empty line.")
@@ -56,6 +59,7 @@ def ask(
                 history=history,
                 llm=llm,
                 deep=deep,
+                one_pass=one_pass,
             )
             answer = _show(events, as_json=as_json, with_repo=len(repo or ()) > 1)
             history += [Turn("user", question), Turn("assistant", answer.answer)]

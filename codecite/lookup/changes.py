@@ -35,18 +35,18 @@ def follow_changes(
         if patch:
             paths = re.findall(r"(?m)^(?:---|\+\+\+) (?:[ab]/)?([^\t\n]+)", patch)
             snapshot = max(lookup.asked, key=lambda s: sum(path in s.files for path in paths))
-            _report(snapshot, None, patch, lookup)
+            report_impact(snapshot, None, patch, lookup)
         elif links:
             link = links[0]
             snapshot = owner_of(link, lookup) or open_elsewhere(link, None, lookup)
             change = link.change
             if snapshot.repository.remote and change and change.startswith(link.repository):
                 change = snapshot.repository.remote + change.removeprefix(link.repository)
-            _report(snapshot, change, None, lookup)
+            report_impact(snapshot, change, None, lookup)
         elif intent or _ASKS.search(text):
             for snapshot in lookup.asked:
                 for change in _named_changes(text, intent, snapshot)[:1]:
-                    _report(snapshot, change, None, lookup)
+                    report_impact(snapshot, change, None, lookup)
 
 
 def _named_changes(text: str, intent: Intent | None, snapshot: Snapshot) -> list[str | None]:
@@ -71,7 +71,9 @@ def _named_changes(text: str, intent: Intent | None, snapshot: Snapshot) -> list
     return ["HEAD"] if "last_commit" in classes else [None] if "work_tree" in classes else []
 
 
-def _report(asked: Snapshot, change: str | None, patch: str | None, lookup: LookupContext) -> None:
+def report_impact(
+    asked: Snapshot, change: str | None, patch: str | None, lookup: LookupContext
+) -> None:
     if change and "://" in change:  # a pull request
         count_fetch(asked)
     impact = lookup.graph(asked).impact(change, patch=patch, limit=graph_findings.MOST_TESTS)

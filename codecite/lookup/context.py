@@ -65,10 +65,12 @@ class LookupContext:
 
         return CodeGraph(snapshot, lambda ref: self.open_snapshot(snapshot.repo, ref))
 
-    def report(self, snapshot: Snapshot, title: str, facts: Iterable[Fact]) -> None:
+    def report(
+        self, snapshot: Snapshot, title: str, facts: Iterable[Fact], *, background: bool = False
+    ) -> None:
         if len(self.analysis.snapshots) > 1:
             title = f"{snapshot.repo}: {title}"
-        if (finding := Finding(title, tuple(facts))) not in self.analysis.findings:
+        if (finding := Finding(title, tuple(facts), background)) not in self.analysis.findings:
             self.analysis.findings.append(finding)
 
     def add(self, snapshot: Snapshot, findings: Iterable[Finding]) -> None:

@@ -142,7 +142,7 @@ def _explain(intent: Intent, text: str, lookup: LookupContext) -> None:
         with suppress(NotFound):  # the topic is no part of the code, so the search answers
             findings = lookup.describe(lookup.graph(snapshot), target, lookup.t.lang)
             for finding in findings:
-                lookup.report(snapshot, finding.title, finding.facts)
+                lookup.report(snapshot, finding.title, finding.facts, background=True)
             # "Give me an overview" has no word to rank by, so what the guide cites is the context.
             spans = (span for finding in findings for fact in finding.facts for span in fact.spans)
             for span in spans:

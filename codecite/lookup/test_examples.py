@@ -53,7 +53,7 @@ def show_test_pattern(subject: Subject, lookup: LookupContext) -> None:
     for helper in list(dict.fromkeys(helpers))[:_MOST_HELPERS]:
         add(lookup.t("A fixture or helper: "), helper)
     title = lookup.t("The pattern for a test of {name}", name=code(subject.label))
-    lookup.report(snapshot, title, facts)
+    lookup.report(snapshot, title, facts, background=True)
 
 
 def _nearest_tests(snapshot: Snapshot, defined: Definition) -> list[tuple[str, int]]:

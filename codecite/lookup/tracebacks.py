@@ -60,7 +60,9 @@ def follow_frames(frames: list[Frame], lookup: LookupContext) -> None:
         found=len(mapped),
         total=len(frames),
     )
-    lookup.report(innermost.snapshot, title, (_fact(entry, lookup) for entry in mapped))
+    lookup.report(
+        innermost.snapshot, title, (_fact(entry, lookup) for entry in mapped), background=True
+    )
     lookup.analysis.hints += f" {around.name}" if around else ""
 
 

@@ -105,8 +105,8 @@ def ask(open_shop, server, spans):
             events = codecite.answerer.stream(
                 Query(question, 24_000),
                 [codecite.snapshot()],
-                context if callable(context) else lambda _: context,
-                **{"llm": None, "deep": False, "cancel": threading.Event(), **options},
+                given=context,
+                **{"llm": None, "depth": "default", "cancel": threading.Event(), **options},
             )
         run.events = list(events)
         return final(run.events)
@@ -128,7 +128,7 @@ def final(events):
 
 def rendered_marks(markdown):
     """The `[n]` that a Markdown renderer leaves outside code. Links and HTML fail the test."""
-    blocks = MarkdownIt().parse(markdown)
+    blocks = MarkdownIt().enable("table").parse(markdown)
     tokens = [*blocks, *(child for block in blocks for child in block.children or ())]
     assert not {"link_open", "image", "html_inline", "html_block"} & {t.type for t in tokens}
     return {int(n) for t in tokens if t.type == "text" for n in re.findall(r"\[(\d+)\]", t.content)}

@@ -142,7 +142,7 @@ def test_the_prompt_fits_the_window(ask, server, spans, stated):
 
 def test_sources_come_before_the_model_is_called(open_shop, server, spans):
     events = open_shop().stream("total?", spans=spans)
-    assert [source.id for source in next(events).sources] == [1, 2]
+    assert [source.id for source in next(events).sources] == [-1, -2]
     assert not server.requests
 
 
@@ -169,7 +169,7 @@ def test_a_slow_answer_blocks_no_other(open_shop, server, spans):
     with ThreadPoolExecutor() as pool:
         slow = pool.submit(codecite.ask, "total?", spans=spans)
         server.started.wait(60)
-        assert codecite.ask("tax?", spans=spans).answer == "Quick [2].\n"
+        assert codecite.ask("tax?", spans=spans).answer == "Quick [1].\n"
         gate.set()
         assert slow.result().answer == "Slow [1].\n"
 

@@ -32,7 +32,9 @@ class Ask(InRepos):
     stream: bool = False
     """Send server-sent events: `sources`, `step`, `text`, and last `answer` or `error`."""
     deep: bool = False
-    """Let the model search and read in several steps."""
+    """Give the model more rounds of searching and reading."""
+    one_pass: bool = False
+    """Answer from the first search, in one model call."""
     llm: Literal["none"] | None = None
     """`none` gives the extract. Otherwise the server's own model answers."""
     save: bool = False
@@ -61,6 +63,7 @@ async def ask(body: Ask, service: Serving, grant: Caller) -> Response:
             history=[Turn(turn.role, turn.content) for turn in body.history],
             llm=body.llm,
             deep=body.deep,
+            one_pass=body.one_pass,
             cancel=cancel,
         ):
             yield _reply(service, grant, body, repos, event) if isinstance(event, Answer) else event

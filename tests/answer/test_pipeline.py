@@ -3,9 +3,10 @@ from dataclasses import replace
 
 import pytest
 
-from codecite.answer.phrases import CHINESE, ENGLISH
+from codecite.lookup.search import Searcher
 from codecite.records import Context, Fact, Finding, Step, Turn
 from tests.answer.conftest import final
+from tests.llm_server import Reply
 
 
 @pytest.fixture
@@ -40,11 +41,22 @@ def test_a_fact_cannot_forge_a_citation(ask):
     assert not ask(context=context, llm="none").citations
 
 
-def test_not_found_gives_near_names_and_asks_no_model(ask, server, spans):
-    answer = ask(context=Context(tuple(spans), found=False, unknown=("ad_tax",), near=("add_tax",)))
+def test_with_no_model_not_found_gives_near_names(ask, spans):
+    missing = Context(tuple(spans), found=False, unknown=("ad_tax",), near=("add_tax",))
+    answer = ask(context=missing, llm="none")
     assert (answer.status, answer.model, answer.citations) == ("not_found", None, ())
     assert "Nowhere in the code: `ad_tax`" in answer.answer and "names: `add_tax`" in answer.answer
-    assert not server.requests
+
+
+def test_a_model_looks_before_anything_is_refused(ask, server, open_shop):
+    question = "what does frobnicate_order do?"
+    assert not open_shop().search(question).found
+    look = Reply(tools=[("definition", {"name": "Cart.total"})])
+    answer = ask(look, lambda r: f"It sums [{r.source('sum(')}].", question=question, spans=None)
+    assert (
+        answer.status == "answered"
+        and "Nowhere in the code: frobnicate_order" in server.requests[0].prompt
+    )
 
 
 def test_an_extract_says_which_words_the_code_lacks(ask, spans):
@@ -55,14 +67,17 @@ def test_an_extract_says_which_words_the_code_lacks(ask, spans):
 def test_the_model_can_declare_not_found(ask):
     answer = ask("**NOT_FOUND**: nothing handles `gift_cards`.")
     assert (answer.status, answer.model) == ("not_found", "openai:scripted")
-    assert "nothing handles `gift_cards` (not in the repository)." in answer.answer
+    assert "nothing handles `gift_cards`." in answer.answer
     assert "`shop/cart.py:10-15`" in answer.answer and "NOT_FOUND" not in answer.answer
 
 
 def test_with_no_sources_the_model_is_still_asked(ask, server):
     answer = ask("From memory [1].", spans=[])
     assert "shop" in server.requests[0].prompt
-    assert answer.answer == f"*{ENGLISH.from_memory}*\n\nFrom memory (unverified).\n"
+    assert (
+        answer.answer
+        == "*No sources were given: this is from the model's memory, and cites nothing.*\n\nFrom memory (unverified).\n"
+    )
     assert (answer.usage.citations_made, answer.citations) == (1, ())
 
 
@@ -73,22 +88,23 @@ def test_history_is_sent_without_its_old_citations(ask, server):
     assert messages[2]["content"] == "`x[1]` sums."
 
 
-def test_a_small_window_lowers_the_budget(ask, spans):
-    asked = []
-    ask(
-        context=lambda query: asked.append(query) or Context(tuple(spans)),
-        settings={"llm_window": 2048},
-    )
-    assert 2000 < asked[0].budget < 4000
+def test_a_small_window_lowers_the_budget(ask, monkeypatch):
+    asked, search = [], Searcher.search
+    monkeypatch.setattr(Searcher, "search", lambda *args: asked.append(args[1]) or search(*args))
+    ask(spans=None, settings={"llm_window": 2048})
+    assert 1500 < asked[0].budget < 4000
 
 
 def test_fixed_sentences_follow_the_question(ask):
-    assert CHINESE.extract in ask(question="add_tax 是怎么算的？", llm="none").answer
+    assert "摘录：与问题最相关的代码" in ask(question="add_tax 是怎么算的？", llm="none").answer
     assert (
-        CHINESE.not_found
+        "似乎没有这个问题的答案"
         in ask(question="怎么退款", context=Context((), found=False), llm="none").answer
     )
-    assert ENGLISH.extract in ask(question='Who prints "你好"?', llm="none").answer
+    assert (
+        "Extract: the code that best matches"
+        in ask(question='Who prints "你好"?', llm="none").answer
+    )
 
 
 @pytest.mark.parametrize(
@@ -98,7 +114,7 @@ def test_a_foreign_question_is_translated_or_says_what_to_turn_on(ask, question)
     def reply(request):
         return f"Так [{request.source('RATES[country]')}]."
 
-    answer = ask("What adds the sales tax?", reply, question=question, spans=None)
+    answer = ask("What adds the sales tax?", reply, question=question, spans=None, one_pass=True)
     assert (answer.status, answer.citations[0].path) == ("answered", "shop/tax.py")
     assert Step("Searching in English: What adds the sales tax?") in ask.events
     alone = ask(question=question, spans=None, llm="none")
@@ -145,6 +161,22 @@ def test_an_extract_counts_its_citations_from_one(open_shop, question):
     assert all(numbered.get(cited.id, cited) == cited for cited in answer.citations)
 
 
-def test_a_list_under_a_models_text_counts_from_one(ask):
-    answer = ask("It is called by the cart [2].", question="Who calls add_tax?", spans=None)
-    assert answer.status == "answered" and answer.answer.rstrip().endswith("[1]")
+def test_citations_are_numbered_as_they_are_read(ask):
+    def reply(request):
+        cart, tax = request.source("def total("), request.source("def add_tax(")
+        return f"The cart does [{cart}:15]. It taxes [{tax}]. So [{cart}:15]."
+
+    answer = ask(reply, question="Who calls add_tax?", spans=None)
+    assert answer.answer.startswith("The cart does [1]. It taxes [2]. So [1].\n\n**Callers of")
+    assert answer.answer.rstrip().endswith("[1]")
+    assert {source.id for source in ask.events[0].sources}.isdisjoint(
+        c.id for c in answer.citations
+    )
+
+
+def test_only_a_list_that_was_asked_for_follows_a_models_text(ask, server, spans):
+    overview = Finding("Modules", (Fact("shop holds the cart"),), background=True)
+    context = Context(tuple(spans), (overview,))
+    assert ask("It sums [1].", context=context).answer == "It sums [1].\n"
+    assert "shop holds the cart" in server.requests[0].prompt
+    assert "shop holds the cart" in ask(context=context, llm="none").answer

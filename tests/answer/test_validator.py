@@ -2,12 +2,16 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from codecite.answer.phrases import ENGLISH
+from codecite.answer.builder import AnswerBuilder
 from codecite.answer.registry import CitationRegistry
 from codecite.answer.validator import CitationValidator
+from codecite.i18n import Translator
+from codecite.lookup.results import Excerpt
 from codecite.records import Text
 from tests.answer.conftest import rendered_marks
 from tests.llm_server import Reply
+
+EXAMPLE = "Example, not from the repository and not run:"
 
 
 @pytest.fixture
@@ -15,14 +19,16 @@ def check(open_shop, spans):
     snapshots = [open_shop().snapshot()]
 
     def run(reply, size=1000):
-        ledger = CitationRegistry()
-        ledger.show(map(ledger.number, spans))
-        checker = CitationValidator(snapshots, ledger, ENGLISH)
+        registry, builder = CitationRegistry(snapshots), AnswerBuilder(Translator("en"))
+        registry.notes.append("Why does `quoted_route` fail?")
+        for span in spans:
+            registry.add(Excerpt.of(snapshots[0], [span]))
+        checker = CitationValidator(registry, builder)
         for start in range(0, len(reply), size):
             list(checker.feed(reply[start : start + size]))
         list(checker.close())
         checker.release()
-        checker.text, checker.cited = ledger.text.rstrip("\n"), ledger.cited
+        checker.text, checker.cited = builder.text.rstrip("\n"), builder.cited
         return checker
 
     return run
@@ -40,7 +46,7 @@ def test_a_good_reply_is_answered_as_written(ask):
 def test_a_range_becomes_a_citation_of_just_those_lines(ask):
     answer = ask("It tests `net > 100` [1:13-14].")
     (cited,) = answer.citations
-    assert answer.answer == "It tests `net > 100` [3].\n"
+    assert answer.answer == "It tests `net > 100` [1].\n"
     assert cited.text == "        if net > 100:\n            net = net * 0.9"
     assert cited.url.endswith(f"{cited.commit}/shop/cart.py#L13-L14")
 
@@ -72,24 +78,50 @@ def test_a_reply_with_no_valid_citation_is_never_shown(ask, reply):
         ("Both. [1] [2] Next.", "Both. [1][2] Next."),
         ("求和【1】。", "求和 [1]。"),
         ("求和[1]。", "求和 [1]。"),
-        ("So [Source 2] and [^1].", "So [2] and [1]."),
-        ("So [1:L12-L13, 15].", "So [3][4]."),
-        (r"So \[2\], not &#91;1] or <img src=x", "So [2], not `&#91;`1] or `<img` src=x"),
-        ("So [2, lines 4-6].", "So [2]."),
+        ("So [Source 2] and [^1].", "So [1] and [2]."),
+        ("So [1:L12-L13, 15].", "So [1][2]."),
+        (r"So \[2\], not &#91;1] or <img src=x", "So [1], not `&#91;`1] or `<img` src=x"),
+        ("So [2, lines 4-6].", "So [1]."),
+        ("So【1†L12-L13】 and 【2†source】.", "So [1] and [2]."),
+        ("So [1:12-13][1:14][1:12].", "So [1]."),
         (
             "See `RATES[country]` and prices[2], or total()[1] [2].",
-            "See `RATES[country]` and `prices[2]`, or `total()[1]` [2].",
+            "See `RATES[country]` and `prices[2]`, or `total()[1]` [1].",
         ),
         ("It does `net=net*0.9` [1].", "It does `net=net*0.9` [1]."),
         ("It does `if net > 100: ... return add_tax(net, country)` [1].", None),
         ("Call `add_tax(net)` or `Cart.total()` in shop/cart.py:10, e.g. and/or [1].", None),
-        ("There is no `RATES_*` table [2].", None),
-        ("It raises `KeyError`, as JavaScript would not [2].", None),
+        ("There is no `RATES_*` table [1].", None),
+        ("It raises `KeyError`, as JavaScript would not [1].", None),
         ("So [1]:\n```python\nnet = sum(self.prices)\n```", None),
         (
             "So [1]:\n```\n12|  net = sum(self.prices)\n```",
             "So [1]:\n```\n  net = sum(self.prices)\n```",
         ),
+        ("It takes `quoted_route` [1].", None),
+        ("It matches `/users/new`, `10.0.0.1`, `text/x_y` and `banana` [1].", None),
+        ("It has no `retry_count`, `max_tries` or `back_off` [1].", None),
+        ("A `retry_count` does not exist here [1].", None),
+        ("For example, `total_for_berlin()` gives less [1].", None),
+        ("It would take `my_rate` [1].", None),
+        ("Add `gift_card` beside it [1]. Then `gift_card` is summed [1].", None),
+        ("To add one:\n1. `SwissRate` goes in `shop/swiss.py` [1].", None),
+        ("It leaves rounding to `decimal.ROUND_HALF_UP` [1].", None),
+        ("PriceWise and WebKit pay by `card_number` elsewhere. It sums [1].", None),
+        ("With `net = 150` it gives a discount [1].", None),
+        ("There is none while `net <= 100` [1].", None),
+        ('It takes `add_tax(150, "de")` or `shop --rate 5` [1].', None),
+        (
+            "It scales the sum, `net * 0.9`, when `net > 100` [1:12].",
+            "It scales the sum, `net * 0.9`, when `net > 100` [1].",
+        ),
+        ("So [1]:\n```mermaid\nflowchart LR\n  A[total] --> B[add_tax]\n```", None),
+        ("So [1]:\n```sh\nshop total --country de\n```", None),
+        (
+            "So [1]:\n```python\nnet = sum(self.prices)  # all of them\nreturn add_tax(net, country)\n```",
+            None,
+        ),
+        ("|a|b|\n|-|-|\n|`x|y`|z [1]|", "|a|b|\n|-|-|\n|`x\\|y`|z [1]|"),
         ("<think>Perhaps [9].</think>\nSums [1].", "Sums [1]."),
     ],
 )
@@ -106,8 +138,12 @@ def test_what_is_right_passes_without_a_warning(check, reply, shown):
         ("Rounds [1:1-3].", "Rounds (unverified).", "lines 1-3"),
         ("Rounds [1:14-12].", "Rounds (unverified).", "lines 14-12"),
         ("If `net > 10` [1].", "If `net > 10` (not in the sources) (unverified).", "net > 10"),
-        ("Reads `prices[1]` [1].", "Reads `prices[1]` (not in the sources) [1].", "prices[1]"),
-        ("If `net > 100` [2].", "If `net > 100` [3].", "do not hold"),
+        (
+            "Reads `prices[1]` [1].",
+            "Reads `prices[1]` (not in the sources) (unverified).",
+            "prices[1]",
+        ),
+        ("If `net > 100` [2].", "If `net > 100` [1].", "do not hold"),
         ("Uses `round_up` [1].", "Uses `round_up` (not in the repository) [1].", "round_up"),
         (
             "Uses PriceRounder [1].",
@@ -120,12 +156,29 @@ def test_what_is_right_passes_without_a_warning(check, reply, shown):
             "Cart.",
         ),
         ("Uses `Cart.RATES` [1].", "Uses `Cart.RATES` (not in the repository) [1].", "Cart.RATES"),
-        ("In lib/tax.py [2].", "In lib/tax.py (not in the repository) [2].", "lib/tax.py"),
+        ("In lib/tax.py [2].", "In lib/tax.py (not in the repository) [1].", "lib/tax.py"),
         (
             "At `shop/tax.py:90` [2].",
-            "At `shop/tax.py:90` (not in the repository) [2].",
+            "At `shop/tax.py:90` (not in the repository) [1].",
             "tax.py:90",
         ),
+        ("If `net < 100` [1].", "If `net < 100` (not in the sources) (unverified).", "net < 100"),
+        (
+            "If it is not empty, it calls `round_up` [1].",
+            "If it is not empty, it calls `round_up` (not in the repository) [1].",
+            "round_up",
+        ),
+        (
+            "Sums [1]. It calls `round_up`.",
+            "Sums [1]. It calls `round_up` (not in the repository).",
+            "round_up",
+        ),
+        (
+            "Since commit `abc1234` [1].",
+            "Since commit `abc1234` (not in the repository) [1].",
+            "abc1234",
+        ),
+        ("Rounds [1:10-16].", "Rounds (unverified).", "lines 10-16"),
         ("See ![the docs](http://evil.test/?q=1) [1].", "See the docs [1].", "link"),
     ],
 )
@@ -135,16 +188,35 @@ def test_what_fails_is_removed_or_marked(check, reply, shown, warning):
     assert any(warning in said for said in checked.warnings)
 
 
+def test_a_real_commit_is_not_marked(check, shop):
+    reply = f"It changed in commit `{shop.git('rev-parse', '--short=9', 'HEAD')}` [1]."
+    assert check(reply).text == reply
+
+
+@pytest.mark.parametrize(
+    "row",
+    ["|`x|![a](http://evil.test/a.png)`|", "`x|![a](//evil.test)` | y", "`x|[9]|<img src=x>` | y"],
+)
+@pytest.mark.parametrize("table", ["|a|b|\n|-|-|\n{}", "{}\n|-|-|", "> a|b\n> -|-\n> {}"])
+def test_a_table_cannot_free_a_link_from_its_code(check, table, row):
+    assert rendered_marks(check("Sums [1].\n\n" + table.format(row)).text) == {1}
+
+
+def test_a_diagram_cannot_load_or_link(check):
+    reply = 'So [1]:\n```mermaid\nflowchart LR\nA --> B\nclick A "http://evil.test"\nC@{ img: "//evil.test" }\n```'
+    assert check(reply).text == "So [1]:\n```mermaid\nflowchart LR\nA --> B\n```"
+
+
 def test_proposed_code_is_kept_and_labelled(ask):
     code = "def safe_tax(net):\n    return [net][0] + x[1]"
     answer = ask(f"It lacks a default [2].\n```python proposed\n{code}\n```\nCall `safe_tax`.")
-    assert f"*{ENGLISH.proposed}*\n\n```python\n{code}\n```\nCall `safe_tax`." in answer.answer
+    assert f"*{EXAMPLE}*\n\n```python\n{code}\n```\nCall `safe_tax`." in answer.answer
     assert (answer.status, answer.warnings) == ("answered", ())
 
 
 def test_a_misquoted_block_cannot_pass_as_the_source(ask):
     answer = ask("The code reads [1]:\n```python\nif net > 500:\n```")
-    assert ENGLISH.proposed in answer.answer and "not in the sources" in answer.warnings[0]
+    assert EXAMPLE in answer.answer and "not in the sources" in answer.warnings[0]
 
 
 def test_bad_citations_are_never_streamed(ask):
@@ -170,6 +242,9 @@ PIECES = [
         "</think>",
         "&#91;",
         "/",
+        "|",
+        "|-|-|\n",
+        "`a|![b](c)`",
     ),
 ]
 

@@ -1,0 +1,181 @@
+"""The read-only operations behind a model's tools, in `ask` and over MCP.
+
+Each public method is a tool, and its docstring is what the model is told. The arguments come from
+a model that has read untrusted code, so they reach only the indexed snapshots and their own git
+history: never a file, a command or an address. To add a tool, add a method and name it in `tools`.
+"""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Literal
+
+from codecite.errors import BadInput, NotFound
+from codecite.lookup import browse, changes, commit_log, graph_findings
+from codecite.lookup.context import LookupContext
+from codecite.lookup.grep import grep
+from codecite.lookup.intents import Argument
+from codecite.lookup.results import Observation, Result, excerpts_of, unknown_names
+from codecite.lookup.scope import FileScope
+from codecite.lookup.search import Searcher
+from codecite.lookup.subjects import subjects_of
+from codecite.markup import code
+from codecite.retrieval.query import Query
+from codecite.store.snapshot import Snapshot
+
+_REVISIONS = re.compile(r"\w[\w./~^@-]*")
+_LISTS = {
+    "usages": graph_findings.list_usages,
+    "callers": graph_findings.list_callers,
+    "callees": graph_findings.list_callees,
+    "writes": graph_findings.list_writes,
+    "subclasses": graph_findings.list_subclasses,
+    "tests": graph_findings.list_tests,
+}
+Relation = Literal["usages", "callers", "callees", "writes", "subclasses", "tests"]
+
+
+class Operations:
+    def __init__(
+        self, searcher: Searcher, query: Query, snapshots: Sequence[Snapshot], budget: int
+    ) -> None:
+        """`query` gives the filters. `budget` is the most characters of code in one result."""
+        self._searcher = searcher
+        self._query = replace(query, history=(), hints="")
+        self._snapshots = snapshots
+        self._scope = FileScope(query, snapshots)
+        self._budget = budget
+        # A search is a guess, and a read is wanted: so lists and matches get less room.
+        self._list_budget = budget // 3
+
+    @property
+    def tools(self) -> list[Callable[..., Result]]:
+        """Those that can work here: a plain folder has no history."""
+        reading: list[Callable[..., Result]] = [self.search, self.grep, self.definition, self.read]
+        reading += [self.outline, self.files, self.refs]
+        has_history = any(snapshot.commit for snapshot in self._snapshots)
+        return [*reading, self.commits, self.commit, self.diff] if has_history else reading
+
+    def search(self, query: str, path: str = "") -> Result:
+        """Find definitions by keywords and meaning. Use the words that the code would use."""
+        paths = self._query.paths
+        if path:
+            paths = tuple(file.path for file in self._scope.matching(path))
+        wanted = replace(self._query, text=query, paths=paths, budget=self._budget * 2)
+        found = self._searcher.rank(wanted, self._snapshots)
+        note = unknown_names(found)
+        if not found.spans:
+            label = f"a search for {code(query)} found nothing"
+            return Result(observations=(Observation(label, f"Nothing was found. {note}"),))
+        excerpts = tuple(excerpts_of(found.spans, self._snapshots))
+        return Result(excerpts, note=note, code_budget=self._list_budget)
+
+    def grep(self, pattern: str, path: str = "", context: int = -1) -> Result:
+        """Lines that match a regex (any case if all lower case), with their definitions' names.
+
+        path: a folder, file or glob such as src/*.{ts,tsx}. context: lines around each match.
+        """
+        around = context if context >= 0 else None
+        return grep(self._scope, pattern, path, around, self._list_budget * (1 + (context > 0)))
+
+    def definition(self, name: str, path: str = "") -> Result:
+        """Read a whole function, method, class or constant by name, such as Class.method."""
+        if found := browse.find_definitions(self._scope, name, path):
+            return browse.read_definitions(found, self._budget)
+        # Fields, settings and names made by macros are no definitions, but they are in the text.
+        bare = re.findall(r"\w+", name)[-1:] or [name]
+        result = self.grep(rf"\b{re.escape(bare[0])}\b", path)
+        near = [near for snapshot in self._snapshots for near in snapshot.near_names(bare[0])]
+        note = f"No definition is named {name!r}, so the text was searched."
+        note += f" Close: {', '.join(near)}" if near else ""
+        return replace(result, note=f"{result.note}\n{note}".strip())
+
+    def read(self, path: str, start_line: int = 1, end_line: int = 0) -> Result:
+        """Read lines of a file."""
+        files = self._scope.file(path)
+        results = [
+            browse.read_lines(
+                file, max(start_line, 1), end_line or None, self._budget // len(files)
+            )
+            for file in files
+        ]
+        excerpts = tuple(excerpt for result in results for excerpt in result.excerpts)
+        return Result(excerpts, note=" ".join(result.note for result in results).strip())
+
+    def outline(self, target: str) -> Result:
+        """List the definitions in a file, or the members of a class, with their lines."""
+        return browse.outline(self._scope, target, self._list_budget)
+
+    def files(self, path: str = "") -> Result:
+        """List the files in a folder, or those that fit a glob."""
+        return browse.list_files(self._scope, path, self._list_budget)
+
+    def refs(self, symbol: str, relation: Relation = "usages", attach: bool = False) -> Result:
+        """A complete list from the code graph. subclasses includes implementations.
+
+        attach: append it to your answer. Only if the question asks for this very list.
+        """
+        lookup = self._lookup()
+        if not (subjects := subjects_of(Argument(symbol, True), symbol, lookup)):
+            return self.definition(symbol)
+        for subject in subjects:
+            _LISTS[relation](subject, lookup)
+        return self._listed(lookup, attach)
+
+    def commits(
+        self,
+        query: str = "",
+        path: str = "",
+        start_line: int = 0,
+        end_line: int = 0,
+        code: str = "",
+    ) -> Result:
+        """List commits: whose message has the words of query, or that add or remove exact code,
+        or else the latest to a path or to its lines."""
+        snapshot = self._with_history(path)
+        if query or code:
+            return commit_log.search(snapshot, code or query, path, in_patches=bool(code))
+        return commit_log.latest(snapshot, path, start_line, end_line)
+
+    def commit(self, revision: str, path: str = "") -> Result:
+        """Read a commit's whole message and its patch, to all files or to one path."""
+        return commit_log.show(self._with_history(path, revision), revision, path, self._budget)
+
+    def diff(self, change: str = "", attach: bool = False) -> Result:
+        """The definitions that a branch or BASE..HEAD changes, their uses and tests.
+
+        With no change: the uncommitted edits. attach: as for refs.
+        """
+        if change and not _REVISIONS.fullmatch(change):
+            raise BadInput("Give a commit, a branch or BASE..HEAD")
+        lookup = self._lookup()
+        changes.report_impact(self._with_history(), change or None, None, lookup)
+        excerpts = tuple(excerpts_of(lookup.analysis.pinned, lookup.analysis.snapshots))
+        return replace(self._listed(lookup, attach), excerpts=excerpts, code_budget=self._budget)
+
+    def _lookup(self) -> LookupContext:
+        searcher = self._searcher
+        snapshots = list(self._snapshots)
+        return LookupContext(self._query, snapshots, searcher.open_snapshot, searcher.describe)
+
+    def _listed(self, lookup: LookupContext, attach: bool) -> Result:
+        analysis = lookup.analysis
+        findings = tuple(replace(each, background=not attach) for each in analysis.findings)
+        note = " ".join(analysis.warnings) or (
+            "" if findings else "That list does not apply to it."
+        )
+        return Result(findings=findings, note=note)
+
+    def _with_history(self, path: str = "", revision: str = "") -> Snapshot:
+        """The repository that has `path` or `revision`, or else the first that has commits."""
+        options = [snapshot for snapshot in self._snapshots if snapshot.commit]
+        if not options:
+            raise NotFound("There is no git history")
+
+        def fits(snapshot: Snapshot) -> bool:
+            git = snapshot.repository.git
+            if revision:
+                return bool(git and git.find(revision))
+            return any(f"{known}/".startswith(f"{path.strip('/')}/") for known in snapshot.files)
+
+        return next(filter(fits, options), options[0]) if options[1:] else options[0]
