@@ -79,14 +79,19 @@ class Archive:
 
     def save_report(self, report: SavedReport) -> None:
         with self._db.transaction() as db:
-            sql = "INSERT OR REPLACE INTO reports VALUES (?, ?, ?)"
-            db.execute(sql, (report.repo, report.lang, to_json(report)))
+            sql = "INSERT OR REPLACE INTO reports VALUES (?, ?, ?, ?)"
+            db.execute(sql, (report.repo, report.lang, report.ref or "", to_json(report)))
 
-    def report(self, repo: str, lang: str) -> Any:
-        """A `SavedReport`."""
-        rows = self._db.rows("SELECT report FROM reports WHERE repo = ? AND lang = ?", repo, lang)
+    def report(self, repo: str, lang: str, ref: str | None = None) -> Any:
+        """A `SavedReport`. With no `ref`: the default ref's, or else the one written last."""
+        sql = (
+            "SELECT report FROM reports WHERE repo = ?1 AND lang = ?2 AND ?3 IN (ref, '') "
+            "ORDER BY ref = ?3 DESC, rowid DESC LIMIT 1"
+        )
+        rows = self._db.rows(sql, repo, lang, ref or "")
         if not rows:
-            raise NotFound(f"{repo} has no report in {lang} yet. POST /v1/reports writes one")
+            where = f"{repo} at {ref}" if ref else repo
+            raise NotFound(f"{where} has no report in {lang} yet. POST /v1/reports writes one")
         return json.loads(rows[0][0])
 
     def forget(self, repo: str) -> None:

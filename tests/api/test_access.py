@@ -16,6 +16,7 @@ ON_A_REPOSITORY = {
     "/v1/graph/drift": {},
     "/v1/explain": {"target": "round_salary", "llm": "none"},
     "/v1/reports": {"llm": "none"},
+    "/v1/reports/estimate": {"llm": "none"},
 }
 
 

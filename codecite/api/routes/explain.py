@@ -13,7 +13,7 @@ from codecite.api.http_errors import Json
 from codecite.api.jobs import Job
 from codecite.api.routes.repos import accepted
 from codecite.api.service import Admin, Caller, Serving
-from codecite.report.records import Explanation
+from codecite.report.records import Estimate, Explanation
 
 router = APIRouter(prefix="/v1", tags=["Explanations"])
 Lang = Literal["en", "zh"]
@@ -49,7 +49,19 @@ def write_report(body: Write, service: Serving, grant: Admin) -> Response:
     return accepted(service.jobs.add("report", repo, body.model_dump() | {"repo": repo}, "request"))
 
 
+@router.post("/reports/estimate", response_model=Estimate)
+def estimate_report(body: Write, service: Serving, grant: Admin) -> Response:
+    """What writing the report would ask of the model. It asks nothing. Needs admin rights."""
+    guide = service.cc.guide(service.repo(grant, body.repo), body.ref, llm=body.llm)
+    return Json(guide.estimate(lang=body.lang))
+
+
 @router.get("/reports/{name}", response_model=SavedReport)
-def report(name: str, service: Serving, grant: Caller, lang: Lang = "en") -> Response:
-    """The pages of a repository's latest report, the overview first."""
-    return Json(service.archive.report(service.repo(grant, name), lang))
+def report(
+    name: str, service: Serving, grant: Caller, lang: Lang = "en", ref: Name | None = None
+) -> Response:
+    """The pages of a repository's report at a ref, the overview first.
+
+    With no `ref` it is the report of the default ref, or else the one that was written last.
+    """
+    return Json(service.archive.report(service.repo(grant, name), lang, ref))
