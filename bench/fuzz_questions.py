@@ -23,6 +23,7 @@ from codecite.lookup.frames import split_frames
 from codecite.lookup.glossary import translate
 from codecite.lookup.intents import find_intents
 from codecite.lookup.links import find_line_references, find_links
+from codecite.retrieval.packing import fit_pinned
 from codecite.retrieval.query import MAX_QUESTION, SPAN_OVERHEAD, Query
 
 _FILES = {
@@ -89,7 +90,8 @@ def faults(seconds: float, chance: random.Random, folder: Path) -> Iterator[str]
             lines = _FILES[span.path].split("\n")[span.start_line - 1 : span.end_line]
             if span.text != "\n".join(lines):
                 yield f"a false span of {span.path} on {query.text!r}"
-        if sum(len(span.text) + SPAN_OVERHEAD for span in analysis.pinned) > query.budget:
+        fitted = fit_pinned(analysis.pinned, analysis.pointed_at, query.budget)
+        if sum(len(span.text) + SPAN_OVERHEAD for span in fitted) > query.budget:
             yield f"over the budget on {query.text!r}"
     print(f"{count:,} questions followed")
 

@@ -1,4 +1,4 @@
-"""Follow what a question points at or asks to have computed, before anything is ranked.
+"""Query routing: looks up the links, tags, frames, names and lists in a question, before ranking.
 
 Every question passes through here, so each step first makes a cheap test of the text, and imports
 the graph only when that test is met.
@@ -73,7 +73,7 @@ def analyze_query(
 
     lookup.analysis.text = text if text.strip() else query.text
     if lookup.chinese or human_language.is_foreign(text):
-        _bridge_language(text, lookup)
+        _add_english_terms(text, lookup)
     lookup.analysis.hints = lookup.analysis.hints.strip()
     return lookup.analysis
 
@@ -134,7 +134,7 @@ def _is_whole_file(place: Location) -> bool:
     return place.start == 1 and place.end == len(place.snapshot.lines(place.path)) > 2 * WINDOW
 
 
-def _bridge_language(text: str, lookup: LookupContext) -> None:
+def _add_english_terms(text: str, lookup: LookupContext) -> None:
     english = ""
     if lookup.chinese:
         from codecite.lookup.glossary import translate

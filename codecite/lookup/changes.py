@@ -50,7 +50,7 @@ def follow_changes(
 
 
 def _named_changes(text: str, intent: Intent | None, snapshot: Snapshot) -> list[str | None]:
-    """Only what git knows counts: `1..10` and a stray hash are just words."""
+    """The revisions that the text names and git knows, so not `1..10`. None is the work tree."""
     git = snapshot.repository.git
     classes, names = (intent.classes, intent.names) if intent else (frozenset(), ())
     if git is None:
@@ -135,7 +135,7 @@ def _change_fact(snapshot: Snapshot, entry: Change, lookup: LookupContext) -> Fa
 
 
 def _definition(snapshot: Snapshot, entry: Change) -> tuple[Span, ...]:
-    """By its name, since a patch's line numbers are those of a file that is not indexed."""
+    """A changed definition, found by name: a patch's line numbers are not the indexed file's."""
     symbols = snapshot.symbols(entry.path) if entry.path in snapshot.files else ()
     lines = [symbol.line for symbol in symbols if symbol.name == entry.name]
     nearest = min(lines, key=lambda line: abs(line - entry.line), default=0)

@@ -1,8 +1,11 @@
-"""The leads of one question while they are gathered, and the room that is left for them."""
+"""Collects what the look-ups of one question produce: findings, warnings and pinned lines.
+
+A pinned span goes into the context ahead of the ranked ones. retrieval/packing.py fits them to the
+budget, and drops lines that are pinned twice.
+"""
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from itertools import groupby
 from typing import TYPE_CHECKING, NamedTuple
 
 from codecite.errors import BadInput, Unavailable
@@ -10,7 +13,7 @@ from codecite.human_language import is_chinese
 from codecite.i18n import Translator
 from codecite.records import Fact, Finding, Span
 from codecite.retrieval.analysis import OpenSnapshot, QueryAnalysis
-from codecite.retrieval.query import SPAN_OVERHEAD, Query
+from codecite.retrieval.query import Query
 from codecite.store.snapshot import Snapshot
 
 if TYPE_CHECKING:
@@ -19,12 +22,13 @@ if TYPE_CHECKING:
 Describe = Callable[["CodeGraph", str | None, str], tuple[Finding, ...]]
 """The computed explanation of a target, or of the whole system, in a human language."""
 
-_PINNED_SHARE = 0.7  # of the budget; ranking keeps the rest, for what else the question asks
 WINDOW = 44
 """The lines shown of a definition that is too long to show whole."""
 
 
 class Location(NamedTuple):
+    """Lines of a file in a snapshot."""
+
     snapshot: Snapshot
     path: str
     start: int
@@ -32,6 +36,8 @@ class Location(NamedTuple):
 
 
 class LookupContext:
+    """What each look-up is given. Its results gather in `analysis`."""
+
     def __init__(
         self, query: Query, snapshots: list[Snapshot], opener: OpenSnapshot, describe: Describe
     ) -> None:
@@ -45,8 +51,7 @@ class LookupContext:
         self.t = Translator("zh" if self.chinese else "en")
         self.places: list[Location] = []
         """The lines that the question points at: what it means by "this"."""
-        self._spent = 0
-        self._shown: set[tuple[str, int, str, int]] = set()
+        self._last_pinned: Location | None = None
 
     def warn(self, message: str) -> None:
         if message not in self.analysis.warnings:
@@ -54,7 +59,7 @@ class LookupContext:
 
     @contextmanager
     def attempt(self, failure: str) -> Iterator[None]:
-        """A lead that cannot be followed is a warning, since the search may still answer."""
+        """A look-up that fails becomes a warning, since the search may still answer."""
         try:
             yield
         except (BadInput, Unavailable) as error:
@@ -85,27 +90,14 @@ class LookupContext:
         self.analysis.snapshots = [other if s is snapshot else s for s in self.analysis.snapshots]
 
     def pin(self, place: Location, *, asked: bool = False) -> None:
-        """Add the lines that are not pinned yet. Those `asked` for may take the whole budget."""
-        snapshot, path, start, end = place
-        if path not in snapshot.files or not (asked or self.query.admits(snapshot.file(path))):
-            return
-        lines = snapshot.lines(path)
-        room = self.query.budget * (1 if asked else _PINNED_SHARE) - self._spent
-        file = (snapshot.repo, snapshot.id, path)
-        numbers = range(max(start, 1), min(end, len(lines)) + 1)
-        runs = groupby(numbers, lambda number: (*file, number) in self._shown)
-        for run in [list(run) for shown, run in runs if not shown]:
-            cost, fitting = SPAN_OVERHEAD, []
-            for number in run:
-                if cost + len(lines[number - 1]) + 1 > room:
-                    break
-                cost += len(lines[number - 1]) + 1
-                fitting.append(number)
-            if (fitting == run or asked) and any(lines[n - 1].strip() for n in fitting):
-                self._append(snapshot, path, fitting[0], fitting[-1])
-                self._shown.update((*file, number) for number in fitting)
-                self._spent += cost
-                room -= cost
+        """Have lines open the context, as far as packing finds room for them.
+
+        Lines that the question `asked` for pass its filters, and packing never leaves them out.
+        """
+        if asked:
+            self.analysis.pointed_at += _span_at(place)
+        if asked or self._admits(place):
+            self._append(place)
 
     def pin_around(self, place: Location, size: int = WINDOW, *, asked: bool = False) -> None:
         """Pin lines with their definition: all of it, or else its head and what leads to them."""
@@ -117,10 +109,11 @@ class LookupContext:
         spare = max(0, size - (end - start + 1))
         low = max(first, min(start - spare * 2 // 3, last - size + 1, start))
         high = min(last, max(end, low + size - 1))
-        lines = snapshot.lines(path)[max(low, 1) - 1 : high]
-        if asked and sum(map(len, lines)) + len(lines) > self.query.budget / 2:
-            low, high = start, end
-        self.pin(Location(snapshot, path, low, high), asked=asked)
+        if asked:
+            self.analysis.pointed_at += _span_at(place)
+        elif not self._admits(place):
+            return
+        self._append(Location(snapshot, path, low, high))
         if around and low > around.line:
             self.pin(Location(snapshot, path, first, min(around.line + 2, low - 1)))
 
@@ -133,13 +126,29 @@ class LookupContext:
         else:
             self.pin_around(Location(snapshot, path, line, line), size)
 
-    def _append(self, snapshot: Snapshot, path: str, start: int, end: int) -> None:
-        """Lines that go on from the last span lengthen it."""
-        pinned = self.analysis.pinned
-        follows = pinned and (snapshot.repo, snapshot.id, path, start - 1) in self._shown
-        if follows and (pinned[-1].path, pinned[-1].end_line) == (path, start - 1):
-            start = pinned.pop().start_line
-        pinned.append(snapshot.span(path, start, end))
+    def _admits(self, place: Location) -> bool:
+        files = place.snapshot.files
+        return place.path in files and self.query.admits(files[place.path])
+
+    def _append(self, place: Location) -> None:
+        """Lines that go on from the last pinned ones lengthen their span."""
+        last, pinned = self._last_pinned, self.analysis.pinned
+        if last and last[:2] == place[:2] and last.end + 1 == place.start:
+            place = place._replace(start=last.start)
+            pinned.pop()
+        for span in _span_at(place):
+            if span not in pinned:
+                pinned.append(span)
+                self._last_pinned = place
+                return
+        self._last_pinned = None
+
+
+def _span_at(place: Location) -> list[Span]:
+    """The lines, if the file has any of them that is not blank."""
+    snapshot, path, start, end = place
+    spans = cite(snapshot, path, max(start, 1), end) if end >= max(start, 1) else ()
+    return [span for span in spans if span.text.strip()]
 
 
 def cite(snapshot: Snapshot, path: str, start: int, end: int | None = None) -> tuple[Span, ...]:

@@ -44,7 +44,7 @@ _GENERATED = re.compile(r"func\d+|h[0-9a-f]{16}|\d+|closure")
 @dataclass(frozen=True, slots=True)
 class Frame:
     path: str
-    """As the other machine has it, with `/`."""
+    """The path on the machine that printed it, with `/` between folders."""
     line: int
     function: str | None
     """The bare name."""

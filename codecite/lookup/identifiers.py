@@ -1,4 +1,4 @@
-"""Names in a question that the code lacks: slips of the hand, and names that were changed."""
+"""Corrects the names in a question that the code lacks: typos, and names that were changed."""
 
 import re
 from collections.abc import Callable
@@ -26,11 +26,11 @@ _GONE = re.compile(
 )
 _MOST_CHECKED = 12
 _MOST_UNKNOWN = 3  # more than that is the asker's own code, pasted
-_LONG_NAME = 12  # characters, from which two slips are allowed
+_LONG_NAME = 12  # characters, from which two typos are allowed
 
 
 def correct_identifiers(text: str, lookup: LookupContext) -> str:
-    """`text` with each slip and each old name replaced. The trail says what was done."""
+    """`text` with each typo and each old name replaced. A warning or a finding says so."""
     marked = (
         name for before, name, after in _NAME.findall(text)
         if words.looks_like_code(name) or after == "()" or (before and after)
@@ -44,31 +44,31 @@ def correct_identifiers(text: str, lookup: LookupContext) -> str:
     if len(unknown) > _MOST_UNKNOWN and not gone:
         return text
     for name in unknown[-_MOST_UNKNOWN:]:
-        if mended := mend(name, lookup, gone=gone):
-            text = re.sub(rf"(?<!\w){name}(?!\w)", mended, text)
+        if replacement := correct_name(name, lookup, gone=gone):
+            text = re.sub(rf"(?<!\w){name}(?!\w)", replacement, text)
     return text
 
 
-def mend(name: str, lookup: LookupContext, *, gone: bool = False) -> str | None:
-    """What `name` is a slip for, or was renamed to. `gone`: the asker says that it is gone."""
+def correct_name(name: str, lookup: LookupContext, *, gone: bool = False) -> str | None:
+    """The name that `name` is a typo of, or was renamed to. `gone`: the asker says that it went."""
     snapshots = lookup.analysis.snapshots
-    slip = next(filter(None, (_slip_for(name, snapshot) for snapshot in snapshots)), None)
-    # History is believed only about a name that is gone: it also shows each use that was dropped.
-    for snapshot in snapshots if (gone or not slip) and _only_in_docs(name, snapshots) else ():
+    corrected = next(filter(None, (_typo_of(name, snapshot) for snapshot in snapshots)), None)
+    # Only if the code lacks the name: otherwise a commit that dropped one use looks like a removal.
+    for snapshot in snapshots if (gone or not corrected) and _only_in_docs(name, snapshots) else ():
         if steps := _renames(name, snapshot, lookup, gone):
             from codecite.lookup.history import report_renames
 
             report_renames(snapshot, steps, lookup)
             return steps[-1].new
-    if slip:
+    if corrected:
         lookup.warn(
             lookup.t(
                 "Nothing is named {name}, so it was read as {meant}",
                 name=code(name),
-                meant=code(slip),
+                meant=code(corrected),
             )
         )
-    return slip
+    return corrected
 
 
 def occurs(name: str, snapshot: Snapshot) -> bool:
@@ -92,12 +92,12 @@ def _only_in_docs(name: str, snapshots: list[Snapshot]) -> bool:
     return all(role_of(path) == "doc" for s in snapshots for path in s.paths_mentioning(name))
 
 
-def _slip_for(name: str, snapshot: Snapshot) -> str | None:
+def _typo_of(name: str, snapshot: Snapshot) -> str | None:
     from rapidfuzz.distance import OSA
 
     typed = name.lower()
     parts = words.split(name)
-    # `set_rank` is no slip for `get_rank`: each of its words is a real one.
+    # `set_rank` is no typo of `get_rank`: each of its words is a real one.
     garbled = not all(occurs(part, snapshot) for part in parts)
     for near in snapshot.near_names(name):
         meant = near.lower()

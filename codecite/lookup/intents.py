@@ -97,7 +97,7 @@ def tokens(text: str) -> list[str]:
     found = []
     for token in _TOKEN.findall(text.replace("’", "'")):
         bare = token.rstrip(".'")
-        if bare.endswith("'s") and as_name(bare[:-2]).marked:
+        if bare.endswith("'s") and bare[:-2].lower() not in words.STOPWORDS:
             found += [bare[:-2], "'s"]
         else:
             found += [bare, "."] if bare and token[-1] == "." else [bare or token]

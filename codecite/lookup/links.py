@@ -32,7 +32,7 @@ class HostLink:
     repository: str
     """Its address on the web, without credentials."""
     location: tuple[str, ...] = ()
-    """A ref and then a path, in parts. Only the repository knows where the ref ends."""
+    """The ref and the path, split at `/`. A ref may hold `/`, so only git can tell them apart."""
     start: int | None = None
     end: int | None = None
     change: str | None = None
@@ -61,7 +61,7 @@ def find_links(text: str) -> list[HostLink]:
 
 
 def unlinked(text: str) -> str:
-    """For what a model wrote: a link has its repository fetched, so only a person may give one."""
+    """`text` without links. Following one may fetch a repository, which a model must not cause."""
     return text.replace("://", " ")
 
 

@@ -59,7 +59,7 @@ def place_of_link(link: HostLink, lookup: LookupContext) -> Location:
 
 
 def places_of(reference: LineReference, lookup: LookupContext) -> list[Location]:
-    """None where no file has that path: `host:8080` looks the same."""
+    """Empty where no file has that path, since `host:8080` looks like a path and a line too."""
     files = named_files(lookup.analysis.snapshots, reference.path)
     long_enough = [m for m in files if len(m.snapshot.lines(m.path)) >= reference.start]
     chosen = (long_enough or files)[:_MOST_NAMESAKES]

@@ -1,4 +1,4 @@
-"""What a reader needs beside the lines that a question points at."""
+"""Pins the code related to the lines that a question points at: callers, callees and writes."""
 
 from codecite.graph.drift import find_drift
 from codecite.graph.drift.records import Drift
@@ -15,7 +15,7 @@ _MOST_CALLEES = 3
 
 
 def pin_surroundings(place: Location, lookup: LookupContext) -> None:
-    """Where the attributes that it reads are set, who calls it, and where it belies its docs."""
+    """Pin where the attributes that it reads are set, and who calls it. Report its stale docs."""
     snapshot, path, start, end = place
     symbols = definitions_at(place)[:_MOST_DEFINITIONS]
     first = min([start, *(symbol.start_line for symbol in symbols)])

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from codecite.graph.records import Definition, References
 from codecite.human_language import spaced
 from codecite.lookup.context import Location, LookupContext
-from codecite.lookup.identifiers import mend, occurs
+from codecite.lookup.identifiers import correct_name, occurs
 from codecite.lookup.intents import THIS, Argument, as_name, tokens
 from codecite.lookup.neighbors import definitions_at
 from codecite.lookup.paths import named_files
@@ -18,7 +18,7 @@ _TURNS_BACK = 3
 class Subject(NamedTuple):
     snapshot: Snapshot
     key: str
-    """How the graph is asked for it."""
+    """The name to look up in the graph."""
     label: str
     definitions: tuple[Definition, ...]
     """Empty for a name from outside the repository, and for a file that is not code."""
@@ -27,9 +27,9 @@ class Subject(NamedTuple):
 
 
 def subjects_of(name: Argument | None, text: str, lookup: LookupContext) -> list[Subject]:
-    """One for each repository that has it. With no name, whatever the question is about."""
+    """One for each repository that has `name`. A pronoun means linked lines or an earlier name."""
     if name and name.text != THIS:
-        return _named(name, lookup) or _mended(name, lookup)
+        return _named(name, lookup) or _corrected(name, lookup)
     if lookup.places:
         return [_at(lookup.places[0], lookup)]
     earlier = [turn.content for turn in lookup.query.history if turn.role == "user"]
@@ -73,10 +73,14 @@ def _is_used(found: References) -> bool:
     return bool(found.total) or any(m.kind in ("skipped", "unparsed") for m in found.text_matches)
 
 
-def _mended(name: Argument, lookup: LookupContext) -> list[Subject]:
-    """For what the question's own check passes over: `get_rank` for `get_ranks`, or a bare word."""
+def _corrected(name: Argument, lookup: LookupContext) -> list[Subject]:
+    """Typos that `correct_identifiers` misses: `get_rank` for `get_ranks`, or a plain word."""
     known = any(occurs(name.text, snapshot) for snapshot in lookup.analysis.snapshots)
-    meant = mend(name.text, lookup) if name.marked == known and name.text.isidentifier() else None
+    meant = (
+        correct_name(name.text, lookup)
+        if name.marked == known and name.text.isidentifier()
+        else None
+    )
     return _named(Argument(meant, True), lookup) if meant else []
 
 

@@ -1,4 +1,4 @@
-"""A traceback's frames as this repository's lines, though paths and line numbers differ."""
+"""Maps a traceback's frames to indexed lines, even from another machine or another version."""
 
 import re
 from typing import NamedTuple
@@ -100,7 +100,10 @@ def _file_of(frame: Frame, snapshots: list[Snapshot]) -> Match | None:
 
 
 def _line_of(frame: Frame, callee: str | None, snapshot: Snapshot, path: str) -> tuple[int, bool]:
-    """By the quoted source, else by the call to the next frame, else by number or by name."""
+    """A frame's line, and whether it is certain.
+
+    It is found by the quoted source, else by the call to the next frame, else by number or name.
+    """
     lines = snapshot.lines(path)
     functions = _named(frame, snapshot, path)
 

@@ -4,6 +4,7 @@ import re
 from typing import NamedTuple
 
 from codecite import words
+from codecite.errors import BadInput
 from codecite.lookup.context import LookupContext
 from codecite.markup import code
 from codecite.store.snapshot import Snapshot
@@ -16,14 +17,15 @@ _TAG_WORDS = frozenset(("version", "release", "tag", "版本"))
 _PREPOSITIONS = frozenset(
     ("in", "at", "on", "of", "with", "for", "since", "between", "from", "to", "and", "vs", "using")
 )
-_COMPARES = re.compile(
-    r"(?i)\b(?:changed|changes|change(?= between| from| in| since)|changelog|diff|differences?"
-    r"|different|what'?s new|is new|release notes|upgrad\w+|broke|breaking)\b"
-    r"|改了|改动|变化|变更|区别|差异|更新|新功能|升级"
+_ASKS = re.compile(  # for a comparison, unlike "I changed the timeout in 1.2.0"
+    r"(?i)(?:^\W*|\b(?:what|whats|which|how|any\w*|show|list|summari[sz]e)\b[^.?!]*?\b)"
+    r"(?:chang\w+|diff\w*|compare|new in|new since|release notes|broke|breaks?|breaking)\b"
+    r"|改了(?:什么|哪些|啥)|改动|变化|变更|区别|差异|更新了|新功能"
 )
 _SINCE = re.compile(r"(?i)\bsince\b|以来|之后")
 _NO_TOPIC = re.compile(
-    r"(?i)\b(?:version|release|tag|since|show|list|tell|summari[sz]e|please|whats|anything)s?\b"
+    r"(?i)\b(?:chang\w+|diff\w*|compare|new|note|broke|break\w*|upgrad\w+|version|release|tag"
+    r"|since|show|list|tell|summari[sz]e|please|what|anything)s?\b"
 )
 _LONGEST = 400  # characters read; further on, versions are those in a pasted log
 
@@ -73,21 +75,23 @@ def _follow(
     from codecite.graph.releases import Releases
     from codecite.lookup.release_notes import changes_between
 
-    compares = bool(_COMPARES.search(text))
+    compares = bool(_ASKS.search(text))
     if not any(mention.certain for mention in mentions) and not (compares and snapshot.commit):
         return []
     releases = Releases(snapshot)
     names = [m.text for m in mentions if m.certain or (compares and releases.find(m.text))]
     names = list(dict.fromkeys(names))[:2]
-    if len(names) == 2 or (names and compares):
+    if names and compares:
         base, head = [None, *names][-2:]
         if not base and _SINCE.search(text):
             base, head = head, "HEAD"
-        rest = words.IDENTIFIER.findall(_NO_TOPIC.sub("", _COMPARES.sub("", _NAMED.sub("", text))))
+        rest = words.IDENTIFIER.findall(_NO_TOPIC.sub("", _NAMED.sub("", text)))
         skipped = {*words.STOPWORDS, snapshot.repo.lower()}
         topic = " ".join(word for word in rest if word.isascii() and word.lower() not in skipped)
         lookup.add(snapshot, changes_between(snapshot, base, head or "HEAD", lookup.t, topic))
         return []  # the changelog's headings match them
+    if len(names) > 1:
+        raise BadInput(f"it names both {names[0]} and {names[1]}. Ask about one at a time")
     if names:
         tag = releases.resolve(names[0])
         if tag.commit != snapshot.commit or snapshot.edited:

@@ -23,6 +23,7 @@ _MOST_OF_BUDGET = 0.6  # so that a small budget still holds a second definition
 _SPAN_PENALTY = 2_000  # characters: one more source costs the reader this much attention
 _LONG_COMMENT = 500  # characters: a longer comment above a definition is left out
 _SMALL_CLASS = 1_200  # characters: a class up to this size is shown with its methods
+_PINNED_SHARE = 0.7  # of the budget; ranking keeps the rest, for what else the question asks
 _LEAST_ROOM = 300
 
 
@@ -65,6 +66,14 @@ def pack(
             if added := shown.add(cut_definition(definition, room, term_weights)):
                 packed[rank] = added
     return opening + [span for rank in sorted(packed) for span in packed[rank]]
+
+
+def fit_pinned(pinned: Sequence[Span], pointed_at: Sequence[Span], budget: int) -> list[Span]:
+    """The pinned spans that fit whole, after any lines `pointed_at` that those leave out."""
+    around = _Shown(int(min(_PINNED_SHARE * budget, budget - sum(map(cost, pointed_at)))))
+    fitting = [part for span in pinned for part in around.add([span])]
+    around.left = budget - sum(map(cost, fitting))
+    return [part for span in pointed_at for part in around.add_start(span)] + fitting
 
 
 def _allowance(hit: Hit, budget: int) -> int:

@@ -18,7 +18,7 @@ from codecite.retrieval.bm25 import BM25Scorer
 from codecite.retrieval.corpus import Corpus, Floats, Ints
 from codecite.retrieval.dense import DenseScorer
 from codecite.retrieval.edges import links_of
-from codecite.retrieval.packing import CONSIDERED, Hit, pack
+from codecite.retrieval.packing import CONSIDERED, Hit, fit_pinned, pack
 from codecite.retrieval.query import Query
 from codecite.retrieval.question import ParsedQuestion, read_question
 from codecite.retrieval.spelling import correct_spelling
@@ -69,7 +69,8 @@ class Retriever:
                 hits += hits_of(survey.candidates, survey.shares * standing, parts)
             worth |= survey.matches.worth_by_term
         hits.sort(key=lambda hit: (not hit.required, -hit.probability))
-        spans = pack(analysis.pinned, hits, worth, query.budget)
+        pinned = fit_pinned(analysis.pinned, analysis.pointed_at, query.budget)
+        spans = pack(pinned, hits, worth, query.budget)
         found = looked_up or bool(spans and (verdict.found or trusted))
         warnings = [*analysis.warnings, *(s.warning for s in surveys if s.warning)]
         if found and verdict.is_weak and not (trusted or looked_up):

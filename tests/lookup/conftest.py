@@ -5,6 +5,7 @@ import pytest
 from codecite import Codecite, Settings
 from codecite.facade import _describe
 from codecite.lookup.analyze import analyze_query
+from codecite.retrieval.packing import fit_pinned
 from codecite.retrieval.query import Query
 from tests.conftest import Repo
 
@@ -119,7 +120,7 @@ def hosts(tmp_path, monkeypatch):
 @pytest.fixture(scope="session")
 def ask(tmp_path_factory):
     """Follows a question on the mesh repository, as a server would."""
-    folder = tmp_path_factory.mktemp("leads")
+    folder = tmp_path_factory.mktemp("lookup")
     repo = Repo(folder / "mesh", FILES | named("coords_3d"))
     repo.git("remote", "add", "origin", f"{REMOTE}.git")
     repo.first = repo.git("rev-parse", "HEAD")
@@ -129,10 +130,9 @@ def ask(tmp_path_factory):
     return Asker(Codecite(Settings.load(home=folder / "home"), names_only=True), repo)
 
 
-def pins(analysis):
-    return [
-        (span.path.rpartition("/")[2], span.start_line, span.end_line) for span in analysis.pinned
-    ]
+def pins(analysis, budget=24_000):
+    spans = fit_pinned(analysis.pinned, analysis.pointed_at, budget)
+    return [(span.path.rpartition("/")[2], span.start_line, span.end_line) for span in spans]
 
 
 def cited(finding):

@@ -57,6 +57,8 @@ def test_a_request_about_a_name_is_recognised(kind, text):
         ("chain", "how does a_b reach c_d?"),
         ("owners", "who owns the binding package?"),
         ("why_changed", "why was following redirects turned off by default"),
+        ("breaks", "what breaks if I change a_b's signature?"),
+        ("usages", "who imports the `zlib` library"),
         ("commits", "what changed recently?"),
         ("usages", "which uses are left?"),
         ("tests", "and its tests?"),

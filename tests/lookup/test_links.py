@@ -148,4 +148,4 @@ def test_a_partial_path_with_lines_is_pinned_and_a_port_is_not(ask):
 
 
 def test_the_lines_asked_for_come_first_in_a_small_budget(ask):
-    assert pins(ask("grid.py:15", budget=200)) == [("grid.py", 15, 15)]
+    assert pins(ask("grid.py:15"), budget=200) == [("grid.py", 15, 15)]

@@ -138,3 +138,9 @@ def test_another_number_is_not_a_tag(ask, question):
 def test_a_ranked_sample_is_said_not_to_be_the_list(ask, question):
     analysis = ask(question)
     assert not analysis.findings and "not a complete list" in analysis.warnings[0]
+
+
+def test_a_version_in_a_complaint_asks_for_no_release_notes(ask):
+    assert not ask("I changed the timeout in 1.1.0 and now fetch hangs").findings
+    analysis = ask("fetch works in 1.0.0 but hangs in 1.1.0")
+    assert not analysis.findings and "names both" in analysis.warnings[0]
