@@ -28,6 +28,7 @@ _TABLES = tomllib.loads(Path(__file__).with_name("intents.toml").read_text("utf-
 _TOKEN = re.compile(r"`[^`\s]{1,200}`|[\w$](?:[\w$./'~^-]|::)*+(?:\(\))?|\S|\n", re.ASCII)
 _CLAUSE_ENDS = frozenset(",.;:!?-()\n，。；：！？")
 _CONJUNCTIONS = frozenset(("and", "but", "so"))
+_OPENERS = frozenset(("ask", "how", "why", "when", "pronoun", "create", "explain"))
 _DIRECTED = frozenset(("use", "call", "write", "extend"))
 _BE = frozenset(("is", "are", "was", "were", "be", "being", "get", "gets", "what's", "where's"))
 _PARTICIPLE = re.compile(r".+ed|set|read|written|overridden")
@@ -79,8 +80,10 @@ def find_intents(text: str) -> list[Intent]:
     found: dict[str, Intent] = {}
     for clause in _split(_classified(tokens(text)), _CLAUSE_ENDS):
         whole = _intent_of(clause)
-        parts = [whole] if whole else map(_intent_of, _split(clause, _CONJUNCTIONS))
-        for intent in filter(None, parts):
+        # What follows "and" is a request only if it starts like one; it may just be a noun.
+        first, *others = [*_split(clause, _CONJUNCTIONS)] or [clause]
+        parts = [first, *(part for part in others if part[0].classes & _OPENERS)]
+        for intent in filter(None, [whole] if whole else map(_intent_of, parts)):
             found.setdefault(intent.kind, intent)
     return list(found.values())
 
