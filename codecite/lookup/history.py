@@ -22,6 +22,7 @@ _ASKS_WHEN = re.compile(
     r"(?i)\b(?:chang(?:e|ed)|commits?|versions?|history|since"
     r"|recently|get|got|made|turned|how come)\b"
 )
+_TRAILER = re.compile(r"(?im)^(?:[\w-]+-by:|change-id:|-{3,}).*")
 _MOST_DEFINITIONS = 3
 _LONGEST_REASON = 400
 _MOST_CHANGED_LINES = 6
@@ -130,7 +131,9 @@ def headline(commit: Commit) -> str:
 
 def _with_reason(commit: Commit, *, changes: bool = False) -> str:
     """The headline, the start of the reason that the message gives, and some changed lines."""
-    reason = " ".join(commit.body.partition("\n\n")[0].split())
+    lines = (line.strip().removeprefix("* ") for line in _TRAILER.sub("", commit.body).split("\n"))
+    # A squashed merge repeats its subject in its body.
+    reason = " ".join(line for line in lines if line and not commit.subject.startswith(line))
     cut = "…" * (len(reason) > _LONGEST_REASON)
     text = headline(commit) + f" — {prose(reason[:_LONGEST_REASON])}{cut}" * bool(reason)
     hunks = commit.patch.partition("\n@@")[2].split("\n") if changes else []

@@ -79,11 +79,11 @@ def find_intents(text: str) -> list[Intent]:
         text = f"{text[:_LONGEST]}\n{text[-_LONGEST:]}"
     found: dict[str, Intent] = {}
     for clause in _split(_classified(tokens(text)), _CLAUSE_ENDS):
-        whole = _intent_of(clause)
-        # What follows "and" is a request only if it starts like one; it may just be a noun.
+        # What follows "and" is a question of its own only if it starts like one.
         first, *others = [*_split(clause, _CONJUNCTIONS)] or [clause]
-        parts = [first, *(part for part in others if part[0].classes & _OPENERS)]
-        for intent in filter(None, [whole] if whole else map(_intent_of, parts)):
+        questions = [part for part in others if part[0].classes & _OPENERS]
+        whole = None if questions else _intent_of(clause)
+        for intent in filter(None, [whole or _intent_of(first), *map(_intent_of, questions)]):
             found.setdefault(intent.kind, intent)
     return list(found.values())
 
