@@ -16,6 +16,7 @@ MOST_IDLE = 48
 """Unused connections that a process keeps, over all files. Each holds up to 3 file handles."""
 _MAX_VARIABLES = 30_000  # SQLite takes 32,766 in one statement
 _SECONDS_FOR_WRITER = 120
+_CORRUPT = ("SQLITE_CORRUPT", "SQLITE_NOTADB")
 
 
 class Damaged(Unavailable):
@@ -46,10 +47,9 @@ class _Pool:
 
     def close_below(self, path: Path) -> None:
         with self._lock:
-            found = self._remove(
-                [c for c, db in self._idle.items() if db.path.is_relative_to(path)]
-            )
-        for connection in found:
+            below = [c for c, db in self._idle.items() if db.path.is_relative_to(path)]
+            self._remove(below)
+        for connection in below:
             connection.close()
 
     def _remove(self, connections: list[sqlite3.Connection]) -> list[sqlite3.Connection]:
@@ -155,9 +155,7 @@ class Database:
         return version
 
     def _failure(self, error: sqlite3.DatabaseError) -> Unavailable:
-        if not getattr(error, "sqlite_errorname", "").startswith(
-            ("SQLITE_CORRUPT", "SQLITE_NOTADB")
-        ):
+        if not getattr(error, "sqlite_errorname", "").startswith(_CORRUPT):
             return Unavailable(f"Cannot use {self.path}: {error}")
         if self._on_damage:
             return self._on_damage()

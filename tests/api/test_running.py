@@ -10,7 +10,7 @@ from pathlib import Path
 import httpx
 import psutil
 
-from codecite.store.repository import RECORD
+from codecite.store.record import RECORD
 from tests.api.server import Client, as_command, bearer, in_thread, until
 from tests.llm_server import Reply
 

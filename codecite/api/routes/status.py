@@ -43,7 +43,8 @@ def ready(service: Serving) -> Health:
         with ExitStack() as spare:
             for _ in range(_SPARE_HANDLES):
                 spare.callback(os.close, os.open(os.devnull, os.O_RDONLY))
-        service.cc.names()
+        if not service.cc.names() and (damaged := service.cc.inventory()[1]):
+            raise Unavailable(damaged[0].problem)  # no repository is left to answer
         service.jobs.latest(None, 1)
     except (CodeciteError, OSError):
         log("Not ready", failed=True)  # The cause may name a repository.
