@@ -21,6 +21,7 @@ _DOING = {
     "refs": "Following the references of",
     "commits": "Searching the history",
     "commit": "Reading commit",
+    "owners": "Finding the owners of",
     "diff": "Working out the changes",
 }
 _LONGEST_STEP = 200  # characters

@@ -11,10 +11,13 @@ from dataclasses import replace
 from typing import Literal
 
 from codecite.errors import BadInput, NotFound
+from codecite.graph.releases import Releases
 from codecite.lookup import browse, changes, commit_log, graph_findings
 from codecite.lookup.context import LookupContext
 from codecite.lookup.grep import grep
 from codecite.lookup.intents import Argument
+from codecite.lookup.owners import owners_of
+from codecite.lookup.release_notes import changes_between
 from codecite.lookup.results import Observation, Result, excerpts_of, unknown_names
 from codecite.lookup.scope import FileScope
 from codecite.lookup.search import Searcher
@@ -24,6 +27,7 @@ from codecite.retrieval.query import Query
 from codecite.store.snapshot import Snapshot
 
 _REVISIONS = re.compile(r"\w[\w./~^@-]*")
+_LIST_CHARACTERS = 4000  # a search is a guess and a read is wanted, so matches get less room
 _LISTS = {
     "usages": graph_findings.list_usages,
     "callers": graph_findings.list_callers,
@@ -45,8 +49,7 @@ class Operations:
         self._snapshots = snapshots
         self._scope = FileScope(query, snapshots)
         self._budget = budget
-        # A search is a guess, and a read is wanted: so lists and matches get less room.
-        self._list_budget = budget // 3
+        self._list_budget = min(budget, _LIST_CHARACTERS)
 
     @property
     def tools(self) -> list[Callable[..., Result]]:
@@ -54,14 +57,14 @@ class Operations:
         reading: list[Callable[..., Result]] = [self.search, self.grep, self.definition, self.read]
         reading += [self.outline, self.files, self.refs]
         has_history = any(snapshot.commit for snapshot in self._snapshots)
-        return [*reading, self.commits, self.commit, self.diff] if has_history else reading
+        return reading + [self.commits, self.commit, self.diff, self.owners] * has_history
 
     def search(self, query: str, path: str = "") -> Result:
         """Find definitions by keywords and meaning. Use the words that the code would use."""
         paths = self._query.paths
         if path:
             paths = tuple(file.path for file in self._scope.matching(path))
-        wanted = replace(self._query, text=query, paths=paths, budget=self._budget * 2)
+        wanted = replace(self._query, text=query, paths=paths, budget=self._budget)
         found = self._searcher.rank(wanted, self._snapshots)
         note = unknown_names(found)
         if not found.spans:
@@ -76,7 +79,8 @@ class Operations:
         path: a folder, file or glob such as src/*.{ts,tsx}. context: lines around each match.
         """
         around = context if context >= 0 else None
-        return grep(self._scope, pattern, path, around, self._list_budget * (1 + (context > 0)))
+        budget = min(self._budget, 2 * self._list_budget) if context > 0 else self._list_budget
+        return grep(self._scope, pattern, path, around, budget)
 
     def definition(self, name: str, path: str = "") -> Result:
         """Read a whole function, method, class or constant by name, such as Class.method."""
@@ -144,14 +148,24 @@ class Operations:
     def diff(self, change: str = "", attach: bool = False) -> Result:
         """The definitions that a branch or BASE..HEAD changes, their uses and tests.
 
-        With no change: the uncommitted edits. attach: as for refs.
+        Two tags give release notes, and no change the uncommitted edits. attach: as for refs.
         """
         if change and not _REVISIONS.fullmatch(change):
             raise BadInput("Give a commit, a branch or BASE..HEAD")
-        lookup = self._lookup()
-        changes.report_impact(self._with_history(), change or None, None, lookup)
+        lookup, snapshot = self._lookup(), self._with_history()
+        base, _, head = change.partition("..")
+        if head and (releases := Releases(snapshot)).find(base) and releases.find(head):
+            lookup.add(snapshot, changes_between(snapshot, base, head, lookup.t))
+            return self._listed(lookup, attach)
+        changes.report_impact(snapshot, change or None, None, lookup)
         excerpts = tuple(excerpts_of(lookup.analysis.pinned, lookup.analysis.snapshots))
         return replace(self._listed(lookup, attach), excerpts=excerpts, code_budget=self._budget)
+
+    def owners(self, path: str, attach: bool = False) -> Result:
+        """Who owns a file or folder, and who has worked on it most."""
+        lookup, snapshot = self._lookup(), self._with_history(path)
+        lookup.add(snapshot, owners_of(snapshot, path, lookup.t))
+        return self._listed(lookup, attach)
 
     def _lookup(self) -> LookupContext:
         searcher = self._searcher

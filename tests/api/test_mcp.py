@@ -1,3 +1,4 @@
+import json
 import os
 import sys
 import threading
@@ -25,6 +26,12 @@ ARGUMENTS = {
     "read": {"path": "vault.py"},
     "refs": {"symbol": "round_salary"},
     "tests": {"symbol": "round_salary"},
+    "grep": {"pattern": "confidential"},
+    "definition": {"name": "round_salary"},
+    "outline": {"target": "vault.py"},
+    "files": {},
+    "commits": {},
+    "commit": {"revision": "HEAD"},
     "cycles": {},
     "impact": {},
     "drift": {},
@@ -81,7 +88,8 @@ async def test_search_and_ask_give_what_the_facade_gives(call, cc):
     assert [s["text"] for s in data["spans"]] == [
         s.text for s in cc.search(ASK, repos="shop").spans
     ]
-    assert "shop:shop/price.py:1-3 round_price\n1\tdef round_price(amount):" in text
+    assert "shop: shop/price.py (round_price)\n1|def round_price(amount):" in text
+    assert data["numbered"] == text
     data, text = await call("ask", question=ASK, history=[{"role": "user", "content": "Hello"}])
     assert data["citations"][0]["url"].startswith(REMOTE)
     assert "[1] shop:shop/price.py:1-3" in text and "Status: extract" in text
@@ -89,12 +97,46 @@ async def test_search_and_ask_give_what_the_facade_gives(call, cc):
 
 
 async def test_a_long_file_is_read_in_pages(call, monkeypatch):
-    monkeypatch.setattr(mcp, "READ_CHARACTERS", 70)
+    monkeypatch.setattr(mcp.tools, "READ_CHARACTERS", 70)
     first, text = await call("read", path="shop/cart.py")
     assert f"start_line={first['next_line']}" in text
     rest, _ = await call("read", path="shop/cart.py", start_line=6)
     assert (first["end_line"], first["next_line"], rest["next_line"]) == (4, 5, None)
     assert rest["text"] == "    return round_price(sum(items))"
+
+
+async def test_every_reply_is_small_by_default_and_says_what_it_left_out(
+    call, cc, shop, monkeypatch
+):
+    body = "".join(f"    step_{n} = round_price(amount + {n})\n" for n in range(30))
+    module = "from shop.price import round_price\n" + "".join(
+        f'def round_{n}(amount):\n    """Round a price, in way {n}."""\n{body}' for n in range(60)
+    )
+    shop.commit({"shop/ways.py": module})
+    cc.index(shop, vectors=False)
+    calls = {
+        "search": ({"query": "round a price in some way"}, "Further hits"),
+        "read": ({"path": "shop/ways.py"}, "More follows"),
+        "grep": ({"pattern": "step_", "context": 2}, "matches are not shown"),
+        "refs": ({"symbol": "round_price"}, '"next_offset": '),
+        "commit": ({"revision": "HEAD"}, "The patch is cut"),
+        "impact": ({"change": "HEAD~1..HEAD"}, '"left_out": {"'),
+    }
+    for tool, (arguments, says) in calls.items():
+        sent = json.dumps((await call(tool, **arguments))[0])
+        assert len(sent) < 10_000 and says in sent, tool
+    listed = json.dumps((await call("search", query="who calls round_price?"))[0])
+    assert len(listed) < 10_000 and "Callers of" in listed
+    whole, _ = await call("search", query="round a price in some way", budget=20_000)
+    assert sum(len(span["text"]) for span in whole["spans"]) > 15_000
+
+    monkeypatch.setattr(mcp.replies, "MOST_CHARACTERS", 2000)
+    first, _ = await call("explain", target="shop/ways.py")
+    assert len(json.dumps(first)) <= 2000 and "More follows" in first["markdown"]
+    second, _ = await call("explain", target="shop/ways.py", offset=first["next_offset"])
+    everything, _ = await call("explain", target="shop/ways.py", whole=True)
+    paged = "\n".join(s["text"] for page in (first, second) for s in page["sections"])
+    assert "\n".join(s["text"] for s in everything["sections"]).startswith(paged)
 
 
 async def test_the_graph_tools(call, cc, shop):
