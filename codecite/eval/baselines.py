@@ -49,7 +49,7 @@ def split_code(texts: Mapping[str, str]) -> list[Node]:
     splitters = {
         name: CodeSplitter(name, parser=Parser(grammar(name)))
         for name in set(map(language_of, texts))
-        if LANGUAGES[name].grammar
+        if LANGUAGES[name].grammar and not LANGUAGES[name].embedded
     }
     nodes: list[Node] = []
     for path, text in texts.items():

@@ -8,6 +8,7 @@ from codecite.errors import BadInput
 from codecite.graph.local_variables import local_variable
 from codecite.graph.queries import CodeGraph
 from codecite.graph.records import Definition, Link
+from codecite.languages.embedded import code_of
 from codecite.languages.syntax import parse
 from codecite.languages.table import LANGUAGES
 
@@ -59,12 +60,13 @@ def resolve_name(graph: CodeGraph, path: str, name: str, at: Occurrence) -> Reso
 
 
 def _local(lines: list[str], language: str, name: str, at: Occurrence) -> tuple[Occurrence, ...]:
-    tree = parse(language, "\n".join(lines).encode()) if LANGUAGES[language].grammar else None
+    code = code_of(language, "\n".join(lines).encode())
+    tree = parse(language, code) if LANGUAGES[language].grammar else None
     start = _columns(lines[at.line - 1], name)[at.nth]
     ends = (at.line - 1, start), (at.line - 1, start + len(name.encode()))
     node = tree and tree.root_node.named_descendant_for_point_range(*ends)
     found = []
-    for use in local_variable(node, language) if node else ():
+    for use in local_variable(node, language) if node and node.text == name.encode() else ():
         row, column = use.start_point
         found.append(Occurrence(row + 1, sum(one < column for one in _columns(lines[row], name))))
     return tuple(found)

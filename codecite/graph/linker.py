@@ -3,6 +3,7 @@
 That record is how a refresh knows which files to link again.
 """
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from functools import wraps
@@ -13,6 +14,7 @@ from codecite.graph.facts import Bindings, Imported, Use
 P = ParamSpec("P")
 T = TypeVar("T")
 L = TypeVar("L", bound="Linker")
+_NAME = re.compile(r"(?!\d)[\w$][\w$'?!-]*")  # also `empty?`, `foldl'` and `my-bucket`
 
 
 class Value(NamedTuple):
@@ -106,7 +108,7 @@ class Linker(ABC):
 
     def unproven(self, value: str, use: Use) -> list[Target]:
         head, _, word = value.rpartition(" ")
-        if use == Use.OVERRIDES or not word.replace("$", "_").isidentifier():
+        if use == Use.OVERRIDES or not _NAME.fullmatch(word):
             return []
         return [Target(Value(MEMBER if head else GLOBAL, name=word), certain=False)]
 

@@ -8,6 +8,8 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
+from codecite.languages.table import LANGUAGES
+
 _FUNCTION = re.compile(
     r"(?:\w+_)?(?:function|method|constructor)(?:_(?:definition|declaration|item|expression))?"
     r"|lambda(?:_expression|_literal)?|func_literal|closure_expression"
@@ -32,8 +34,6 @@ _ASSIGNMENT = re.compile(r"assignment(?:_expression)?|named_expression|variable_
 _DECLARED_FIELDS = ("name", "left", "pattern", "declarator", "parameter", "parameters", "alias")
 _USED_FIELDS = ("type", "value", "right", "key", "size", "default_value")
 _MEMBER_FIELDS = ("attribute", "field", "property", "method")
-_ASSIGNING_DECLARES = ("python", "ruby", "php")
-"""In these languages an assignment declares a variable, and its scope is the whole function."""
 
 
 def local_variable(node: Node, language: str) -> list[Node]:
@@ -45,7 +45,7 @@ def local_variable(node: Node, language: str) -> list[Node]:
         return []
     namesakes = [one for one in _leaves(functions[-1]) if one.text == node.text]
     namesakes = list(filter(_is_variable, namesakes))
-    function_scoped = language in _ASSIGNING_DECLARES
+    function_scoped = LANGUAGES[language].assignment_declares
     outer = {
         _scope(one, function_scoped)
         for one in namesakes

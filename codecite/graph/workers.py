@@ -19,8 +19,9 @@ from codecite.graph.polyglot.reader import read_go_module, read_other
 from codecite.graph.python.definitions import read_python
 from codecite.graph.python.receivers import PythonLinker
 from codecite.ingest.parsing import unpack_outline
+from codecite.languages.embedded import code_of
 from codecite.languages.syntax import parse
-from codecite.languages.table import FAMILIES
+from codecite.languages.table import FAMILIES, family_of
 from codecite.store.database import Database
 
 _FAULTS = (
@@ -76,11 +77,12 @@ def _read(language: str, data: bytes, outline: bytes) -> Facts:
     """A file that cannot be read costs only itself, and each query then warns of it."""
     if language == GO_MODULE:
         return read_go_module(data)
+    data = code_of(language, data)
     tree = parse(language, data)
     if tree is None:
         return Facts.unread(data)
     try:
-        if language == "python":
+        if family_of(language) == "python":
             return read_python(tree.root_node, data)
         return read_other(language, tree.root_node, data, unpack_outline(outline, ""))
     except _FAULTS:

@@ -3,6 +3,7 @@
 import inspect
 import re
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from tree_sitter import Node, QueryCursor, Tree
 
@@ -18,7 +19,7 @@ _PARTS = frozenset(("name", "owner", "body"))
 _CALLABLE = ("function", "method")
 _PLAIN_NAME = re.compile(r"[\w$#]+")
 _NOT_NAME = re.compile(r"<.*>|\[.*\]|^[*&\s]+|^(?:this|module\.exports|exports)\.|\.prototype\b")
-_COMMENT_MARKS = re.compile(r"^\s*(?:/\*+|\*+/|\*|//[/!]?|#+:?) ?|\s*\*+/\s*$")
+_COMMENT_MARKS = re.compile(r"^\s*(?:/\*+|\*+/|\*|//[/!]?|#+:?|--+(?: [|^])?) ?|\s*\*+/\s*$")
 
 
 @dataclass(slots=True)
@@ -34,6 +35,14 @@ class ParsedDefinition:
     """The index of the definition around this one."""
 
 
+class _Captured(NamedTuple):
+    kind: str
+    node: Node
+    parts: dict[str, list[Node]]
+    owner: str | None
+    """A fixed qualifier, such as `var` from the capture `@owner.var`."""
+
+
 def find_definitions(
     language: Language, tree: Tree, data: bytes, lines: list[str]
 ) -> list[ParsedDefinition]:
@@ -43,7 +52,7 @@ def find_definitions(
     # What encloses the current node: its last byte, qualified name, kind and nearest definition.
     around = [(len(data) + 1, "", "file", -1)]
     taken = 0
-    for kind, node, parts in found:
+    for kind, node, parts, owner in found:
         while node.start_byte >= around[-1][0]:
             around.pop()
         _, scope, outer, parent = around[-1]
@@ -51,6 +60,7 @@ def find_definitions(
             continue
         name_node = _declared(parts["name"][0])
         own = ".".join(_name(n, data) for n in (*parts.get("owner", ()), name_node))
+        own = f"{owner}.{own}" if owner else own
         if not own or len(own) > _MAX_NAME:
             continue
         name = f"{scope}.{own}" if scope else own
@@ -62,13 +72,14 @@ def find_definitions(
         if parent >= 0 and outer == "type" and definitions[parent].name == own:
             continue  # `typedef struct name {...} name`
         first, line = node.start_point[0], name_node.start_point[0] + 1
-        end_row, end_column = node.end_point
         start, comment = _lead_in(language, lines, first, prefixes, taken)
         body = parts["body"][0] if "body" in parts else node.child_by_field_name("body")
         doc = (_docstring(body, data) if language.docstrings and body else "") or comment
+        last = body if body and body.end_byte > node.end_byte else node  # Dart's body is a sibling
+        end_row, end_column = last.end_point
         end = max(min(end_row + (end_column > 0), len(lines)), line)
         signature = _signature(node, name_node, body, data)
-        around.append((node.end_byte, name, kind, len(definitions)))
+        around.append((last.end_byte, name, kind, len(definitions)))
         definitions.append(
             ParsedDefinition(name, kind, start + 1, end, line, signature, doc[:_MAX_DOC], parent)
         )
@@ -76,22 +87,22 @@ def find_definitions(
     return definitions
 
 
-def _captured(
-    language: Language, tree: Tree
-) -> tuple[list[tuple[str, Node, dict[str, list[Node]]]], dict[int, int]]:
-    """Each definition's kind, node and parts; and the first row of each prefix, by its last."""
+def _captured(language: Language, tree: Tree) -> tuple[list[_Captured], dict[int, int]]:
+    """The definitions; and the first row of each prefix, such as a decorator, by its last row."""
     cursor = QueryCursor(definitions_query(language.name))
     cursor.set_max_start_depth(MAX_DEPTH)
-    by_name: dict[int, tuple[str, Node, dict[str, list[Node]]]] = {}
+    by_name: dict[int, _Captured] = {}
     prefixes = {}
     for _, parts in sorted(cursor.matches(tree.root_node), key=lambda match: match[0]):
         if "prefix" in parts:
             node = parts["prefix"][0]
             prefixes[node.end_point[0] - (node.end_point[1] == 0)] = node.start_point[0]
         elif "name" in parts:
-            (kind,) = parts.keys() - _PARTS
-            by_name.setdefault(parts["name"][0].start_byte, (kind, parts[kind][0], parts))
-    found = sorted(by_name.values(), key=lambda item: (item[1].start_byte, -item[1].end_byte))
+            (kind,) = (key for key in parts if key not in _PARTS and key.isalpha())
+            owner = next((key.partition(".")[2] for key in parts if key.startswith("owner.")), None)
+            captured = _Captured(kind, parts[kind][0], parts, owner)
+            by_name.setdefault(parts["name"][0].start_byte, captured)
+    found = sorted(by_name.values(), key=lambda one: (one.node.start_byte, -one.node.end_byte))
     return found, prefixes
 
 

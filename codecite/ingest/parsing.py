@@ -12,12 +12,13 @@ from codecite.ingest import sections, selection
 from codecite.ingest.chunks import Chunk, cut
 from codecite.ingest.definitions import ParsedDefinition, find_definitions
 from codecite.ingest.terms import FIELDS, Counted, count_terms
+from codecite.languages.embedded import code_of
 from codecite.languages.syntax import PARSE_SECONDS, parse
-from codecite.languages.table import LANGUAGES, Language, language_of, language_of_script
+from codecite.languages.table import Language, language_by_content, language_of
 from codecite.records import Symbol
 from codecite.textfile import decode, split_lines
 
-PARSER_VERSION = 2
+PARSER_VERSION = 3
 """Raise it when files are chosen or parsed differently. Older indexes then catch up unasked."""
 Treatment = Literal["", "minified", "kept", "trusted"]
 """What a file's path has settled: nothing; that it is minified; that a `!` rule brings it back; or
@@ -86,7 +87,7 @@ def parse_batch(contents: Sequence[Content]) -> tuple[list[Parsed], Counted]:
     bounds = [0]
     for oid, named, data, treatment in contents:
         key = parse_key(named, treatment)
-        language = LANGUAGES[(named == "text" and language_of_script(data)) or named]
+        language = language_by_content(named, data)
         reason = selection.reason_if_not_text(data)
         text, doubt = ("", None) if reason else decode(data)
         if reason := reason or _reason_to_skip(text, language, treatment):
@@ -129,8 +130,7 @@ def parse_batch(contents: Sequence[Content]) -> tuple[list[Parsed], Counted]:
 
 def outline(path: str, text: str) -> tuple[Symbol, ...]:
     """The definitions of a text that need not be indexed."""
-    name = language_of(path)
-    language = LANGUAGES[(name == "text" and language_of_script(text[:200].encode())) or name]
+    language = language_by_content(language_of(path), text.encode())
     return tuple(
         Symbol(path, d.name, d.kind, d.start, d.end, d.line, d.signature, d.doc)
         for d in _read(language, text, split_lines(text)).definitions
@@ -149,11 +149,11 @@ def _reason_to_skip(text: str, language: Language, treatment: Treatment) -> str 
 
 
 def _read(language: Language, text: str, lines: list[str]) -> _Reading:
-    if not language.grammar:
+    if not language.grammar or language.split in _SPLITTERS:
         split = _SPLITTERS.get(language.split)
         parts = split(lines) if split and lines else []
         return _Reading(parts, cut(lines, parts, None), None)
-    data = text.encode()
+    data = code_of(language.name, text.encode())
     tree = parse(language.name, data)
     if tree is None:
         doubt = f"took over {PARSE_SECONDS} seconds to parse; indexed by lines, without symbols"
@@ -163,7 +163,7 @@ def _read(language: Language, text: str, lines: list[str]) -> _Reading:
 
 
 def _loose_kind(language: Language) -> str:
-    return "module" if language.grammar else "output" if language.split == "notebook" else "lines"
+    return "output" if language.split == "notebook" else "module" if language.grammar else "lines"
 
 
 def _fields(owner: ParsedDefinition | None, start: int, body: str) -> tuple[str, ...]:

@@ -21,6 +21,8 @@ class Language:
     suffixes: Sequence[str] = ()
     names: Sequence[str] = ()
     shebangs: Sequence[str] = ()
+    claims: Sequence[str] = ()
+    embedded: str = ""
     grammar: str | None = None
     queries: Sequence[str] = ()
     comments: Sequence[str] = ("//", "/*", "*")
@@ -31,13 +33,17 @@ class Language:
     family: str = ""
     imports: Literal["python", "script", "include", "go", "rust", "dotted"] = "include"
     import_suffixes: Sequence[str] = ("",)
+    import_rewrites: Sequence[Sequence[str]] = ()
     accessors: Sequence[str] = (".",)
     implicit_this: bool = False
     shared_folder: bool = False
     callable_locals: bool = True
+    flat_names: bool = False
     mapped_root: bool = False
     cycles: bool = False
     test_mark: str = ""
+    assignment_declares: bool = False
+    doc_style: Literal["", "javadoc", "phpdoc"] = ""
     package: str = r"(?!node:)(?:@[^/]+/)?\w[\w-]*"
     front_files: Sequence[str] = ()
     public: str = r"(?:\w+__|[^_#\s]\S*) (?!private\b|protected\b)"
@@ -64,7 +70,8 @@ def _language(name: str, row: dict[str, Any]) -> Language:
 
 _NAME_RULES = (
     *("imports", "import_suffixes", "accessors", "implicit_this", "shared_folder"),
-    *("callable_locals", "mapped_root", "cycles", "test_mark"),
+    *("callable_locals", "mapped_root", "cycles", "test_mark", "assignment_declares"),
+    "doc_style",
 )
 _TABLES = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
 LANGUAGES = {name: _language(name, row) for name, row in _TABLES.items()}
@@ -87,9 +94,12 @@ def family_of(language: str | None) -> str:
     return LANGUAGES[language].family if language in LANGUAGES else ""
 
 
-def language_of_script(data: bytes) -> str | None:
-    found = _SHEBANG.match(data[:200])
-    return _BY_SHEBANG.get(found.group(1).decode()) if found else None
+def language_by_content(named: str, data: bytes) -> Language:
+    """The language that a file's name gave, corrected by its shebang or by what it declares."""
+    if named == "text" and (found := _SHEBANG.match(data[:200])):
+        return LANGUAGES[_BY_SHEBANG.get(found.group(1).decode(), named)]
+    claiming = (row for row in LANGUAGES.values() if row.claims and row.claims[0] == named)
+    return next((r for r in claiming if re.search(r.claims[1].encode(), data)), LANGUAGES[named])
 
 
 def language_named(name: str) -> str:

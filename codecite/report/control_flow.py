@@ -8,6 +8,7 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
+from codecite.languages.embedded import code_of
 from codecite.languages.syntax import parse
 from codecite.records import Symbol
 from codecite.store.snapshot import Snapshot
@@ -123,7 +124,8 @@ class Anatomy:
     @classmethod
     def of(cls, snapshot: Snapshot, symbol: Symbol) -> "Anatomy | None":
         """None for a declaration with no body, or a file that does not parse in time."""
-        tree = parse(snapshot.file(symbol.path).language, snapshot.text(symbol.path).encode())
+        language = snapshot.file(symbol.path).language
+        tree = parse(language, code_of(language, snapshot.text(symbol.path).encode()))
         row = symbol.line - 1
         stack = [tree.root_node] if tree else []
         while stack:

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from codecite.ingest.chunks import MAX_CODE_CHARS
 from codecite.ingest.parsing import CHUNK, Content, outline, parse_batch
 from codecite.languages import syntax
-from codecite.languages.table import language_of, language_of_script
+from codecite.languages.table import language_by_content, language_of
 from codecite.textfile import split_lines
 
 SAMPLES = {
@@ -164,8 +164,8 @@ def test_lines_count_as_git_counts_them(before, newline):
 
 def test_the_language_comes_from_the_suffix_in_any_case_or_the_shebang():
     assert language_of("src/MAIN.PY") == "python"
-    assert language_of_script(b"#!/usr/bin/env -S python3.12 -u\n") == "python"
-    assert language_of_script(b"#!/bin/sh\n") == "bash"
+    assert language_by_content("text", b"#!/usr/bin/env -S python3.12 -u\n").name == "python"
+    assert language_by_content("text", b"#!/bin/sh\n").name == "bash"
     assert [s.name for s in outline("bin/tool", "#!/usr/bin/env node\nfunction go() {}\n")] == [
         "go"
     ]

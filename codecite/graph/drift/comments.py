@@ -4,16 +4,16 @@ import re
 from collections.abc import Iterator
 
 from codecite.graph.drift.records import Mismatch
+from codecite.languages.table import LANGUAGES
 from codecite.store.snapshot import Snapshot
 
-TAGGED_LANGUAGES = frozenset(
-    ("javascript", "typescript", "tsx", "java", "kotlin", "c", "cpp", "cuda", "csharp", "php")
-)
-_TAG = re.compile(
-    r"^\W*[@\\]param(?:\[[a-z, ]+\])? +(?:\{[^{}]*\} +)?\[?(?P<name>[A-Za-z_]\w*)(?=[\s\]=]|$)"
-    r'|<param name="(?P<xml>\w+)"'
-)
-_PHP_TAG = re.compile(r"@param +[^\s$]* *&?(?:\.\.\.)?\$(?P<name>\w+)")
+_TAGS = {
+    "javadoc": re.compile(  # also JSDoc, Doxygen, KDoc and Scaladoc
+        r"^\W*[@\\]param(?:\[[a-z, ]+\])? +(?:\{[^{}]*\} +)?\[?(?P<name>[A-Za-z_]\w*)(?=[\s\]=]|$)"
+        r'|<param name="(?P<xml>\w+)"'
+    ),
+    "phpdoc": re.compile(r"@param +[^\s$]* *&?(?:\.\.\.)?\$(?P<name>\w+)"),
+}
 # Parameters without names: destructured, gathered, or read from `arguments`.
 _UNNAMED = re.compile(r"[(,]\s*[{\[]|\.\.\.|\barguments\b|\bfunc_get_args\b")
 
@@ -23,7 +23,7 @@ def scan_comments(snapshot: Snapshot, path: str) -> Iterator[Mismatch]:
     if "param" not in text:
         return
     lines = snapshot.lines(path)
-    tag = _PHP_TAG if snapshot.file(path).language == "php" else _TAG
+    tag = _TAGS[LANGUAGES[snapshot.file(path).language].doc_style]
     for symbol in snapshot.symbols(path):
         if symbol.kind not in ("function", "method") or symbol.line == symbol.start_line:
             continue

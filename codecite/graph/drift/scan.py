@@ -7,7 +7,7 @@ from contextlib import suppress
 from itertools import islice
 
 from codecite.errors import NotFound, Unavailable
-from codecite.graph.drift.comments import TAGGED_LANGUAGES, scan_comments
+from codecite.graph.drift.comments import scan_comments
 from codecite.graph.drift.records import (
     Demand,
     Drift,
@@ -19,6 +19,7 @@ from codecite.graph.drift.records import (
 )
 from codecite.ingest.roles import role_of
 from codecite.ingest.workers import in_processes
+from codecite.languages.table import LANGUAGES
 from codecite.store.snapshot import Snapshot
 
 _BATCH_FILES = 100
@@ -92,7 +93,7 @@ def _broken(snapshot: Snapshot, promises: list[tuple[str, Promise]]) -> Iterator
 def _scans(snapshot: Snapshot, paths: Iterable[str]) -> dict[str, Scan]:
     """The scans that hold anything, made now for the contents that have none."""
     files = [snapshot.files[path] for path in paths]
-    files = [file for file in files if file.language in ("python", *TAGGED_LANGUAGES)]
+    files = [f for f in files if f.language == "python" or LANGUAGES[f.language].doc_style]
     sql = "SELECT blob, scan FROM drift WHERE blob IN (...)"
     stored: dict[int, str] = dict(snapshot.db.rows_in(sql, [file.blob for file in files]))
     missing = list({file.blob: file for file in files if file.blob not in stored}.values())

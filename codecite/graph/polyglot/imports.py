@@ -60,7 +60,8 @@ def _include(text: str) -> Iterator[Taken]:
     path = quoted.group(1) if quoted else text.split()[-1]
     if "$" in text:  # as in `source "$(dirname "$0")/lib.sh"`
         path = text.rpartition("/")[2].strip("\"' \t\r\n")
-    yield Taken(path, STAR)
+    alias = re.match(r"(?:pub |const |local )+(\w+)\s*=", text)  # `local json = require "json"`
+    yield Taken(path, "", alias.group(1)) if alias else Taken(path, STAR)
 
 
 def _go(text: str) -> Iterator[Taken]:

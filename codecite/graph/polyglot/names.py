@@ -76,6 +76,8 @@ class PolyglotLinker(Files):
             return tuple(one for one in self.named(path, head) if one.kind != _IMPORTED)
         if head:
             receivers = self.named(path, head)
+            if not receivers and self.family.flat_names:
+                receivers = (Value(DEFINITION, path, head.rpartition(":")[2].replace(" ", ".")),)
             return self._member(path, receivers[0], word) if len(receivers) == 1 else ()
         if value[0] == DEFINED:
             return (Value(DEFINITION, path, value[1:]),)

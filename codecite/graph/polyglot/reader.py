@@ -142,6 +142,8 @@ class _Reader:
         whole = []
         for node in {node.start_byte: node for node in nodes}.values():
             text, line = self._text(node), node.start_point[0] + 1
+            for pattern, replacement in self.family.import_rewrites:
+                text = re.sub(pattern, replacement, text)
             owner = self.owners[line]
             late = self.facts.definitions[owner].kind in _CALLABLE or text.startswith("import(")
             when = "typing" if _TYPES_ONLY.match(text) else "deferred" if late else "import"
@@ -164,8 +166,9 @@ class _Reader:
         self, found: dict[str, list[Node]], types: dict[int, Node], imports: list[Node]
     ) -> None:
         # A later capture of one token overrules an earlier one.
-        captures = ("name", "field", "call", "local")
+        captures = ("name", "call", "field", "local", "label")
         tokens = {node.start_byte: (node, c) for c in captures for node in found.get(c, ())}
+        called = {node.start_byte for node in found.get("call", ())}
         regions = [(n.start_byte, n.end_byte, "import") for n in imports]
         regions += (
             (n.start_byte, n.end_byte, c) for c in ("scope", "base") for n in found.get(c, ())
@@ -187,12 +190,14 @@ class _Reader:
             if start < latest["import"][1] or not word or " " in word:
                 continue
             follower = _FOLLOWER.match(self.data, node.end_byte)
-            role = "call" if capture == "call" else follower and follower.lastgroup
+            role = "call" if start in called else follower and follower.lastgroup
             written = role and node.type != "type_identifier"  # as in `let x: Type = y`
             use = Use.CALL if role == "call" else Use.WRITE if written else Use.READ
-            if name := self.declared.pop((line, word), None):
+            if name := self.declared.pop((line, bare(word)), None):
                 value = DEFINED + name
                 self.facts.use(line, self.facts.indexes[name], value, Use.DEFINITION)
+            elif capture == "label":
+                value = UNKNOWN
             elif capture == "local":
                 value = self._local(word, line, types.get(start), scopes)
             else:

@@ -1,0 +1,9 @@
+; A variable cannot hide a function here, so only what is called or captured is a name.
+(alias) @name
+(call target: [(identifier) @call (dot right: (identifier) @call)])
+(dot left: (identifier) @local)
+(binary_operator operator: "|>" right: (identifier) @call)
+(unary_operator operator: "&" operand: (binary_operator left: (identifier) @name operator: "/"))
+((call target: (identifier) @_keyword (arguments . (identifier) @name)) (#match? @_keyword "^def"))
+((call target: (identifier) @_callee (arguments . (string) @title) (do_block)) @test
+  (#any-of? @_callee "test" "property"))

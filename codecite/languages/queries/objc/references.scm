@@ -1,0 +1,12 @@
+((message_expression receiver: (_) @_receiver . method: (identifier) @call) (#eq? @_receiver "self"))
+((message_expression receiver: (_) @_receiver . method: (identifier) @field @call)
+  (#not-eq? @_receiver "self"))
+(message_expression ":" . (_) . method: (identifier) @label)
+(method_definition (method_parameter) . (identifier) @label)
+(method_declaration (method_parameter) . (identifier) @label)
+(selector_expression (identifier) @field)
+(method_parameter (method_type (type_name (type_identifier)? @type)) (identifier) @local)
+[(method_definition) (method_declaration)] @scope
+(class_interface superclass: (identifier) @base)
+(class_interface (parameterized_arguments (type_name) @base))
+(protocol_reference_list (identifier) @base)

@@ -1,0 +1,6 @@
+(variable_declaration . (identifier) @name [(struct_declaration) (union_declaration) (enum_declaration) (opaque_declaration)]) @class
+(function_declaration name: (identifier) @name) @function
+(container_field name: (identifier) @name) @variable
+((source_file (variable_declaration . (identifier) @name) @variable)
+  (#not-match? @variable "=\\s*@import\\([^)]*\\);"))
+(struct_declaration (variable_declaration . (identifier) @name) @variable)
