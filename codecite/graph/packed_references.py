@@ -19,6 +19,7 @@ from codecite.graph.facts import UNREAD, Body, Use, bare, pack
 from codecite.graph.linker import Linker, Target
 from codecite.graph.python.modules import stem_of
 from codecite.ingest.roles import role_of
+from codecite.languages.table import LANGUAGES, language_of
 
 if TYPE_CHECKING:
     from codecite.store.snapshot import Snapshot
@@ -124,6 +125,12 @@ def _target(family: str, target: Target) -> tuple[int, int, int]:
     return named, TARGET_KINDS.index(kind), certain | virtual << 1 | implied << 2
 
 
+def _module_word(path: str) -> str:
+    """A Vue or Svelte file is the component that its name, without the suffix, stands for."""
+    name = basename(stem_of(path))
+    return name.rpartition(".")[0] if LANGUAGES[language_of(path)].embedded else name
+
+
 def _definitions(family: str, path: str, body: Body) -> bytes:
     indexes = {defined.name: index for index, defined in enumerate(body.definitions)}
     # A Python name says nothing outside a test file; the other languages mark their tests.
@@ -131,7 +138,7 @@ def _definitions(family: str, path: str, body: Body) -> bytes:
     rows = [
         (
             key(path, name),
-            key(family, bare(name) if name else basename(stem_of(path))),
+            key(family, bare(name) if name else _module_word(path)),
             line,
             end_line,
             0 if kind == "test" else indexes.get(name.rpartition(".")[0], 0),

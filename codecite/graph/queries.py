@@ -239,9 +239,19 @@ class CodeGraph:
             lookup.file_stem(tables.path(index)) if is_module[index] else bare(tables.name(index))
             for index in found.tolist()
         }
-        return text_matches.unaccounted(
+        matches = text_matches.unaccounted(
             tables, names or lookup.parts_of(spelled(symbol))[-1:], listed, doubted=doubted
         )
+        # The comment or the signature above a definition repeats its name, and is no use of it.
+        own = {(tables.path(i), tables.name(i)) for i in found.tolist()}
+        heads = {
+            (path, line)
+            for path in {path for path, _ in own} & {match.path for match in matches.found}
+            for defined in self.snapshot.symbols(path)
+            if (path, defined.name) in own
+            for line in range(defined.start_line, defined.line)
+        }
+        return matches.where(lambda match: (match.path, match.line) not in heads)
 
     def _references(
         self,

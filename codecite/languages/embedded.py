@@ -84,7 +84,7 @@ def _in_braces(markup: str) -> Iterator[_Piece]:
 
 def _statement(expression: str) -> str:
     """In brackets, so that `{a: b}` stays an object. A handler may hold several statements."""
-    return f"[{expression.replace(';', ',')}];"
+    return f"[{expression if '{' in expression else expression.replace(';', ',')}];"
 
 
 def _line_ends(found: re.Match[str]) -> str:

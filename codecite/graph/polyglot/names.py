@@ -62,8 +62,8 @@ class PolyglotLinker(Files):
     def unproven(self, value: str, use: Use) -> list[Target]:
         if " " in value or value.startswith(MODULE):
             return super().unproven(value, use)
-        scope, _, word = value.rpartition(":")
-        kinds = (GLOBAL, MEMBER) if scope and self.family.implicit_this else (GLOBAL,)
+        word = value.rpartition(":")[2]
+        kinds = (GLOBAL, MEMBER) if self.family.implicit_this else (GLOBAL,)
         named = use != Use.OVERRIDES
         return [Target(Value(kind, name=word), certain=False) for kind in kinds if named]
 

@@ -9,4 +9,4 @@
 (class_body (property_declaration name: (pattern (simple_identifier) @name)) @variable)
 (enum_class_body (property_declaration name: (pattern (simple_identifier) @name)) @variable)
 (protocol_property_declaration name: (pattern (simple_identifier) @name)) @variable
-(enum_entry name: (simple_identifier) @name) @variable
+(enum_entry name: (simple_identifier) @name @variable)
