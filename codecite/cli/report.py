@@ -59,7 +59,7 @@ def report(
     ] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Write the ANALYSIS report: an overview, then a page for each core module."""
+    """Write the ANALYSIS report: an overview, topics if a model is set, and the core modules."""
     with open_codecite() as codecite:
         guide = codecite.guide(repo, ref, llm=llm)
         cost = guide.estimate(lang=lang)
@@ -92,8 +92,8 @@ def _cost(cost: "Estimate") -> str:
     if cost.model is None:
         return "No capable LLM is set, so the report costs no tokens."
     return (
-        f"{cost.model}: {cost.calls} calls, about {cost.prompt_tokens:,} prompt and "
-        f"{cost.completion_tokens:,} completion tokens; {cost.cached} texts are kept from before."
+        f"{cost.model}: about {cost.calls} calls, {cost.prompt_tokens:,} prompt and "
+        f"{cost.completion_tokens:,} completion tokens; {cost.cached} pages are kept from before."
     )
 
 
@@ -101,4 +101,6 @@ def _list(written: "Report") -> None:
     say(f"Wrote {len(written.files)} pages. Start with {written.files[0]}")
     if written.training:
         say(f"It trains language models; the profile is {written.files[1]}")
+    if written.model is None and not written.warnings:
+        say("With a model (--llm), it also explains each flow and subsystem by topic.", err=True)
     warn(written.warnings)

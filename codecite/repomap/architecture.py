@@ -73,23 +73,23 @@ class Architecture:
         ]
 
     @cached_property
-    def ties(self) -> dict[tuple[str, str], Dependency]:
+    def dependencies(self) -> dict[tuple[str, str], Dependency]:
         """By the paths of the module that uses and the module that is used."""
         found = defaultdict(list)
         for source, module in self.owner.items():
-            for target, tie in self._repo_map.usage.ties.get(source, {}).items():
+            for target, use in self._repo_map.usage.dependencies.get(source, {}).items():
                 if self.owner.get(target, module) is not module:
-                    found[module.path, self.owner[target].path].append(tie)
+                    found[module.path, self.owner[target].path].append(use)
         return {
-            pair: max(ties)._replace(uses=sum(tie.uses for tie in ties))
-            for pair, ties in found.items()
+            pair: max(dependencies)._replace(uses=sum(use.uses for use in dependencies))
+            for pair, dependencies in found.items()
         }
 
     @cached_property
     def ranked(self) -> list[Module]:
         """By importance: size, and how many other modules are tied to it. Stubs are left out."""
         tied: dict[str, float] = defaultdict(float)
-        for source, target in self.ties:
+        for source, target in self.dependencies:
             tied[target] += 1
             tied[source] += 0.5
         least = sum(module.lines for module in self.modules) * _SMALLEST_SHARE
@@ -101,26 +101,28 @@ class Architecture:
         return self.ranked[:CORE_MODULES]
 
     @cached_property
-    def _main_ties(self) -> list[tuple[Module, Module, Dependency]]:
+    def _main_dependencies(self) -> list[tuple[Module, Module, Dependency]]:
         """Of each core module, the few that it uses most and the one that uses it most."""
         core = {module.path: module for module in self.core}
         leaving: Counter[str] = Counter()
         reached = set()
         found = []
-        for (source, target), tie in sorted(self.ties.items(), key=lambda item: -item[1].uses):
+        for (source, target), use in sorted(
+            self.dependencies.items(), key=lambda item: -item[1].uses
+        ):
             if source in core and target in core:
                 if leaving[source] < _ARROWS_PER_MODULE or target not in reached:
-                    found.append((core[source], core[target], tie))
+                    found.append((core[source], core[target], use))
                 leaving[source] += 1
                 reached.add(target)
         return found
 
     @cached_property
     def _downward(self) -> "rustworkx.PyDiGraph[Module, None]":
-        """The main ties, strongest first, without those that would close a loop."""
+        """The main dependencies, strongest first, without those that would close a loop."""
         graph: rustworkx.PyDiGraph[Module, None] = rustworkx.PyDiGraph()
         index = {module: graph.add_node(module) for module in self.core}
-        for source, target, _ in self._main_ties:
+        for source, target, _ in self._main_dependencies:
             if not rustworkx.has_path(graph, index[target], index[source]):
                 graph.add_edge(index[source], index[target], None)
         return graph
@@ -137,9 +139,9 @@ class Architecture:
         return list(bands.values())
 
     def upward(self) -> list[tuple[Module, Module, Dependency]]:
-        """The main ties that run against the layers, strongest first."""
+        """The main dependencies that run against the layers, strongest first."""
         drawn = set(self._arrows())
-        return [entry for entry in self._main_ties if entry[:2] not in drawn]
+        return [entry for entry in self._main_dependencies if entry[:2] not in drawn]
 
     def labelled_arrows(self) -> list[tuple[str, str]]:
         root = len(_shared_folder([module.path for module in self.core]))

@@ -48,7 +48,7 @@ class Dependency(NamedTuple):
 
 
 class FileDependencies(NamedTuple):
-    ties: dict[str, dict[str, Dependency]]
+    dependencies: dict[str, dict[str, Dependency]]
     """By the file that uses, and then the file that is used."""
     users: dict[tuple[str, int], set[str]]
     """The files that use the definition whose name is at a path and line."""
@@ -112,7 +112,7 @@ class RepoMap:
     @cached_property
     def file_users(self) -> Counter[str]:
         """How many other files use each file."""
-        return Counter(target for targets in self.usage.ties.values() for target in targets)
+        return Counter(target for targets in self.usage.dependencies.values() for target in targets)
 
     def outside_imports(self, path: str) -> dict[str, int]:
         """The packages that a file imports, each with a line, the standard library aside."""
@@ -181,8 +181,8 @@ class RepoMap:
                 counts[source, target] += 1
                 first.setdefault((source, target), line)
         for (source, target), count in counts.items():
-            tie = Dependency(count, paths[source], first[source, target])
-            usage.ties[paths[source]][paths[target]] = tie
+            use = Dependency(count, paths[source], first[source, target])
+            usage.dependencies[paths[source]][paths[target]] = use
         return usage
 
     def users(self, symbol: Symbol, *roles: Role) -> int:
@@ -276,16 +276,16 @@ class RepoMap:
     def whole(self, symbol: Symbol) -> Span:
         return self.snapshot.span(symbol.path, symbol.start_line, symbol.end_line, symbol.name)
 
-    def ties(self, sources: Sequence[str], targets: Collection[str]) -> Dependency | None:
+    def dependency(self, sources: Sequence[str], targets: Collection[str]) -> Dependency | None:
         """All that `sources` use of `targets`, shown at the file that uses them most."""
         wanted = targets if isinstance(targets, set) else set(targets)
         found = [
-            tie
+            use
             for source in sources
-            for target, tie in self.usage.ties.get(source, {}).items()
+            for target, use in self.usage.dependencies.get(source, {}).items()
             if target in wanted
         ]
-        return max(found)._replace(uses=sum(tie.uses for tie in found)) if found else None
+        return max(found)._replace(uses=sum(use.uses for use in found)) if found else None
 
 
 def is_test_kit(path: str) -> bool:

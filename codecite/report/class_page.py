@@ -114,10 +114,14 @@ def _family(repo_map: RepoMap, t: Translator, symbol: Symbol) -> Part:
     if overrides := [own for own, _ in family.overrides]:
         names = t.names((method.name.rpartition(".")[2] for method in overrides), 8)
         rows.append(row(t("Overrides {names}", names=names), at=map(repo_map.at, overrides[:3])))
-    heirs = [heir for heir in family.subclasses if repo_map.roles[heir.path] != "test"]
-    rows += [row(t("Extended by {name}", name=code(h.name)), at=[repo_map.at(h)]) for h in heirs]
+    subclasses = [
+        subclass for subclass in family.subclasses if repo_map.roles[subclass.path] != "test"
+    ]
+    rows += [
+        row(t("Extended by {name}", name=code(h.name)), at=[repo_map.at(h)]) for h in subclasses
+    ]
     arrows = [(base, symbol.name) for base in bases]
-    arrows += [(symbol.name, heir.name) for heir in heirs[:_SUBCLASSES_DRAWN]]
+    arrows += [(symbol.name, subclass.name) for subclass in subclasses[:_SUBCLASSES_DRAWN]]
     return Part(t("Bases and subclasses"), rows, most=15, diagram=Flowchart.of(arrows, "LR"))
 
 

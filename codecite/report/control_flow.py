@@ -116,13 +116,13 @@ def descend(node: Node) -> Iterator[Node]:
             stack += reversed(current.named_children)
 
 
-class Anatomy:
+class FunctionSyntax:
     def __init__(self, node: Node, body: Node) -> None:
         self._node = node
         self.body = body
 
     @classmethod
-    def of(cls, snapshot: Snapshot, symbol: Symbol) -> "Anatomy | None":
+    def of(cls, snapshot: Snapshot, symbol: Symbol) -> "FunctionSyntax | None":
         """None for a declaration with no body, or a file that does not parse in time."""
         language = snapshot.file(symbol.path).language
         tree = parse(language, code_of(language, snapshot.text(symbol.path).encode()))

@@ -1,8 +1,9 @@
-"""Diagrams, in a subset of Mermaid's flowchart that the web page can also draw."""
+"""Flowcharts, written as Mermaid in which no label can act as markup."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from itertools import chain, repeat
 from typing import Literal
 
 _LONGEST_LABEL = 48
@@ -15,24 +16,32 @@ class Flowchart:
     """The labels."""
     edges: tuple[tuple[int, int], ...]
     direction: Literal["TD", "LR"] = "TD"
+    notes: tuple[str, ...] = ()
+    """The text on each edge, if any has one."""
 
     @classmethod
     def of(
-        cls, arrows: Iterable[tuple[str, str]], direction: Literal["TD", "LR"] = "TD"
+        cls,
+        arrows: Iterable[tuple[str, str]],
+        direction: Literal["TD", "LR"] = "TD",
+        notes: Mapping[tuple[str, str], str] | None = None,
     ) -> "Flowchart | None":
         """None for under two arrows, which a sentence says better."""
         pairs = [(start, end) for start, end in dict.fromkeys(arrows) if start != end]
         nodes = tuple(dict.fromkeys(label for pair in pairs for label in pair))
         edges = tuple((nodes.index(start), nodes.index(end)) for start, end in pairs)
-        return cls(nodes, edges, direction) if len(edges) > 1 else None
+        noted = tuple(notes[pair] for pair in pairs) if notes else ()
+        return cls(nodes, edges, direction, noted) if len(edges) > 1 else None
 
     def mermaid(self) -> str:
-        lines = [f'n{number}["{_escaped(label)}"]' for number, label in enumerate(self.nodes)]
-        lines += [f"n{start} --> n{end}" for start, end in self.edges]
+        lines = [f'n{number}["{escaped(label)}"]' for number, label in enumerate(self.nodes)]
+        for (start, end), note in zip(self.edges, chain(self.notes, repeat("")), strict=False):
+            text = f'|"{escaped(note)}"|' if note else ""
+            lines.append(f"n{start} -->{text} n{end}")
         return "\n    ".join([f"flowchart {self.direction}", *lines])
 
 
-def _escaped(label: str) -> str:
+def escaped(label: str) -> str:
     """Mermaid reads Markdown and HTML in a label, so all that they act on is given by number."""
     if len(label) > _LONGEST_LABEL:
         label = "…" + label[-_LONGEST_LABEL:]

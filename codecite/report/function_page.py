@@ -14,7 +14,7 @@ from codecite.repomap.flows import Flows
 from codecite.repomap.quoting import comments, sentence, snippet
 from codecite.repomap.repo_map import RepoMap, is_likely
 from codecite.report import control_flow
-from codecite.report.control_flow import Anatomy, header, kind_of, lines_of, text_of
+from codecite.report.control_flow import FunctionSyntax, header, kind_of, lines_of, text_of
 from codecite.report.flow_part import flow_part
 from codecite.report.page import Page, Part, Row, row
 from codecite.report.relations import definition_page, tests_part, users_part
@@ -30,7 +30,7 @@ def function_page(repo_map: RepoMap, t: Translator, symbol: Symbol) -> Page:
         for link in repo_map.links_in(symbol)
         if link.role in ("call", "write") and is_likely(link)
     ]
-    if parsed := Anatomy.of(repo_map.snapshot, symbol):
+    if parsed := FunctionSyntax.of(repo_map.snapshot, symbol):
         body = _Body(repo_map, t, symbol, parsed, links)
         page.add(Part(t("Inputs"), body.inputs(), (t("Parameter"), t("Meaning")), most=20))
         page.add(Part(t("Outputs"), body.outputs(), most=8))
@@ -55,7 +55,12 @@ def function_page(repo_map: RepoMap, t: Translator, symbol: Symbol) -> Page:
 
 class _Body:
     def __init__(
-        self, repo_map: RepoMap, t: Translator, symbol: Symbol, parsed: Anatomy, links: list[Link]
+        self,
+        repo_map: RepoMap,
+        t: Translator,
+        symbol: Symbol,
+        parsed: FunctionSyntax,
+        links: list[Link],
     ) -> None:
         self._snapshot = repo_map.snapshot
         self._t = t

@@ -17,14 +17,17 @@ from codecite.report import render
 from codecite.report.class_page import class_page
 from codecite.report.folder import Folder, slug
 from codecite.report.function_page import function_page
-from codecite.report.llm_summaries import Narrator, SummaryTarget
 from codecite.report.module_page import module_page
+from codecite.report.outline import PINS
 from codecite.report.page import Page, Part
 from codecite.report.profile import pages as profile_pages
-from codecite.report.profile.detect import ProfileDetector, surveys
+from codecite.report.profile.detect import ProfileDetector, detect_profiles
 from codecite.report.records import Estimate, Explanation, PageWriter, Report
+from codecite.report.summaries import Summarizer, SummaryTarget
 from codecite.report.system_page import system_page
 from codecite.report.targets import resolve
+from codecite.report.topic_page import contents, topic_page, written_part
+from codecite.report.topic_writer import TopicWriter
 
 _FOLDER = "ANALYSIS"
 _SAVED = "explain-"
@@ -53,13 +56,12 @@ class Guide:
         meant, warnings = resolve(self._repo_map, target)
         page = self._page(meant, t)
         model = None
-        if narrator := self._narrator(lang):
-            subject = self._subject(narrator, meant)
-            # One call: what a report wrote of the parts is used, and the rest is not paid for.
-            narrator.recall(subject)
-            narrator.write([subject] if subject.sources else [], lambda _: None)
-            model = self._narrate(page, narrator, subject, t)
-            warnings += narrator.warnings
+        if self._writer:
+            summarizer = Summarizer(self._repo_map, self._writer, lang)
+            subject = self._subject(summarizer, meant)
+            summarizer.write(subject)
+            model = self._add_summaries(page, summarizer, subject, t)
+            warnings += summarizer.warnings
         saved = None
         if folder:
             name = folder.claim(_SAVED + (slug(page.target) if meant else "system"))
@@ -78,44 +80,57 @@ class Guide:
 
     def estimate(self, *, lang: str = "en") -> Estimate:
         """What `report` would ask of the LLM. It asks nothing."""
-        narrator = self._narrator(Translator(lang).lang)
-        if narrator is None:
-            return Estimate(None, 0, 0, 0, 0)
-        return narrator.estimate(narrator.system(self._system))
+        topics = self._topic_writer(Translator(lang).lang)
+        return topics.estimate() if topics else Estimate(None, 0, 0, 0, 0)
 
     def report(
         self, out: Path, *, lang: str = "en", progress: OnProgress = lambda _: None
     ) -> Report:
-        """Write the overview, any profile, and a page for each core module."""
+        """Write the overview, any profile, the model's topics, and a page for each core module."""
         t, folder = Translator(lang), Folder(Path(out))
-        narrator = self._narrator(lang)
         subjects: list[Module | None] = [None, *self._system.core]
-        pages = []
+        computed = []
         for done, meant in enumerate(subjects):
             progress(Progress("explain", done, len(subjects)))
-            pages.append(self._page(meant, t))
+            computed.append(self._page(meant, t))
         progress(Progress("explain", len(subjects), len(subjects)))
-        models = set()
-        if narrator:
-            top = narrator.system(self._system)
-            order = list(top.bottom_up())
-            narrator.write(order, lambda done: progress(Progress("write", done, len(order))))
-            progress(Progress("write", len(order), len(order)))
-            pairs = zip(pages, (top, *top.below), strict=True)
-            models = {self._narrate(page, narrator, subject, t) for page, subject in pairs}
-        stems = {page.target: f"module-{slug(page.target)}" for page in pages} | {".": "README"}
+        overview, *modules = computed
+        pages = {"README": overview}
         training = None
-        for survey in self._surveys:
-            page, record = profile_pages.profile_page(survey, t)
-            pages.insert(1, page)
-            stems[page.target] = survey.name
-            training = record if survey.name == "training" else training
-        names = {target: folder.claim(stem) for target, stem in stems.items()}
+        for profile in self._profiles:
+            pages[profile.name], record = profile_pages.profile_page(profile, t)
+            training = record if profile.name == "training" else training
+        model, warnings = self._add_topics(pages, t, progress)
+        ordered = [*pages.items(), *((f"module-{slug(page.target)}", page) for page in modules)]
+        names = {page.target: folder.claim(stem) for stem, page in ordered}
         root = self._root_from(folder)
-        files = [folder.write(names[p.target], render.markdown(p, t, root, names)) for p in pages]
+        files = [
+            folder.write(names[page.target], render.markdown(page, t, root, names))
+            for _, page in ordered
+        ]
         folder.sweep(_SAVED)
-        warnings = (*(narrator.warnings if narrator else ()), *folder.warnings)
-        return Report(tuple(files), training, next(filter(None, models), None), warnings)
+        return Report(tuple(files), training, model, (*warnings, *folder.warnings))
+
+    def _add_topics(
+        self, pages: dict[str, Page], t: Translator, progress: OnProgress
+    ) -> tuple[str | None, list[str]]:
+        """Add the model's pages, by file stem. Returns its name if it wrote any, and warnings."""
+        topics = self._topic_writer(t.lang)
+        if not (topics and self._writer):
+            pinned = PINS in self._repo_map.snapshot.files
+            return None, [f"The topics in {PINS} need a model, and none is set"] * pinned
+        repo_map, model = self._repo_map, self._writer.name
+        overview, written = topics.write(progress)
+        for topic, text in written.items():
+            pages[topic.stem] = topic_page(repo_map, t, topic, text, model)
+        added = [contents(t, list(written))] if written else []
+        added += [written_part(repo_map, t, t("Overview"), overview, model)] if overview else []
+        pages["README"].parts[1:1] = added  # after "What it is"
+        return model if added else None, topics.warnings
+
+    def _topic_writer(self, lang: str) -> TopicWriter | None:
+        writer = self._writer
+        return TopicWriter(self._repo_map, self._system, writer, lang) if writer else None
 
     @cached_property
     def _writer(self) -> PageWriter | None:
@@ -126,8 +141,8 @@ class Guide:
         return Architecture(self._repo_map, list(self._repo_map.code), deep=True)
 
     @property
-    def _surveys(self) -> list[ProfileDetector]:
-        return self._repo_map.derived(surveys)
+    def _profiles(self) -> list[ProfileDetector]:
+        return self._repo_map.derived(detect_profiles)
 
     @property
     def _work_tree(self) -> Path | None:
@@ -147,32 +162,27 @@ class Guide:
             is_class = meant.kind in ("class", "type")
             return (class_page if is_class else function_page)(repo_map, t, meant)
         if meant:
-            rows = [r for s in self._surveys for r in profile_pages.strategy(s, t, meant.files)]
+            rows = [r for s in self._profiles for r in profile_pages.strategy(s, t, meant.files)]
             return module_page(repo_map, t, meant, self._system, rows)
-        summaries = [profile_pages.summary(survey, t) for survey in self._surveys]
+        summaries = [profile_pages.summary(detector, t) for detector in self._profiles]
         return system_page(repo_map, t, self._system, entry_points(repo_map, t), summaries)
 
-    def _narrator(self, lang: str) -> Narrator | None:
-        return Narrator(self._repo_map, self._writer, lang) if self._writer else None
-
-    def _subject(self, narrator: Narrator, meant: Symbol | Module | None) -> SummaryTarget:
+    def _subject(self, summarizer: Summarizer, meant: Symbol | Module | None) -> SummaryTarget:
         if isinstance(meant, Symbol):
-            return narrator.definition(meant)
-        return narrator.module(meant) if meant else narrator.system(self._system)
+            return summarizer.definition(meant)
+        return summarizer.module(meant) if meant else summarizer.system(self._system)
 
-    def _narrate(
-        self, page: Page, narrator: Narrator, subject: SummaryTarget, t: Translator
+    def _add_summaries(
+        self, page: Page, summarizer: Summarizer, subject: SummaryTarget, t: Translator
     ) -> str | None:
-        """Put the LLM's texts into a page, and return the model's name if there were any."""
+        """Put the stored summaries into a page, and return the model's name if there were any."""
         told = [(t("Summary"), subject, 0)]
         if subject.level == "module":
-            told += [(t("About {name}", name=code(s.name)), s, 3) for s in subject.below]
+            told += [(t("About {name}", name=code(s.name)), s, 2) for s in subject.below]
         model = None
         for title, about, place in reversed(told):
-            if (prose := narrator.texts.get(about)) and self._writer:
+            if (text := summarizer.stored(about)) and self._writer:
                 model = self._writer.name
                 note = t("Written by {model}.", model=code(model)) if not place else ""
-                page.parts.insert(
-                    max(place - 1, 0), Part(title, note=note, inferred=True, prose=prose)
-                )
+                page.parts.insert(place, Part(title, note=note, inferred=True, prose=text))
         return model

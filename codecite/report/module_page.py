@@ -145,8 +145,8 @@ def _algorithms(repo_map: RepoMap, functions: list[Symbol]) -> list[Row]:
 
 def _decisions(repo_map: RepoMap, t: Translator, module: Module, ranked: list[Symbol]) -> list[Row]:
     """The classes that others extend, and the comments that give a reason."""
-    heirs = repo_map.usage.subclasses
-    bases = sorted(ranked, key=lambda symbol: -heirs[symbol.path, symbol.line])[:3]
+    subclasses = repo_map.usage.subclasses
+    bases = sorted(ranked, key=lambda symbol: -subclasses[symbol.path, symbol.line])[:3]
     rows = [
         row(
             t(
@@ -157,7 +157,7 @@ def _decisions(repo_map: RepoMap, t: Translator, module: Module, ranked: list[Sy
             at=[repo_map.at(base)],
         )
         for base in bases
-        if (count := heirs[base.path, base.line]) > 1
+        if (count := subclasses[base.path, base.line]) > 1
     ]
     reasons: dict[str, tuple[float, Row]] = {}
     for path in module.files:
@@ -201,20 +201,20 @@ def _neighbours(
             Architecture(repo_map, files, deep=False).modules if split else [other] * bool(files)
         )
         for part in parts:
-            if tie := repo_map.ties(module.files, part.files):
-                uses.append((tie, part))
-            if tie := repo_map.ties(part.files, module.files):
-                users.append((tie, part))
+            if use := repo_map.dependency(module.files, part.files):
+                uses.append((use, part))
+            if use := repo_map.dependency(part.files, module.files):
+                users.append((use, part))
     for found in (uses, users):
         found.sort(key=lambda entry: -entry[0].uses)
 
     def rows(found: list[tuple[Dependency, Module]], *, inward: bool) -> list[Row]:
         listed = []
-        for tie, other in found:
+        for use, other in found:
             ends = (other, module) if inward else (module, other)
             names = t.names((symbol.name for symbol in _taken(repo_map, *ends)), 4)
-            at = [repo_map.at(tie)]
-            listed.append(row(code(other.label), names, str(tie.uses), at=at, about=other.path))
+            at = [repo_map.at(use)]
+            listed.append(row(code(other.label), names, str(use.uses), at=at, about=other.path))
         return listed
 
     arrows = [(other.label, module.label) for _, other in users[:_NEIGHBOURS_DRAWN]]
@@ -248,6 +248,8 @@ def _taken(repo_map: RepoMap, user: Module, used: Module) -> list[Symbol]:
 def _tests(repo_map: RepoMap, t: Translator, module: Module) -> Part:
     tests = (path for path in repo_map.programs if repo_map.roles[path] == "test")
     own = set(module.files)
-    ties = sorted(filter(None, (repo_map.ties([path], own) for path in tests)), reverse=True)
-    rows = [row(code(tie.path), str(tie.uses), at=[repo_map.at(tie)]) for tie in ties]
+    dependencies = sorted(
+        filter(None, (repo_map.dependency([path], own) for path in tests)), reverse=True
+    )
+    rows = [row(code(use.path), str(use.uses), at=[repo_map.at(use)]) for use in dependencies]
     return Part(t("Tests"), rows, (t("File"), t("Uses")), most=5)

@@ -19,6 +19,10 @@ class PageWriter(Protocol):
 
     def write(self, instruction: str, sources: Sequence[Span], lang: str) -> Answer: ...
 
+    def research(self, brief: str, lang: str, seeds: Sequence[Span] = ()) -> Answer: ...
+
+    def complete(self, system: str, prompt: str) -> str: ...
+
 
 @dataclass(frozen=True, slots=True)
 class Section:
@@ -90,6 +94,6 @@ class Estimate:
     model: str | None
     calls: int
     cached: int
-    """Texts that an earlier run wrote and that still hold, which cost nothing."""
+    """Pages that an earlier run wrote and that still hold, which cost nothing."""
     prompt_tokens: int
     completion_tokens: int

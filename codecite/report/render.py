@@ -19,6 +19,7 @@ _MARKS = re.compile(
 )
 _PLAIN_PATH = re.compile(r"(?!.*(?:\b_|_\b|www\.))[\w./:-]+")
 _ROWS_IN_A_FINDING = 8
+_LONGEST_PATH = 40  # in a report's links; a longer one crowds out the text, and the target has it
 
 
 def markdown(
@@ -35,13 +36,15 @@ def markdown(
             label = address(span)
             if span.path == known:
                 label = "L" + label.rpartition(":")[2]
+            elif pages and len(span.path) > _LONGEST_PATH:
+                label = "/".join(label.split("/")[-2:])
             links.append(f"[{label if _PLAIN_PATH.fullmatch(label) else code(label)}]({target})")
             known = span.path
         return ", ".join(links)
 
     blocks = [f"# {page.title}"]
     for part in _parts(page, t):
-        blocks.append(f"## {_title(part, t)}")
+        blocks += [f"## {_title(part, t)}"] if part.title else []
         blocks.append(_body(part, t, cite, "({})", pages or {}, drawn=True))
     return "\n\n".join(blocks) + "\n"
 

@@ -106,13 +106,13 @@ def _architecture(repo_map: RepoMap, t: Translator, system: Architecture) -> Par
         )
         for number, layer in enumerate(layers, 1)
     ]
-    for source, target, tie in system.upward()[:2]:
+    for source, target, use in system.upward()[:2]:
         text = t(
             "Against the arrows, {source} also uses {target}.",
             source=code(source.label),
             target=code(target.label),
         )
-        rows.append(row(text, at=[repo_map.at(tie)]))
+        rows.append(row(text, at=[repo_map.at(use)]))
     note = t(
         "A layer rests on those below it. An arrow points from a module to one that it uses. "
         "Only the strongest are drawn."

@@ -29,16 +29,18 @@ class Detection(NamedTuple):
         return list(dict.fromkeys(ranked))[:most]
 
 
-class Purposed(NamedTuple):
+class ProfileEntry(NamedTuple):
     entry: Program
     label: Sequence[str]
 
 
-def surveys(repo_map: RepoMap) -> list["ProfileDetector"]:
+def detect_profiles(repo_map: RepoMap) -> list["ProfileDetector"]:
     """One for each profile whose field the repository is in."""
     names = sorted(file.stem for file in Path(__file__).parent.glob("*.toml"))
     return [
-        survey for survey in (ProfileDetector(repo_map, name) for name in names) if survey.applies()
+        detector
+        for detector in (ProfileDetector(repo_map, name) for name in names)
+        if detector.applies()
     ]
 
 
@@ -72,24 +74,25 @@ class ProfileDetector:
         return all(map(holds, self.profile["condition"]))
 
     @cached_property
-    def verdicts(self) -> dict[str, Detection]:
-        verdicts: dict[str, Detection] = {}
+    def detections(self) -> dict[str, Detection]:
+        detections: dict[str, Detection] = {}
         for name, feature in self.profile["feature"].items():
             shown = [
-                (rule, self._sites(rule, feature["mention"], verdicts)) for rule in feature["rule"]
+                (rule, self._sites(rule, feature["mention"], detections))
+                for rule in feature["rule"]
             ]
             shown = [(rule, sites) for rule, sites in shown if sites]
             if not shown and (mentions := self._mentions(feature["mention"])):
                 shown = [({"status": "mentioned"}, mentions)]
             statuses = {rule["status"] for rule, _ in shown}
             order: tuple[Status, ...] = ("implemented", "delegated", "mentioned")
-            verdicts[name] = Detection(next((s for s in order if s in statuses), "absent"), shown)
-        return verdicts
+            detections[name] = Detection(next((s for s in order if s in statuses), "absent"), shown)
+        return detections
 
-    def _sites(self, rule: Rule, subject: str, verdicts: Mapping[str, Detection]) -> list[Site]:
+    def _sites(self, rule: Rule, subject: str, detections: Mapping[str, Detection]) -> list[Site]:
         if "follows" not in rule:
             return self.ranked(self.scope.sites(rule), subject)
-        backends = (verdicts[name] for name in rule["follows"])
+        backends = (detections[name] for name in rule["follows"])
         return [
             site for found in backends if found.status == "delegated" for site in found.sample(1)
         ]
@@ -133,7 +136,7 @@ class ProfileDetector:
         return sites
 
     @cached_property
-    def entries(self) -> list[Purposed]:
+    def entries(self) -> list[ProfileEntry]:
         """The entry points with a purpose in this field, in the profile's order of purposes."""
         purposes = self.profile["purpose"]
         found = []
@@ -144,7 +147,7 @@ class ProfileDetector:
                 found.append(
                     (
                         (example, purposes[number]["rank"]),
-                        Purposed(entry, purposes[number]["label"]),
+                        ProfileEntry(entry, purposes[number]["label"]),
                     )
                 )
         return [entry for _, entry in sorted(found, key=lambda pair: pair[0])]

@@ -32,7 +32,7 @@ def families(scope: RuleScope, rules: Rule) -> list["ModelFamily"]:
         if symbol.path not in headed and not pattern(rules["unless"]).search(symbol.name):
             body = scope.evidence.body(symbol)
             if all(pattern(written).search(body) for written in rules["body"]):
-                heads += [symbol, *_heirs(repo_map, symbol)]
+                heads += [symbol, *_subclasses(repo_map, symbol)]
 
     def order(head: Symbol) -> tuple[bool, bool, int]:
         preferred = pattern(rules["preferred"]).search(head.name)
@@ -42,7 +42,9 @@ def families(scope: RuleScope, rules: Rule) -> list["ModelFamily"]:
     for head in sorted(heads, key=order):
         if "." not in head.name and not pattern(rules["not_a_model"]).search(head.name):
             family = ModelFamily(scope, rules, head)
-            shared = pattern(rules["generic"]).fullmatch(family.name) and _heirs(repo_map, head)
+            shared = pattern(rules["generic"]).fullmatch(family.name) and _subclasses(
+                repo_map, head
+            )
             if (family.parts[1:] or family.forward(head)) and not shared:
                 found.setdefault(family.name.lower(), family)
     return sorted(
@@ -51,9 +53,9 @@ def families(scope: RuleScope, rules: Rule) -> list["ModelFamily"]:
     )
 
 
-def _heirs(repo_map: RepoMap, base: Symbol) -> list[Symbol]:
+def _subclasses(repo_map: RepoMap, base: Symbol) -> list[Symbol]:
     found = map(repo_map.symbol_of, repo_map.graph.hierarchy(base).subclasses)
-    return [heir for heir in found if heir and repo_map.roles[heir.path] != "test"]
+    return [subclass for subclass in found if subclass and repo_map.roles[subclass.path] != "test"]
 
 
 class ModelFamily:

@@ -1,4 +1,4 @@
-"""A survey as a page, as a few lines of the overview, and as the JSON's `training`."""
+"""A detector as a page, as a few lines of the overview, and as the JSON's `training`."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import pairwise
@@ -19,8 +19,8 @@ _EVIDENCE = 6
 _FAMILIES_IN_FULL = 8
 
 
-def _target(survey: ProfileDetector) -> str:
-    return f"profile::{survey.name}"
+def _target(detector: ProfileDetector) -> str:
+    return f"profile::{detector.name}"
 
 
 def _statuses(t: Translator) -> dict[Status, str]:
@@ -32,42 +32,42 @@ def _statuses(t: Translator) -> dict[Status, str]:
     }
 
 
-def _spans(survey: ProfileDetector, sites: Iterable[Site]) -> list[Span]:
-    return [survey.repo_map.snapshot.span(site.path, site.line, site.line) for site in sites]
+def _spans(detector: ProfileDetector, sites: Iterable[Site]) -> list[Span]:
+    return [detector.repo_map.snapshot.span(site.path, site.line, site.line) for site in sites]
 
 
-def summary(survey: ProfileDetector, t: Translator) -> Part:
-    features = survey.profile["feature"]
-    rows = [row(t("The full profile, with its evidence"), about=_target(survey))]
+def summary(detector: ProfileDetector, t: Translator) -> Part:
+    features = detector.profile["feature"]
+    rows = [row(t("The full profile, with its evidence"), about=_target(detector))]
     for status in ("implemented", "delegated"):
-        found = {name: v for name, v in survey.verdicts.items() if v.status == status}
+        found = {name: v for name, v in detector.detections.items() if v.status == status}
         names = t.join(t.pick(features[name]["label"]) for name in found)
-        at = _spans(survey, (site for v in list(found.values())[:3] for site in v.sample(1)))
+        at = _spans(detector, (site for v in list(found.values())[:3] for site in v.sample(1)))
         rows += [row(_statuses(t)[status].capitalize() + t(": ") + names, at=at)] if found else []
-    if models := survey.families:
-        at = [survey.repo_map.at(family.head) for family in models[:3]]
+    if models := detector.families:
+        at = [detector.repo_map.at(family.head) for family in models[:3]]
         rows.append(row(t("Models") + t(": ") + t.names((f.name for f in models), 10), at=at))
-    return Part(t.pick(survey.profile["label"]), rows, inferred=True)
+    return Part(t.pick(detector.profile["label"]), rows, inferred=True)
 
 
-def strategy(survey: ProfileDetector, t: Translator, paths: Sequence[str]) -> list[Row]:
+def strategy(detector: ProfileDetector, t: Translator, paths: Sequence[str]) -> list[Row]:
     """The parallelism and communication that these files hold."""
-    scope = survey.within(paths)
+    scope = detector.within(paths)
     rows = []
-    for feature in survey.profile["feature"].values():
-        if survey.profile["topic"][feature["topic"]].get("strategy"):
+    for feature in detector.profile["feature"].values():
+        if detector.profile["topic"][feature["topic"]].get("strategy"):
             found = ((rule, list(scope.sites(rule))) for rule in feature["rule"])
             rule, sites = next((pair for pair in found if pair[1]), (None, []))
             if rule:
                 names = t.names((site.name for site in sites if site.name), 3)
                 text = t.pick(feature["label"]) + t(": ") + (names or t.pick(rule["how"]))
-                rows.append(row(text, at=_spans(survey, sites[:2])))
+                rows.append(row(text, at=_spans(detector, sites[:2])))
     return rows
 
 
-def profile_page(survey: ProfileDetector, t: Translator) -> tuple[Page, Training]:
-    profile = survey.profile
-    page = Page("system", _target(survey), t.pick(profile["label"]))
+def profile_page(detector: ProfileDetector, t: Translator) -> tuple[Page, Training]:
+    profile = detector.profile
+    page = Page("system", _target(detector), t.pick(profile["label"]))
     legend = t(
         "**Implemented**: the repository's own code does it. **Delegated**: it calls a library "
         "that does. **Mentioned**: only comments, documents, tests or a setting name it. "
@@ -77,71 +77,77 @@ def profile_page(survey: ProfileDetector, t: Translator) -> tuple[Page, Training
     page.parts.append(Part(t("How to read this"), note=legend))
     for name, topic in profile["topic"].items():
         features = {n: f for n, f in profile["feature"].items() if f["topic"] == name}
-        rows = [_feature(survey, t, f, survey.verdicts[n]) for n, f in features.items()]
+        rows = [_feature(detector, t, f, detector.detections[n]) for n, f in features.items()]
         page.add(Part(t.pick(topic["label"]), rows, (t("Feature"), t("Status"), t("How"))))
         sized = [
-            _sizing(survey, t, f) for n, f in features.items() if "group" in f and _has(survey, n)
+            _sizing(detector, t, f)
+            for n, f in features.items()
+            if "group" in f and _has(detector, n)
         ]
         columns = (t("Feature"), t("Group made in"), t("Settings"))
         page.add(Part(t("Process groups and their sizes"), [r for r in sized if r.spans], columns))
-    _flows(survey, t, page)
-    _models(survey, t, page, survey.families)
-    return page, _record(survey, survey.families)
+    _flows(detector, t, page)
+    _models(detector, t, page, detector.families)
+    return page, _record(detector, detector.families)
 
 
-def _has(survey: ProfileDetector, name: str) -> bool:
-    return survey.verdicts[name].status in ("implemented", "delegated")
+def _has(detector: ProfileDetector, name: str) -> bool:
+    return detector.detections[name].status in ("implemented", "delegated")
 
 
 def _feature(
-    survey: ProfileDetector, t: Translator, feature: Mapping[str, Any], verdict: Detection
+    detector: ProfileDetector, t: Translator, feature: Mapping[str, Any], detection: Detection
 ) -> Row:
     ways = []
-    for rule, sites in verdict.shown_by:
-        if "how" in rule and (rule["status"] == verdict.status or "follows" not in rule):
+    for rule, sites in detection.shown_by:
+        if "how" in rule and (rule["status"] == detection.status or "follows" not in rule):
             names = t.names((site.name or site.path for site in sites), 2)
             way = t.pick(rule["how"])
             ways.append(way if "follows" in rule else t("{how}: {names}", how=way, names=names))
-    status = _statuses(t)[verdict.status]
-    sample = verdict.sample(3)
-    if ways and all(survey.repo_map.roles[site.path] == "example" for site in sample):
+    status = _statuses(t)[detection.status]
+    sample = detection.sample(3)
+    if ways and all(detector.repo_map.roles[site.path] == "example" for site in sample):
         status = t("{status}, in examples only", status=status)
-    return row(t.pick(feature["label"]), status, t("; ").join(ways[:3]), at=_spans(survey, sample))
+    return row(
+        t.pick(feature["label"]), status, t("; ").join(ways[:3]), at=_spans(detector, sample)
+    )
 
 
-def _sizing(survey: ProfileDetector, t: Translator, feature: Mapping[str, Any]) -> Row:
-    made = survey.groups(feature)[:1]
-    settings = dict(survey.settings(feature))
+def _sizing(detector: ProfileDetector, t: Translator, feature: Mapping[str, Any]) -> Row:
+    made = detector.groups(feature)[:1]
+    settings = dict(detector.settings(feature))
     return row(
         t.pick(feature["label"]),
         t.names(site.name or site.path for site in made),
         t.names(settings, 3),
-        at=_spans(survey, [*made, *list(settings.values())[:2]]),
+        at=_spans(detector, [*made, *list(settings.values())[:2]]),
     )
 
 
-def _flows(survey: ProfileDetector, t: Translator, page: Page) -> None:
-    rows = [row(code(e.name), t.pick(label), at=[e.at]) for e, label in survey.entries]
+def _flows(detector: ProfileDetector, t: Translator, page: Page) -> None:
+    rows = [row(code(e.name), t.pick(label), at=[e.at]) for e, label in detector.entries]
     page.add(
         Part(t("Entry points"), rows, (t("Name"), t("Purpose")), most=20, inferred=True),
         t("Entry points: no script starts it, so it is probably used as a library."),
     )
-    for flow in survey.profile["flow"]:
+    for flow in detector.profile["flow"]:
         rows, labels = [], []
         for stage in flow["stage"]:
-            label, sites = t.pick(stage["label"]), survey.stage(stage)[:3]
+            label, sites = t.pick(stage["label"]), detector.stage(stage)[:3]
             if not sites:
                 page.unknown.append(t("{stage}: no code for it was found.", stage=label))
                 continue
             names = [site.name or site.path for site in sites]
-            rows.append(row(label, t.names(names), at=_spans(survey, sites)))
+            rows.append(row(label, t.names(names), at=_spans(detector, sites)))
             labels.append(label)
         diagram = Flowchart.of(pairwise(labels), "LR") if flow.get("drawn") else None
         page.add(Part(t.pick(flow["label"]), rows, (t("Stage"), t("In")), diagram=diagram))
 
 
-def _models(survey: ProfileDetector, t: Translator, page: Page, models: list[ModelFamily]) -> None:
-    repo_map, kinds = survey.repo_map, survey.profile["models"]["kinds"]
+def _models(
+    detector: ProfileDetector, t: Translator, page: Page, models: list[ModelFamily]
+) -> None:
+    repo_map, kinds = detector.repo_map, detector.profile["models"]["kinds"]
 
     def described(family: ModelFamily) -> list[tuple[str, list[Site]]]:
         traits = (family.traits(kind) for kind in kinds)
@@ -167,7 +173,7 @@ def _models(survey: ProfileDetector, t: Translator, page: Page, models: list[Mod
             text = t("Config {name}", name=code(config.name)) + (names and t(": ") + names)
             rows.append(row(text, at=[repo_map.at(config)]))
         for label, (text, sites) in zip(columns[1:], traits[family], strict=True):
-            rows += [row(label + t(": ") + text, at=_spans(survey, sites))] if sites else []
+            rows += [row(label + t(": ") + text, at=_spans(detector, sites))] if sites else []
         first = family.forward(family.head) or family.head
         layers = family.layers()
         text = t("Layers of {name}, in the order of the forward pass", name=code(family.head.name))
@@ -176,17 +182,17 @@ def _models(survey: ProfileDetector, t: Translator, page: Page, models: list[Mod
             text = (
                 code(layer.attribute) + t(": ") + t.names(layer.classes) + " × N" * layer.repeated
             )
-            rows.append(row(text, at=_spans(survey, [layer.site]), depth=layer.depth + 1))
+            rows.append(row(text, at=_spans(detector, [layer.site]), depth=layer.depth + 1))
         page.add(Part(t("Model {name}", name=code(family.name)), rows, most=40))
 
 
-def _record(survey: ProfileDetector, models: list[ModelFamily]) -> Training:
+def _record(detector: ProfileDetector, models: list[ModelFamily]) -> Training:
     features = {
         name: Feature(v.status, tuple(f"{site.path}:{site.line}" for site in v.sample(_EVIDENCE)))
-        for name, v in survey.verdicts.items()
+        for name, v in detector.detections.items()
     }
     return Training(
         features,
         tuple(Model(f.name, (f"{f.head.path}:{f.head.line}",)) for f in models),
-        tuple(EntryPoint(e.at.path, e.at.start_line, label[0]) for e, label in survey.entries),
+        tuple(EntryPoint(e.at.path, e.at.start_line, label[0]) for e, label in detector.entries),
     )
