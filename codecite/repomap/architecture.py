@@ -1,4 +1,4 @@
-"""A tree of files cut into a few modules, and those put in layers by what uses what."""
+"""A tree of files cut into a few modules, and the strongest dependencies between those."""
 
 import posixpath
 from collections import Counter, defaultdict
@@ -8,15 +8,16 @@ from functools import cached_property
 
 import rustworkx
 
+from codecite.repomap.quoting import short_path
 from codecite.repomap.repo_map import Dependency, RepoMap
 
-CORE_MODULES = 12
-_LARGEST_SHARE = 0.25
-_MOST_CHILDREN = 40
+CORE_MODULES = 12  # as many as a diagram can show
+_LARGEST_SHARE = 0.25  # of the code; a larger folder is cut into its children
+_NEARLY_ALL = 0.7  # a folder with this share, such as `src`, is cut whatever its size
+_MOST_CHILDREN = 40  # a folder with more stays whole
 _SMALLEST_WORTH_CUTTING = 3000  # lines
 _ARROWS_PER_MODULE = 2
-_LAYERS = 4
-_SMALLEST_SHARE = 0.003
+_SMALLEST_SHARE = 0.003  # a module with less of the code, and under 200 lines, is not listed
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,8 +52,7 @@ class Architecture:
         waiting = list(self.modules) if deep else []
         while waiting:
             module = waiting.pop()
-            # A folder such as `src` that is nearly everything says nothing, whatever its size.
-            whole = module.lines > total * 0.7
+            whole = module.lines > total * _NEARLY_ALL
             if len(module.files) > 1 and (whole or module.lines > large):
                 children = self._children(module.files)
                 if whole or len(children) <= _MOST_CHILDREN:
@@ -80,21 +80,18 @@ class Architecture:
             for target, use in self._repo_map.usage.dependencies.get(source, {}).items():
                 if self.owner.get(target, module) is not module:
                     found[module.path, self.owner[target].path].append(use)
-        return {
-            pair: max(dependencies)._replace(uses=sum(use.uses for use in dependencies))
-            for pair, dependencies in found.items()
-        }
+        return {pair: Dependency.total(uses) for pair, uses in found.items()}
 
     @cached_property
     def ranked(self) -> list[Module]:
-        """By importance: size, and how many other modules are tied to it. Stubs are left out."""
-        tied: dict[str, float] = defaultdict(float)
+        """By importance: size, and how many modules it uses or is used by. Stubs are left out."""
+        degree: dict[str, float] = defaultdict(float)
         for source, target in self.dependencies:
-            tied[target] += 1
-            tied[source] += 0.5
+            degree[target] += 1
+            degree[source] += 0.5
         least = sum(module.lines for module in self.modules) * _SMALLEST_SHARE
         notable = (module for module in self.modules if module.lines > min(least, 200))
-        return sorted(notable, key=lambda m: -(m.lines**0.6) * (1 + tied[m.path]) ** 0.5)
+        return sorted(notable, key=lambda m: -(m.lines**0.6) * (1 + degree[m.path]) ** 0.5)
 
     @property
     def core(self) -> list[Module]:
@@ -119,7 +116,7 @@ class Architecture:
 
     @cached_property
     def _downward(self) -> "rustworkx.PyDiGraph[Module, None]":
-        """The main dependencies, strongest first, without those that would close a loop."""
+        """The main dependencies, strongest first, without those that would close a cycle."""
         graph: rustworkx.PyDiGraph[Module, None] = rustworkx.PyDiGraph()
         index = {module: graph.add_node(module) for module in self.core}
         for source, target, _ in self._main_dependencies:
@@ -127,29 +124,27 @@ class Architecture:
                 graph.add_edge(index[source], index[target], None)
         return graph
 
-    def layers(self) -> list[list[Module]]:
-        """From the modules that drive the others down to those that all rest on."""
+    def arrows(self) -> list[tuple[Module, Module, Dependency]]:
+        """The main dependencies without cycles, with the modules that drive the others first."""
         graph = self._downward
         levels = rustworkx.topological_generations(graph)
-        bands = defaultdict(list)
-        for number, level in enumerate(levels):
-            for node in sorted(level):
-                if graph.incident_edges(node, True):
-                    bands[number * min(_LAYERS, len(levels)) // len(levels)].append(graph[node])
-        return list(bands.values())
+        ordered = (node for level in levels for node in sorted(level))
+        pairs = ((graph[a], graph[b]) for a in ordered for b in sorted(graph.successor_indices(a)))
+        return [(a, b, self.dependencies[a.path, b.path]) for a, b in pairs]
 
     def upward(self) -> list[tuple[Module, Module, Dependency]]:
-        """The main dependencies that run against the layers, strongest first."""
-        drawn = set(self._arrows())
-        return [entry for entry in self._main_dependencies if entry[:2] not in drawn]
+        """The main dependencies that `arrows` leaves out, strongest first."""
+        drawn = set(self.arrows())
+        return [entry for entry in self._main_dependencies if entry not in drawn]
+
+    def short_label(self, module: Module) -> str:
+        """Without the middle of a deep path, unless another module would then look the same."""
+        short = short_path(module.label)
+        alike = sum(short_path(other.label) == short for other in self.modules)
+        return short if alike == 1 else module.label
 
     def labelled_arrows(self) -> list[tuple[str, str]]:
-        root = len(_shared_folder([module.path for module in self.core]))
-        return [(a.label[root:], b.label[root:]) for a, b in self._arrows()]
-
-    def _arrows(self) -> list[tuple[Module, Module]]:
-        graph = self._downward
-        return [(graph[start], graph[end]) for start, end in graph.edge_list()]
+        return [(self.short_label(a), self.short_label(b)) for a, b, _ in self.arrows()]
 
 
 def _shared_folder(paths: Sequence[str]) -> str:

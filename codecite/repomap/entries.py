@@ -9,8 +9,8 @@ from codecite.repomap import patterns
 from codecite.repomap.flows import Flows, script
 from codecite.repomap.repo_map import CALLABLE, RepoMap, is_test_kit
 
-_CALLS_OF_A_SCRIPT = 3
-_MOST_RANKED = 100
+_CALLS_OF_A_SCRIPT = 3  # at the top of a file with definitions; fewer are mere set-up
+_MOST_RANKED = 100  # with more programs than this, following their calls takes too long
 
 
 class Program(NamedTuple):
@@ -31,7 +31,14 @@ def entry_points(repo_map: RepoMap, t: Translator) -> list[Program]:
         root = repo_map.symbol_of(named[0]) if named else None
         kind = t("command that runs {target}", target=code(found.value))
         entries.append(Program(found.name, kind, found.at, root))
-    paths = [p for p in repo_map.programs if p in repo_map.code or repo_map.roles[p] == "example"]
+    readme = snapshot.text(repo_map.main_readme) if repo_map.main_readme else ""
+    paths = [
+        path
+        for path in repo_map.programs
+        if path in repo_map.code
+        or repo_map.roles[path] == "example"
+        or (repo_map.roles[path] == "source" and (path in readme or path.startswith("tools/")))
+    ]
     commanded = {entry.root for entry in entries if entry.root}
     started: list[Program] = []
     for found in patterns.find(snapshot, "start", paths):
@@ -41,6 +48,8 @@ def entry_points(repo_map: RepoMap, t: Translator) -> list[Program]:
             if found.name
             else script(path, line, repo_map.length(path))
         )
+        if repo_map.in_tests(path, line):
+            continue
         name = root.name if root and "." in root.name else path
         if not (started and started[-1].name == name) and root not in commanded:
             started.append(Program(name, t.pick(found.entry["label"]), found.at, root))
@@ -50,15 +59,21 @@ def entry_points(repo_map: RepoMap, t: Translator) -> list[Program]:
             root = script(path, 1, repo_map.length(path))
             started.append(Program(path, t("script"), snapshot.span(path, first, first), root))
 
+    started = [
+        entry._replace(kind=t("{kind}, an example or benchmark", kind=entry.kind))
+        if repo_map.roles[entry.at.path] == "example"
+        else entry
+        for entry in started
+    ]
     flows = Flows(repo_map)
 
-    def order(entry: Program) -> tuple[bool, bool, int, float]:
+    def order(entry: Program) -> tuple[bool, bool, bool, int, float]:
         path = entry.at.path
         # A guard at the foot of a module that others import is mostly a self-test.
         library = entry.name == path and path in repo_map.file_users
-        minor = library or is_test_kit(path) or path.startswith(("scripts/", "tools/"))
+        minor = (library or is_test_kit(path) or path not in repo_map.code) and path not in readme
         runs = flows.reach(entry.root) if entry.root and len(started) < _MOST_RANKED else 0
-        return repo_map.roles[path] == "example", minor, path.count("/"), -runs
+        return repo_map.roles[path] == "example", minor, path not in readme, path.count("/"), -runs
 
     return entries + sorted(started, key=order)
 

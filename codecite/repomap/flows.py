@@ -1,6 +1,11 @@
-"""What a piece of code sets going: its calls, followed to a tree that fits on a screen."""
+"""Call trees: the calls that a function leads to, cut down to those that matter most.
+
+A call's score is the code that it runs times how often it runs. The latter is a static estimate
+in the manner of Wu and Larus: a loop raises it, and each condition lowers it.
+"""
 
 import heapq
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -8,17 +13,38 @@ from functools import lru_cache
 from codecite import words
 from codecite.graph.records import Link
 from codecite.records import Symbol
-from codecite.repomap.repo_map import CALLABLE, RepoMap
+from codecite.repomap.repo_map import CALLABLE, RepoMap, is_likely
 
-_NODES = 16
-_BRANCHES = 5
-_DEPTH = 6
-_LOOK_AHEAD = 3
+_NODES = 18  # what a screen shows
+_BRANCHES = 7
+_DEPTH = 7
+_LOOK_AHEAD = 3  # hops that count towards the code that a call runs
 _WIDELY_USED = 8  # files; past this a function is a tool, and says little about one flow
-_SIDE_WORK = frozenset(
-    ("log", "logs", "logger", "print", "debug", "warn", "sanity", "assert", "repr")
+_IN_A_LOOP = 2.0
+_IN_A_BRANCH = 0.6
+_PER_LEVEL = 0.8  # so that a step of the flow comes before a detail of another step
+_SIDE_WORK = 0.1
+_LEAST_SCORE = 1.5  # below the second level; a small helper under a condition has less
+_SIDE_WORDS = frozenset(
+    [
+        "log",
+        "logs",
+        "logger",
+        "logging",
+        "print",
+        "debug",
+        "warn",
+        "sanity",
+        "assert",
+        "repr",
+        "error",
+        "errors",
+        "timer",
+    ]
 )
 _CONSTRUCTORS = ("__init__", "constructor", "initialize")
+_LOOP = re.compile(r"\s*(?:'?\w+: *)?(?:async )?(?:for|foreach|while|loop|do)\b")
+_BRANCH = re.compile(r"\s*(?:\} *)?(?:if|else|elif|elsif|unless|case|when|except|catch|rescue)\b")
 
 
 @dataclass(slots=True)
@@ -27,11 +53,14 @@ class Call:
     link: Link | None
     """Where it is called."""
     depth: int
+    frequency: float = 1
+    """How often it is estimated to run, for one run of the root."""
     calls: list["Call"] = field(default_factory=list)
+    """In the order in which they are written."""
 
     def walk(self) -> Iterator["Call"]:
         yield self
-        for call in sorted(self.calls, key=lambda call: call.link.line if call.link else 0):
+        for call in self.calls:
             yield from call.walk()
 
 
@@ -44,10 +73,14 @@ def title_of(symbol: Symbol) -> str:
     return symbol.name or symbol.path
 
 
-def _is_side_work(symbol: Symbol) -> bool:
-    return symbol.bare_name in _CONSTRUCTORS or not _SIDE_WORK.isdisjoint(
-        words.split(symbol.bare_name)
-    )
+def is_constructor(symbol: Symbol) -> bool:
+    owner = symbol.name.split(".")[-2:][0] if "." in symbol.name else None
+    return symbol.bare_name in (*_CONSTRUCTORS, owner)
+
+
+def is_side_work(name: str) -> bool:
+    """Logging, checking and reporting errors are no steps of a flow."""
+    return not _SIDE_WORDS.isdisjoint(words.split(name))
 
 
 class Flows:
@@ -61,10 +94,10 @@ class Flows:
         self.callees = lru_cache(None)(self._callees)
         self.reach = lru_cache(None)(self._reach)
 
-    def _callees(self, symbol: Symbol) -> dict[Symbol, Link]:
-        """The functions that it certainly calls, each with its first call."""
+    def _callees(self, symbol: Symbol) -> dict[Symbol, list[Link]]:
+        """The functions that it certainly calls, each with its calls."""
         repo_map = self._repo_map
-        found: dict[Symbol, Link] = {}
+        found: dict[Symbol, list[Link]] = {}
         for link in repo_map.links_in(symbol):
             sure = link.role == "call" and link.certainty == "resolved"
             if not (sure and link.target) or link.line < symbol.line:  # a decorator
@@ -73,46 +106,106 @@ class Flows:
                 continue
             callee = repo_map.symbol_of(link.target)
             if callee and callee.kind == "class":
-                members = repo_map.members(callee)
-                callee = next((m for m in members if m.bare_name in _CONSTRUCTORS), None)
-            if callee and callee.kind in CALLABLE and callee != symbol and self._wanted(callee):
-                found.setdefault(callee, link)
+                callee = next(filter(is_constructor, repo_map.members(callee)), None)
+            declared = callee and callee.kind == "declaration" and "." in callee.name
+            runs = callee and (callee.kind in CALLABLE or declared) and callee != symbol
+            if callee and runs and self._wanted(callee):
+                found.setdefault(callee, []).append(link)
         return found
 
     def _reach(self, symbol: Symbol, hops: int = _LOOK_AHEAD) -> float:
         """Roughly the lines of code that a call of it runs."""
         own = min(symbol.end_line - symbol.line + 1, 100)
-        below = sum(self.reach(callee, hops - 1) for callee in self.callees(symbol)) if hops else 0
+        callees = self.callees(symbol).items() if hops else ()
+        below = sum(
+            self.reach(callee, hops - 1) * min(self._frequency(symbol, callee, links), 1)
+            for callee, links in callees
+        )
         shared = self._repo_map.users(symbol, "source") > _WIDELY_USED
-        return (own + 0.7 * below) / (5 if shared else 1)
+        return (own + _PER_LEVEL * below) / (5 if shared else 1)
 
     def prominence(self, symbol: Symbol) -> float:
         """How well a function stands for its module: it runs much, and others call it."""
         called = self._repo_map.users(symbol, "source", "test", "example")
-        minor = _is_side_work(symbol) or not self._repo_map.is_public(symbol)
+        minor = is_constructor(symbol) or is_side_work(symbol.bare_name)
         prominence: float = self.reach(symbol) * (1 + min(called, 30)) ** 0.4
-        return prominence / 3 if minor else prominence
+        return prominence / 3 if minor or not self._repo_map.is_public(symbol) else prominence
 
     def tree(self, root: Symbol) -> Call:
-        """Grown by always taking next the call that runs the most code."""
+        """A best-first search: the call with the highest score is always added next."""
         top = Call(root, None, 0)
         seen = {root}
         waiting: list[tuple[float, int, Call, Call]] = []
         offered = 0
         latest: Call | None = top
         while latest and len(seen) < _NODES:
-            for callee, link in self.callees(latest.symbol).items():
-                if latest.depth < _DEPTH:
+            for call, score in self._candidates(latest) if latest.depth < _DEPTH else ():
+                if score > _LEAST_SCORE or call.depth < 3:
                     offered += 1
-                    worth = self.reach(callee) * 0.7**latest.depth
-                    worth /= 3 if _is_side_work(callee) else 1
-                    call = Call(callee, link, latest.depth + 1)
-                    heapq.heappush(waiting, (-worth, offered, call, latest))
+                    heapq.heappush(waiting, (-score, offered, call, latest))
             latest = None
             while waiting and not latest:
                 _, _, call, caller = heapq.heappop(waiting)
                 if call.symbol not in seen and len(caller.calls) < _BRANCHES:
                     caller.calls.append(call)
+                    caller.calls.sort(key=self._position)
                     seen.add(call.symbol)
                     latest = call
         return top
+
+    def _candidates(self, caller: Call) -> Iterator[tuple[Call, float]]:
+        for callee, links in self.callees(caller.symbol).items():
+            own = self._frequency(caller.symbol, callee, links)
+            frequency = min(caller.frequency * own, _IN_A_LOOP)
+            # A call into another file crosses to another part of the system. A function that
+            # calls nothing and serves only its own file is a detail.
+            crosses = callee.path != caller.symbol.path
+            detail = not (crosses or self.callees(callee) or self._repo_map.is_public(callee))
+            size = max(self.reach(callee), 30 * crosses) ** 0.5 * (0.2 if detail else 1)
+            score = frequency * size * _PER_LEVEL**caller.depth
+            yield Call(callee, links[0], caller.depth + 1, frequency), score
+
+    def _frequency(self, caller: Symbol, callee: Symbol, links: list[Link]) -> float:
+        own = max(self._frequency_at(caller, link.line) for link in links)
+        own *= _SIDE_WORK if is_side_work(callee.name) else 1
+        return own * (0.4 if is_constructor(callee) else 1)
+
+    def _frequency_at(self, function: Symbol, line: int) -> float:
+        """The statements around a line are found by indentation, which serves every language."""
+        lines = self._repo_map.snapshot.lines(function.path)
+        indent, looped, frequency = _indent(lines[line - 1]), False, 1.0
+        for text in reversed(lines[function.line : line - 1]):
+            if _indent(text) < indent and re.match(r"\s*(?:\} *)?\w", text):
+                indent = _indent(text)
+                looped |= bool(_LOOP.match(text))
+                frequency *= _IN_A_BRANCH if _BRANCH.match(text) else 1
+        return frequency * (_IN_A_LOOP if looped else 1)
+
+    def _position(self, call: Call) -> tuple[int, int]:
+        if not call.link:
+            return 0, 0
+        line = self._repo_map.snapshot.lines(call.link.path)[call.link.line - 1]
+        named = call.link.target.name if call.link.target else ""
+        return call.link.line, line.find(named.rpartition(".")[2])
+
+    def left_out(self, call: Call) -> list[str]:
+        """The names of the other functions that a call's function calls, the main ones first."""
+        shown = {inner.symbol for inner in call.calls}
+        ranked = sorted(self._candidates(call), key=lambda pair: -pair[1])
+        others = [inner.symbol for inner, _ in ranked if inner.symbol not in shown]
+        # Calls on an attribute, such as `self.optimizer.step()`, often have no known target.
+        lines = self._repo_map.snapshot.lines(call.symbol.path)
+        unknown = (
+            re.match(r"\s*(?:\w+ = )?(?:await )?((?:self|this)\.\w+\.(\w+))\(", lines[k.line - 1])
+            for k in self._repo_map.links_in(call.symbol)
+            if k.role == "call" and not k.name.startswith("builtins.")
+            if not (k.target and k.certainty == "resolved") and is_likely(k)
+            if self._frequency_at(call.symbol, k.line) >= 1
+        )
+        known = {callee.bare_name for callee in self.callees(call.symbol)}
+        names = [found[1] for found in unknown if found and found[2] not in known]
+        return [name for name in (*names, *(s.name for s in others)) if not is_side_work(name)]
+
+
+def _indent(line: str) -> int:
+    return len(line) - len(line.lstrip())

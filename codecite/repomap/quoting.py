@@ -2,9 +2,8 @@
 
 import re
 from collections.abc import Iterator
-from itertools import takewhile
 
-from codecite.languages.table import LANGUAGES
+from codecite.languages.table import LANGUAGES, language_of
 from codecite.markup import code, prose
 from codecite.records import Span, Symbol
 from codecite.store.snapshot import Snapshot
@@ -17,11 +16,19 @@ _TAG_LINE = re.compile(
 )
 _NOT_A_SUMMARY = re.compile(
     r"(?i)copyright|licen[sc]e|spdx|coding[:=]|^\W*$|^\W*(?:todo|fixme|noqa|pylint|eslint|ruff|"
-    r"mypy|type:|fmt:|isort|flake8|go:|\+build|https?:|copied from|adapted from|biome-|prettier)"
+    r"mypy|type:|fmt:|isort|flake8|go:|\+build|https?:|copied from|adapted from|biome-|prettier|"
+    r"step \d)"
+    # Code that is commented out, or an example.
+    r"|^(?:import|export|use|#include) [^\n]*[;\"'>]$|^\w+ = "
 )
 _HASH_COMMENT = re.compile(r"\s*#+(?!!):? ?")
-_SLASH_COMMENT = re.compile(r"\s*(?://+!?|/\*+|\*+/?(?=\s|$)) ?")
+_SLASH_COMMENT = re.compile(r"\s*(?://+!?|/\*+!?|\*+/?(?=\s|$)) ?")
 _DOCSTRING = re.compile(r"""(?s)\A(?:[ \t\r]*(?:#[^\n]*)?\n)*[rRuU]?("{3}|'{3})(.*?)\1""")
+_JAVADOC_TAG = re.compile(
+    r"\{@(?:link\w*\s+[^\s({}|]*(?:\([^()]*\))?[\s|]+(?P<label>[^{}]+)"
+    r"|(?:link|code|literal)\w*\s+#?(?P<code>[^{}]*))\}"
+)
+_HTML_TAG = re.compile(r"</?(a|b|i|em|strong|code|tt|p|br|summary)(?:\s+href=[^<>]*)?/?>")
 _RECEIVER = re.compile(r"\(\s*(?:self|cls)\s*(?:,\s*(?:/\s*,?\s*)?|(?=\)))")
 _HEAD_LINES = 120
 _FULL_LINE = 50  # characters; a shorter line was ended by its writer, not by wrapping
@@ -32,6 +39,11 @@ def clip(text: str, most: int) -> str:
     if len(line) <= most:
         return line
     return (line[:most].rpartition(" ")[0] if " " in line[most // 2 : most] else line[:most]) + "…"
+
+
+def short_path(path: str) -> str:
+    """A deep path without its middle, as in `gson/…/stream/JsonReader.java`."""
+    return re.sub(r"^([^/]+/)(?:[^/]+/){2,}([^/]+/[^/]+/?)$", r"\1…/\2", path)
 
 
 def snippet(text: str, most: int = 90) -> str:
@@ -47,6 +59,8 @@ def call_form(method: Symbol) -> str:
 def in_and_out(function: Symbol) -> str:
     """`name(a, b) -> Result`: the signature without the parameters' types and defaults."""
     form = call_form(function)
+    if LANGUAGES[language_of(function.path)].type_first:
+        return form[: form.rfind(")") + 1] or form
     depth, flat = 0, ""
     for position, character in enumerate(form):
         depth += (character in "([{") - (character in ")]}")
@@ -62,13 +76,15 @@ def paragraph(doc: str, most: int = 500) -> str:
     """The first paragraph of a doc, as safe Markdown."""
     for block in re.split(r"\n\s*\n", _TAG_LINE.split(doc.strip(), 1)[0]):
         if not re.search(r"(?m)^\s*[=~^-]{3,}\s*$", block):  # an underlined title
-            block = re.sub(r"\{@(?:link|code)\w* ([^{}|]*)[^{}]*\}", r"`\1`", block)
+            block = _JAVADOC_TAG.sub(lambda tag: tag["label"] or f"`{tag['code']}`", block)
+            block = _HTML_TAG.sub(lambda tag: "`" * (tag[1] in ("code", "tt")), block)
             return "" if _NOT_A_SUMMARY.search(block.strip()) else prose(clip(block, most))
     return ""
 
 
 def sentence(doc: str, most: int = 160) -> str:
     """Nothing where it only leads into a list."""
+    doc = doc.strip()
     end = _SENTENCE_END.search(doc)
     first = doc[: end.start() + (end[0] in ".。")] if end else doc
     # A summary line often lacks its full stop.
@@ -78,18 +94,16 @@ def sentence(doc: str, most: int = 160) -> str:
     return "" if said.endswith(":") and len(said) < _FULL_LINE else said
 
 
-def comment_mark(snapshot: Snapshot, path: str) -> re.Pattern[str]:
-    hashes = "#" in LANGUAGES[snapshot.file(path).language].comments
-    return _HASH_COMMENT if hashes else _SLASH_COMMENT
-
-
 def comments(snapshot: Snapshot, path: str) -> Iterator[tuple[int, int, str]]:
     """Each run of whole-line comments: its first line, last line and text."""
-    opens = comment_mark(snapshot, path)
+    hashes = "#" in LANGUAGES[snapshot.file(path).language].comments
+    opens = _HASH_COMMENT if hashes else _SLASH_COMMENT
     run: list[str] = []
+    in_block = False  # the lines between `/*` and `*/` need no mark of their own
     for number, line in enumerate([*snapshot.lines(path), ""], 1):
-        if mark := opens.match(line):
-            run.append(line[mark.end() :].rstrip().removesuffix("*/"))
+        if (mark := opens.match(line)) or in_block:
+            run.append(line[mark.end() if mark else 0 :].rstrip().removesuffix("*/"))
+            in_block = (in_block or line.lstrip().startswith("/*")) and "*/" not in line
         elif run:
             yield number - len(run), number - 1, "\n".join(run)
             run = []
@@ -104,13 +118,14 @@ def file_doc(snapshot: Snapshot, path: str) -> tuple[str, Span] | None:
             return None
         start, end = (head.count("\n", 0, offset) + 1 for offset in found.span(2))
         return found[2], snapshot.span(path, start, min(end, start + 10))
-    opens = comment_mark(snapshot, path)
-    first_code = next(
-        (n for n, line in enumerate(lines, 1) if line.strip() and not opens.match(line)), 0
-    )
     taken = {symbol.start_line for symbol in snapshot.symbols(path)}
-    for start, end, text in takewhile(lambda run: run[0] < first_code, comments(snapshot, path)):
+    last = 0
+    for start, end, text in comments(snapshot, path):
+        if start > _HEAD_LINES or any(line.strip() for line in lines[last : start - 1]):
+            break
+        last = end
         text = re.sub(r"(?m)^\s*@(?:module|file\w*)\b", "", text)
-        if start not in taken and paragraph(text):
-            return text, snapshot.span(path, start, end)
+        inner = lines[start - 1].startswith(("//!", "/*!"))  # Rust's doc of the file itself
+        if (inner or start not in taken) and paragraph(text):
+            return text, snapshot.span(path, start, min(end, start + 10))
     return None

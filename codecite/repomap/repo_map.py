@@ -11,11 +11,12 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from codecite import words
-from codecite.graph.edges import EdgeKind, edges
+from codecite.graph.edges import EdgeKind, Edges, edges
 from codecite.graph.queries import CodeGraph
 from codecite.graph.records import Definition, Link
+from codecite.graph.tables import Mask
 from codecite.ingest.roles import Role, role_of
-from codecite.languages.table import LANGUAGES
+from codecite.languages.table import LANGUAGES, Language
 from codecite.records import Span, Symbol
 from codecite.store.snapshot import Snapshot
 
@@ -23,36 +24,52 @@ T = TypeVar("T")
 CALLABLE = ("function", "method")
 _CACHED_FILES = 1024
 _NEARLY_ALL = 0.95
+_LONGEST_COUNTED = 1500  # lines; past this, a longer definition is no more important
 # Code that builds, measures, documents or packages the product, and is no part of it.
 _TOOLING = re.compile(
     r"(?:^|/)\.|(?:^|/)(?:setup\.py|noxfile\.py|build\.rs|[^/]*\.config\.\w+|vitest\.[^/]*)$"
     r"|\.min\.js$|\.pyi$|^(?:scripts?|tools|hack|contrib|packaging|fuzz|bench\w*|test[_-][^/]*)/"
+    r"|Benchmark\.\w+$|/examples/"
     r"|^(?:packages|apps)/(?:docs?|website)[^/]*/|(?:^|/)(?:fixtures|brew)/"
 )
 _SERVED = re.compile(r"(?:^|/)(?:static|dist)/")
 _BUNDLED = re.compile(r"(?:deps|extern|externals?)/")
-_ANY_PACKAGE = re.compile(r"(?!node:|std\b|crate\b|super\b|self\b|javax?\.)(?:@[^/]+/)?\w[\w-]*")
-_PACKAGE = {
-    "go": re.compile(r"[\w-]+\.[\w.-]+(?:/[^/]+){1,2}(?:/v\d+)?"),
-    **dict.fromkeys(("c", "cpp", "cuda"), re.compile(r"(?!sys/)\w+(?=/)")),
-    **dict.fromkeys(("java", "kotlin"), re.compile(r"(?!javax?\.|kotlin\.)\w+(?:\.[a-z]\w*){1,2}")),
-}
+_UNPUBLISHED = re.compile(r'"private": *true')
+_OWN_PACKAGE = re.compile(r'^(?: {0,4}"name": *|name *= *)"([^"]+)"', re.MULTILINE)
+_PACKAGE_MANIFESTS = ("package.json", "Cargo.toml", "pyproject.toml")
+_SMALL_PACKAGE = 0.1  # of the code; a larger private package is an application
 
 
 class Dependency(NamedTuple):
     """How much one file or module uses another, and one place where it does."""
 
     uses: int
+    """The lines with a reference. The graph misses some references, so this is a lower bound."""
     path: str
     line: int
 
+    @classmethod
+    def total(cls, found: Sequence["FileDependency"]) -> "Dependency":
+        """Shown in the file that uses the most."""
+        lines = {(use.path, line) for use in found for line in use.lines}
+        strongest = max(found, key=lambda use: len(use.lines))
+        return cls(len(lines), strongest.path, min(strongest.lines))
 
-class FileDependencies(NamedTuple):
-    dependencies: dict[str, dict[str, Dependency]]
+
+class FileDependency(NamedTuple):
+    """The lines of the file at `path` that refer to one other file."""
+
+    path: str
+    lines: frozenset[int]
+
+
+class Usage(NamedTuple):
+    dependencies: dict[str, dict[str, FileDependency]]
     """By the file that uses, and then the file that is used."""
     users: dict[tuple[str, int], set[str]]
     """The files that use the definition whose name is at a path and line."""
     subclasses: Counter[tuple[str, int]]
+    """How many types, tests aside, extend the definition at a path and line."""
 
 
 class RepoMap:
@@ -61,13 +78,14 @@ class RepoMap:
         self.snapshot = graph.snapshot
         self.links = lru_cache(_CACHED_FILES)(graph.outgoing)
         self.key_symbols = cache(self._key_symbols)
+        self.tests_start = cache(self._tests_start)
         self._owned = lru_cache(_CACHED_FILES)(self._by_owner)
         self._derived: dict[object, Any] = {}
 
     @classmethod
     def of(cls, graph: CodeGraph) -> "RepoMap":
-        """One repo_map serves a snapshot for as long as that is open."""
-        return graph.snapshot.derived(_shelf).setdefault(cls, cls(graph))
+        """One map serves a snapshot for as long as that is open."""
+        return graph.snapshot.derived(_maps).setdefault(cls, cls(graph))
 
     def derived(self, build: Callable[["RepoMap"], T]) -> T:
         """`build(self)`, computed once."""
@@ -97,7 +115,17 @@ class RepoMap:
             and self.snapshot.files[path].language != "bash"
             and not (_TOOLING.search(path) or _SERVED.search(path))
         ]
+        # A top folder that is mostly benchmarks holds their fixtures too.
+        tops = Counter(path.partition("/")[0] for path in self.programs)
+        benchmarks = Counter(p.partition("/")[0] for p in self.programs if "Benchmark." in p)
+        own = [p for p in own if 2 * benchmarks[top := p.partition("/")[0]] <= tops[top]]
         lengths = {path: self.length(path) for path in own or self.programs}
+        for manifest, text in self._package_manifests.items():
+            folder = posixpath.dirname(manifest) + "/"
+            inside = [path for path in lengths if path.startswith(folder)]
+            small = sum(map(lengths.__getitem__, inside)) < _SMALL_PACKAGE * sum(lengths.values())
+            if small and _UNPUBLISHED.search(text):
+                lengths = {path: n for path, n in lengths.items() if not path.startswith(folder)}
         # Where nearly all is under `src`, the other folders hold build scripts and the like.
         main = {p: n for p, n in lengths.items() if p.startswith("src/") or "/" not in p}
         under_src = sum(n for p, n in main.items() if "/" in p)
@@ -110,20 +138,46 @@ class RepoMap:
         return sorted(near, key=lambda path: path.count("/"))
 
     @cached_property
+    def _package_manifests(self) -> dict[str, str]:
+        paths = (p for p in self.manifests if posixpath.basename(p) in _PACKAGE_MANIFESTS)
+        return {path: self.snapshot.text(path) for path in paths}
+
+    @cached_property
+    def own_packages(self) -> set[str]:
+        """The names of the packages that the repository itself defines, as by `package_key`."""
+        found = map(_OWN_PACKAGE.search, self._package_manifests.values())
+        return {package_key(name[1]) for name in found if name}
+
+    @cached_property
     def file_users(self) -> Counter[str]:
         """How many other files use each file."""
         return Counter(target for targets in self.usage.dependencies.values() for target in targets)
 
+    def language(self, path: str) -> Language:
+        return LANGUAGES[self.snapshot.file(path).language]
+
     def outside_imports(self, path: str) -> dict[str, int]:
         """The packages that a file imports, each with a line, the standard library aside."""
         found: dict[str, int] = {}
-        language = self.snapshot.file(path).language
+        language = self.language(path)
         for imported in self.graph.imports(path):
-            name = _PACKAGE.get(language, _ANY_PACKAGE).match(imported.target)
-            standard = language == "python" and name and name[0] in sys.stdlib_module_names
-            if name and not (imported.target_path or standard):
+            name = re.match(language.package, imported.target)
+            if not name or imported.target_path or self.in_tests(path, imported.line):
+                continue
+            standard = language.name == "python" and name[0] in sys.stdlib_module_names
+            if not (standard or package_key(name[0]) in self.own_packages):
                 found.setdefault(name[0], imported.line)
         return found
+
+    def _tests_start(self, path: str) -> int | None:
+        """The line on which the tests at the foot of a source file start, as in Rust."""
+        pattern = self.language(path).test_module
+        found = re.search(pattern, self.snapshot.text(path), re.MULTILINE) if pattern else None
+        return found.string.count("\n", 0, found.start()) + 1 if found else None
+
+    def in_tests(self, path: str, line: int) -> bool:
+        """Whether a line is in a test module inside a source file."""
+        return line >= (self.tests_start(path) or line + 1)
 
     def length(self, path: str) -> int:
         """A file's lines, up to the last that is not blank."""
@@ -163,27 +217,45 @@ class RepoMap:
         return next(filter(None, (self.readme(folder) for folder, _ in lines.most_common())), None)
 
     @cached_property
-    def usage(self) -> FileDependencies:
-        usage = FileDependencies(defaultdict(dict), defaultdict(set), Counter())
+    def usage(self) -> Usage:
+        usage = Usage(defaultdict(dict), defaultdict(set), Counter())
         found = edges(self.snapshot)
         if found is None:
             return usage
         paths = list(self.snapshot.files)
         columns = (found.source_file, found.source_line, found.target_file, found.target_line)
-        sure = (column[found.certain].tolist() for column in (*columns, found.kind))
-        counts: Counter[tuple[int, int]] = Counter()
-        first: dict[tuple[int, int], int] = {}
-        for source, line, target, target_line, kind in zip(*sure, strict=True):
-            usage.users[paths[target], target_line].add(paths[source])
-            if kind == EdgeKind.INHERITS and self.roles[paths[source]] != "test":
-                usage.subclasses[paths[target], target_line] += 1
+        kept = found.certain | self._into_imported_folder(found)
+        rows = zip(*(column[kept].tolist() for column in (*columns, found.kind)), strict=True)
+        lines: dict[tuple[str, str], set[int]] = defaultdict(set)
+        for source_file, line, target_file, target_line, kind in rows:
+            source, target = paths[source_file], paths[target_file]
+            if self.in_tests(source, line):
+                continue
+            usage.users[target, target_line].add(source)
+            if kind == EdgeKind.INHERITS and self.roles[source] != "test":
+                usage.subclasses[target, target_line] += 1
             if source != target:
-                counts[source, target] += 1
-                first.setdefault((source, target), line)
-        for (source, target), count in counts.items():
-            use = Dependency(count, paths[source], first[source, target])
-            usage.dependencies[paths[source]][paths[target]] = use
+                lines[source, target].add(line)
+        for (source, target), used in lines.items():
+            usage.dependencies[source][target] = FileDependency(source, frozenset(used))
         return usage
+
+    def _into_imported_folder(self, found: Edges) -> Mask:
+        """The doubtful references whose line says `folder.Name`, as in Go.
+
+        A name that a package defines once for each build tag is doubtful, but its package is not.
+        """
+        paths = list(self.snapshot.files)
+        packaged = np.array([self.language(path).imports == "go" for path in paths], bool)
+        kept = np.zeros(len(found.certain), bool)
+        for edge in np.flatnonzero(~found.certain & packaged[found.source_file]).tolist():
+            source, target = paths[found.source_file[edge]], paths[found.target_file[edge]]
+            package = posixpath.basename(posixpath.dirname(target))
+            line = self.snapshot.lines(source)[found.source_line[edge] - 1]
+            names = re.findall(rf"(?<![\w.]){re.escape(package)}\.([A-Z]\w*)", line)
+            defining = self.snapshot.lines(target)[found.target_line[edge] - 1]
+            kept[edge] = not set(names).isdisjoint(words.IDENTIFIER.findall(defining)[:2])
+        return kept
 
     def users(self, symbol: Symbol, *roles: Role) -> int:
         """How many other files, of these roles, use a definition."""
@@ -194,11 +266,12 @@ class RepoMap:
         """Importance: a definition that is both widely used and substantial comes first."""
         used = self.users(symbol, "source") + self.users(symbol, "test", "example") / 2
         lines = sum(own.end_line - own.line + 1 for own in (symbol, *self._methods_apart(symbol)))
-        weight: float = (1 + used) ** 0.5 * min(lines, 1500) ** 0.6
+        weight: float = (1 + used) ** 0.5 * min(lines, _LONGEST_COUNTED) ** 0.6
         only_declares = symbol.kind == "type" or re.match(
             r"(?:export )?interface ", symbol.signature
         )
-        return weight * (1 if self.is_public(symbol) else 0.5) * (0.3 if only_declares else 1)
+        weight *= 0.3 if only_declares or is_test_kit(symbol.path) else 1
+        return weight * (1 if self.is_public(symbol) else 0.5)
 
     def ranked(self, paths: Iterable[str]) -> list[Symbol]:
         """The classes, types and functions at the top of these files, by importance."""
@@ -214,13 +287,14 @@ class RepoMap:
             for symbol in symbols
             if symbol.kind in ("class", "type", *CALLABLE)
             and symbol.name.rpartition(".")[0] not in here
+            and not self.in_tests(path, symbol.line)
         }
         return [(self.weight(symbol), symbol) for symbol in top.values()]
 
     def members(self, owner: Symbol) -> list[Symbol]:
         """What a class defines. In Go, C++ and Rust, methods stand outside its lines."""
         paths = [owner.path]
-        if self.snapshot.file(owner.path).language in ("go", "cpp"):
+        if self.language(owner.path).methods_apart:
             paths = self._siblings[posixpath.dirname(owner.path)]
         return [member for path in paths for member in self._owned(path).get(owner.name, ())]
 
@@ -249,24 +323,21 @@ class RepoMap:
         return folders
 
     def is_public(self, symbol: Symbol) -> bool:
-        name, language = symbol.bare_name, self.snapshot.file(symbol.path).language
-        if language == "go":
-            return name[:1].isupper()
-        if language == "rust":
-            return symbol.signature.startswith("pub")
-        hidden = name.startswith(("_", "#")) and not name.endswith("__")
-        return not (hidden or re.match(r"(?:private|protected)\b", symbol.signature))
+        declared = f"{symbol.bare_name} {symbol.signature}"
+        return bool(re.match(self.language(symbol.path).public, declared))
 
     def links_in(self, symbol: Symbol) -> list[Link]:
         lines = range(symbol.start_line, symbol.end_line + 1)
         return [link for link in self.links(symbol.path) if link.line in lines]
 
     def symbol_of(self, definition: Definition) -> Symbol | None:
-        """The outline's entry for a definition of the graph. Of overloads, the longest."""
+        """The outline's entry for a definition of the graph. Of stubs and a body, the body."""
         owner = definition.name.rpartition(".")[0]
-        named = (
-            s for s in self._owned(definition.path).get(owner, ()) if s.name == definition.name
-        )
+        members = self._owned(definition.path).get(owner, ())
+        named = [symbol for symbol in members if symbol.name == definition.name]
+        if self.language(definition.path).overloads:
+            bodies = (s for s in named if s.line == definition.line and s.kind != "declaration")
+            named = list(bodies) or named
         return max(named, key=lambda symbol: symbol.end_line - symbol.line, default=None)
 
     def at(self, place: Symbol | Definition | Link | Dependency) -> Span:
@@ -285,12 +356,17 @@ class RepoMap:
             for target, use in self.usage.dependencies.get(source, {}).items()
             if target in wanted
         ]
-        return max(found)._replace(uses=sum(use.uses for use in found)) if found else None
+        return Dependency.total(found) if found else None
 
 
 def is_test_kit(path: str) -> bool:
     """Product code that is there for its users' tests, and so is not what the product is for."""
-    return not {"test", "testing"}.isdisjoint(words.words(path))
+    return not {"test", "testing", "testutil", "testutils"}.isdisjoint(words.words(path))
+
+
+def package_key(name: str) -> str:
+    """A distribution's name and the name that imports it, in one spelling where they are alike."""
+    return re.sub(r"^py(?=yaml)|^python_", "", name.lower().replace("-", "_"))
 
 
 def is_likely(link: Link) -> bool:
@@ -300,5 +376,5 @@ def is_likely(link: Link) -> bool:
     return len(words.split(link.target.name.rpartition(".")[2])) > 1
 
 
-def _shelf(_: Snapshot) -> dict[type[RepoMap], RepoMap]:
+def _maps(_: Snapshot) -> dict[type[RepoMap], RepoMap]:
     return {}

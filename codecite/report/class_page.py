@@ -14,7 +14,8 @@ from codecite.report.page import Page, Part, Row, row
 from codecite.report.relations import definition_page, tests_part, users_part
 
 _FIELD = re.compile(
-    r"\s*(?:(?:pub|public|private|protected|readonly|static|final)\s+)*([\w#]+)[?!]?(?::|\s+[\w*\[])"
+    r"\s*(?:(?:pub(?:\(\w+\))?|public|private|protected|readonly|static|final)\s+)*"
+    r"([\w#]+)[?!]?(?::|\s+[\w*\[])"
 )
 _SUBCLASSES_DRAWN = 8
 
@@ -63,17 +64,11 @@ def fields(repo_map: RepoMap, owner: Symbol) -> dict[str, int]:
         if number not in taken and (field := _FIELD.match(line))
     ]
     indent = min((entry[0] for entry in declared), default=0)
-    java_like = repo_map.snapshot.file(owner.path).language in (
-        "java",
-        "csharp",
-        "c",
-        "cpp",
-        "cuda",
-    )
+    type_first = repo_map.language(owner.path).type_first
     for depth, name, number in declared:
         after_type = re.search(r"(\w+)\s*(?:[=;\[]|\{ ?get)", lines[number - 1])
-        if depth == indent and (after_type or not java_like):
-            found[after_type[1] if java_like and after_type else name] = number
+        if depth == indent and (after_type or not type_first):
+            found[after_type[1] if type_first and after_type else name] = number
     return found
 
 

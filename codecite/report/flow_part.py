@@ -1,17 +1,23 @@
 """A call tree as a part of a page: an indented list and its diagram."""
 
+from collections import Counter
+
 from codecite.i18n import Translator
-from codecite.repomap.flows import Call, title_of
+from codecite.records import Symbol
+from codecite.repomap.flows import Flows, title_of
 from codecite.repomap.quoting import in_and_out, sentence, snippet
 from codecite.repomap.repo_map import RepoMap
 from codecite.report.flowchart import Flowchart
 from codecite.report.page import Part, row
 
+_NAMED = 3  # of the calls that a row leaves out
+
 
 def flow_part(
-    repo_map: RepoMap, t: Translator, title: str, top: Call, *, typed: bool = False
+    repo_map: RepoMap, t: Translator, title: str, flows: Flows, root: Symbol, *, typed: bool = False
 ) -> Part:
     """With `typed`, each call shows what goes in and what comes out."""
+    top = flows.tree(root)
     calls = list(top.walk()) if top.calls else []
     rows = []
     for call in calls:
@@ -20,7 +26,25 @@ def flow_part(
         if typed and call.symbol.name:
             name = name.removesuffix(call.symbol.bare_name) + in_and_out(call.symbol)
         text = snippet(name, 110) + (doc and t(": ") + doc)
+        if others := list(dict.fromkeys(flows.left_out(call))):
+            listed = t.names(others[:_NAMED]) + (t(", ") + "…") * (len(others) > _NAMED)
+            also = t("also calls {names}", names=listed)
+            text += " — " + (also if call.calls else t("calls {names}", names=listed))
         rows.append(row(text, at=[repo_map.at(call.symbol)], depth=call.depth))
-    arrows = ((title_of(a.symbol), title_of(b.symbol)) for a in calls for b in a.calls)
-    note = t("The calls that run the most code, in the order in which they are written.")
-    return Part(title, rows, note=note, diagram=Flowchart.of(arrows, "LR"))
+    namesakes = Counter(title_of(call.symbol) for call in calls)
+
+    def label(symbol: Symbol) -> str:
+        place = f" ({'/'.join(symbol.path.split('/')[-2:])}:{symbol.line})"
+        return title_of(symbol) + place * (namesakes[title_of(symbol)] > 1)
+
+    # Mermaid places nodes as it sees fit, so only numbers can show the order.
+    numbers = {
+        (label(caller.symbol), label(call.symbol)): str(number) if caller.calls[1:] else ""
+        for caller in calls
+        for number, call in enumerate(caller.calls, 1)
+    }
+    note = t(
+        "The main calls of each function, listed and numbered in the order in which they are "
+        "first written. Some run only under a condition."
+    )
+    return Part(title, rows, note=note, diagram=Flowchart.of(numbers, "LR", numbers))

@@ -48,7 +48,7 @@ def function_page(repo_map: RepoMap, t: Translator, symbol: Symbol) -> Page:
     page.add(_callees(repo_map, t, links))
     flows = Flows(repo_map)
     if any(call.calls for call in flows.tree(symbol).calls):
-        page.add(flow_part(repo_map, t, t("Call chain"), flows.tree(symbol)))
+        page.add(flow_part(repo_map, t, t("Call chain"), flows, symbol))
     page.add(tests_part(repo_map, t, symbol), t("Its tests: none reaches it through the code."))
     return page
 

@@ -1,10 +1,12 @@
 """A file or a folder, for someone who is taking it over."""
 
+import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Sequence
 
 from codecite.i18n import Translator
+from codecite.languages.table import LANGUAGES
 from codecite.markup import code, prose
 from codecite.records import Span, Symbol
 from codecite.repomap import patterns
@@ -13,7 +15,6 @@ from codecite.repomap.description import paragraphs
 from codecite.repomap.flows import Flows
 from codecite.repomap.quoting import (
     clip,
-    comment_mark,
     comments,
     file_doc,
     paragraph,
@@ -23,12 +24,12 @@ from codecite.repomap.repo_map import CALLABLE, Dependency, RepoMap
 from codecite.report.flow_part import flow_part
 from codecite.report.flowchart import Flowchart
 from codecite.report.page import Page, Part, Row, row
-from codecite.report.relations import definition_rows
+from codecite.report.relations import definition_columns, definition_rows
 
-_FRONT_FILES = ("__init__.py", "doc.go", "mod.rs", "lib.rs", "index.ts", "index.js")
+_FRONT_FILES = [name for language in LANGUAGES.values() for name in language.front_files]
 _DECISION = re.compile(r"(?m)^\s*(?:\} )?(?:if|elif|else if|for|while|case|except|catch)\b")
 _REASON = re.compile(
-    r"(?i)\b(?:because|so that|to (?:avoid|prevent)|rather than|instead of|the reason"
+    r"(?i)\b(?:because|so that|to (?:avoid|prevent)|the reason"
     r"|on purpose|intentionally|deliberately|trade-?off|for (?:performance|speed|efficiency))\b"
 )
 _UNSETTLED = re.compile(r"(?i)\b(?:todo|fixme|xxx|licen[sc]e|@param)\b|\?(?:\s|$)")
@@ -42,7 +43,10 @@ def self_description(repo_map: RepoMap, module: Module) -> tuple[str, Span] | No
         return file_doc(snapshot, module.path)
     fronts = (f"{module.path}/{name}" for name in _FRONT_FILES)
     found = (file_doc(snapshot, path) for path in fronts if path in snapshot.files)
-    readme = repo_map.readme(module.path)
+    # A package's README stands beside its `src`.
+    readme = repo_map.readme(module.path) or (
+        repo_map.readme(module.path.removesuffix("/src")) if module.path.endswith("/src") else None
+    )
     opening = paragraphs(snapshot, readme) if readme else iter(())
     return next(filter(None, found), None) or next(opening, None)
 
@@ -70,19 +74,27 @@ def module_page(
 ) -> Page:
     page = Page("module", module.path, code(module.label))
     ranked = repo_map.ranked(module.files)
-    size = t("Lines: {lines:,}. Files: {count}.", lines=module.lines, count=len(module.files))
+    size = t(
+        "Source files: {count}, with {lines:,} lines.", lines=module.lines, count=len(module.files)
+    )
     said = self_description(repo_map, module)
     rows = [row(paragraph(said[0]), at=[said[1]])] if said else []
     if not said:
-        page.unknown.append(t("Its responsibility: no docstring or README states it."))
+        page.unknown.append(
+            t("Its responsibility: no opening comment or README of its own was found.")
+        )
     if ranked and not said:
         names = t.names(symbol.name for symbol in ranked[:3])
-        rows.append(row(t("It centres on {names}.", names=names), at=map(repo_map.at, ranked[:3])))
+        rows.append(
+            row(
+                t("By size and use, its main definitions are {names}.", names=names),
+                at=map(repo_map.at, ranked[:3]),
+            )
+        )
     rows.append(row(size))
     page.add(Part(t("Responsibility"), rows))
-    columns = (t("Name"), t("Purpose"), t("Files that use it"))
     core = definition_rows(repo_map, _with_methods(repo_map, ranked) if module.is_file else ranked)
-    page.add(Part(t("Core classes and functions"), core, columns, most=12))
+    page.add(Part(t("Core classes and functions"), core, definition_columns(t), most=12))
     if len(module.files) > 1:
         inside = Architecture(repo_map, module.files, deep=False)
         contents = module_rows(repo_map, t, inside.ranked)
@@ -93,22 +105,25 @@ def module_page(
         symbol
         for path in module.files
         for symbol in repo_map.snapshot.symbols(path)
-        if symbol.kind in CALLABLE
+        if symbol.kind in CALLABLE and not repo_map.in_tests(path, symbol.line)
     ]
     page.add(_data_flow(repo_map, t, module, functions))
     columns = (t("Name"), t("Purpose"), t("Lines"))
-    note = t("The functions with the most branches and loops.")
+    note = t("Functions with many branches and loops.")
     page.add(
         Part(t("Key algorithms"), _algorithms(repo_map, functions), columns, note, inferred=True)
     )
     page.add(
         Part(t("Design decisions"), _decisions(repo_map, t, module, ranked)),
-        t("The reasons for its design: no comment gives any."),
+        t("The reasons for its design: none was recognised in its comments."),
     )
     page.add(Part(t("Parallel strategy"), parallelism + _concurrency(repo_map, t, module)))
     for part in _neighbours(repo_map, t, module, system):
         page.add(part)
-    page.add(_tests(repo_map, t, module), t("Its tests: no test file uses it directly."))
+    page.add(
+        _tests(repo_map, t, module),
+        t("Its tests: none was found that refers to it directly. Others may run it."),
+    )
     return page
 
 
@@ -127,7 +142,7 @@ def _data_flow(repo_map: RepoMap, t: Translator, module: Module, functions: list
     if root is None:
         return Part("")
     title = t("Data flow from {name}", name=code(root.name))
-    return flow_part(repo_map, t, title, flows.tree(root), typed=True)
+    return flow_part(repo_map, t, title, flows, root, typed=True)
 
 
 def _algorithms(repo_map: RepoMap, functions: list[Symbol]) -> list[Row]:
@@ -150,7 +165,7 @@ def _decisions(repo_map: RepoMap, t: Translator, module: Module, ranked: list[Sy
     rows = [
         row(
             t(
-                "{name} is an extension point, with {count} subclasses.",
+                "{name} is an extension point, with at least {count} subtypes.",
                 name=code(base.name),
                 count=count,
             ),
@@ -162,9 +177,11 @@ def _decisions(repo_map: RepoMap, t: Translator, module: Module, ranked: list[Sy
     reasons: dict[str, tuple[float, Row]] = {}
     for path in module.files:
         for start, end, text in comments(repo_map.snapshot, path):
+            if repo_map.in_tests(path, start):
+                break
             if 60 <= len(text) <= 450 and _REASON.search(text) and not _UNSETTLED.search(text):
                 owner = repo_map.snapshot.enclosing(path, start)
-                name = owner.name if owner else path
+                name = owner.name if owner else posixpath.basename(path)
                 said = code(name) + t(": ") + prose(clip(text, 450))
                 weight = (1 + repo_map.users(owner, "source")) ** 0.5 if owner else 1
                 entry = (
@@ -179,7 +196,7 @@ def _decisions(repo_map: RepoMap, t: Translator, module: Module, ranked: list[Sy
 def _concurrency(repo_map: RepoMap, t: Translator, module: Module) -> list[Row]:
     kinds = defaultdict(list)
     for found in patterns.find(repo_map.snapshot, "concurrency", module.files):
-        if not comment_mark(repo_map.snapshot, found.at.path).match(found.at.text):
+        if not repo_map.in_tests(found.at.path, found.at.start_line):
             kinds[t.pick(found.entry["label"])].append(found)
     return [
         row(label + t(": ") + t.names(f.name for f in found), at=(f.at for f in found[:3]))
@@ -219,7 +236,7 @@ def _neighbours(
 
     arrows = [(other.label, module.label) for _, other in users[:_NEIGHBOURS_DRAWN]]
     arrows += [(module.label, other.label) for _, other in uses[:_NEIGHBOURS_DRAWN]]
-    columns = (t("Module"), t("What it uses"), t("Uses"))
+    columns = (t("Module"), t("What it uses"), t("Lines that do, at least"))
     imported = defaultdict(list)
     for path in module.files:
         for name, line in repo_map.outside_imports(path).items():
@@ -233,7 +250,12 @@ def _neighbours(
         Part(
             t("Internal dependencies"), rows(uses, inward=False), columns, most=8, diagram=diagram
         ),
-        Part(t("External dependencies"), outside, (t("Name"), t("Files that import it")), most=10),
+        Part(
+            t("External dependencies"),
+            outside,
+            (t("Name"), t("Source files that import it, at least")),
+            most=10,
+        ),
         Part(t("Used by"), rows(users, inward=True), columns, most=8),
     ]
 
@@ -252,4 +274,13 @@ def _tests(repo_map: RepoMap, t: Translator, module: Module) -> Part:
         filter(None, (repo_map.dependency([path], own) for path in tests)), reverse=True
     )
     rows = [row(code(use.path), str(use.uses), at=[repo_map.at(use)]) for use in dependencies]
-    return Part(t("Tests"), rows, (t("File"), t("Uses")), most=5)
+    inline = [
+        row(
+            t("{path}, at its foot", path=code(path)),
+            "",
+            at=[repo_map.snapshot.span(path, line, line)],
+        )
+        for path in module.files
+        if (line := repo_map.tests_start(path))
+    ]
+    return Part(t("Tests"), inline + rows, (t("File"), t("Lines that use it, at least")), most=8)

@@ -27,7 +27,7 @@ def definition_page(repo_map: RepoMap, t: Translator, symbol: Symbol, level: Lev
     title = t("Purpose") if level == "function" else t("Responsibilities")
     page.add(
         Part(title, [row(doc, at=[_doc_lines(symbol, whole)])] if doc else []),
-        t("Its purpose: the code does not state it."),
+        t("Its purpose: no docstring or comment on it was found."),
     )
     return page
 
@@ -52,6 +52,10 @@ def definition_rows(repo_map: RepoMap, symbols: Iterable[Symbol]) -> list[Row]:
         )
         for symbol in symbols
     ]
+
+
+def definition_columns(t: Translator) -> tuple[str, ...]:
+    return t("Name"), t("Purpose"), t("Other files that use it, at least")
 
 
 def users_part(repo_map: RepoMap, t: Translator, title: str, found: References) -> Part:

@@ -9,6 +9,7 @@ from urllib.parse import quote
 from codecite.i18n import Translator
 from codecite.markup import CODE_SPAN, address, code
 from codecite.records import Citation, Fact, Finding, Span
+from codecite.repomap.quoting import short_path
 from codecite.report.page import Page, Part, Row, row
 from codecite.report.records import Section
 
@@ -17,9 +18,8 @@ _MARKS = re.compile(
     rf"(?ms:^ *(?P<fence>`{{3,}})[^`\n]*$.*?^ *(?P=fence)$)|{CODE_SPAN}"
     r"|(?<!\\)(?P<marks>(?:\[\d+\])+)"
 )
-_PLAIN_PATH = re.compile(r"(?!.*(?:\b_|_\b|www\.))[\w./:-]+")
+_PLAIN_PATH = re.compile(r"(?!.*(?:\b_|_\b|www\.))[\w./:…-]+")
 _ROWS_IN_A_FINDING = 8
-_LONGEST_PATH = 40  # in a report's links; a longer one crowds out the text, and the target has it
 
 
 def markdown(
@@ -36,8 +36,8 @@ def markdown(
             label = address(span)
             if span.path == known:
                 label = "L" + label.rpartition(":")[2]
-            elif pages and len(span.path) > _LONGEST_PATH:
-                label = "/".join(label.split("/")[-2:])
+            elif pages:
+                label = short_path(label)
             links.append(f"[{label if _PLAIN_PATH.fullmatch(label) else code(label)}]({target})")
             known = span.path
         return ", ".join(links)

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from itertools import groupby
 
 from codecite import words
 from codecite.i18n import Translator
@@ -10,7 +11,7 @@ from codecite.records import Symbol
 from codecite.repomap.architecture import Architecture
 from codecite.repomap.description import describe
 from codecite.repomap.entries import Program
-from codecite.repomap.flows import Flows, title_of
+from codecite.repomap.flows import Flows, is_constructor, title_of
 from codecite.repomap.quoting import sentence
 from codecite.repomap.repo_map import CALLABLE, RepoMap, is_test_kit
 from codecite.report import setup_parts
@@ -18,7 +19,7 @@ from codecite.report.flow_part import flow_part
 from codecite.report.flowchart import Flowchart
 from codecite.report.module_page import module_columns, module_rows
 from codecite.report.page import Page, Part, Row, row
-from codecite.report.relations import definition_rows
+from codecite.report.relations import definition_columns, definition_rows
 
 _FLOWS = 3
 _DESIGN_DOC = re.compile(
@@ -39,7 +40,7 @@ def system_page(
     page.add(_what_it_is(repo_map, t, page))
     page.add(_architecture(repo_map, t, system))
     modules = module_rows(repo_map, t, system.ranked)
-    note = t("By importance: their size, and how many others are tied to them.")
+    note = t("By importance: their size, and how many others they use or are used by.")
     page.add(Part(t("Core modules"), modules, module_columns(t), note, most=20))
     for part in profiles:
         page.add(part)
@@ -49,20 +50,22 @@ def system_page(
     page.add(_reading_order(repo_map, t, system, flows, roots))
     page.add(
         setup_parts.commands(repo_map, t),
-        t("How to run and test it: no README, Makefile or CI file gives a command."),
+        t("How to run and test it: no command was recognised in its README or build files."),
     )
     rows = [row(code(entry.name), entry.kind, at=[entry.at]) for entry in entries]
     page.add(
         Part(t("Entry points"), rows, (t("Name"), t("Kind")), most=8),
         t("Entry points: no command, script or `main` was found, so it may be a library."),
     )
-    columns = (t("Name"), t("Purpose"), t("Files that use it"))
-    note = t("What its tests and examples use most.")
+    columns = definition_columns(t)
+    note = t("Public definitions that many of its tests and examples use.")
     rows = definition_rows(repo_map, interface)
     page.add(Part(t("Main interface"), rows, columns, note, inferred=True))
     for root in roots:
-        title = t("Main flow from {name}", name=code(title_of(root)))
-        page.add(flow_part(repo_map, t, title, flows.tree(root)))
+        name = code(title_of(root))
+        main = root == roots[0] and root in (entry.root for entry in entries)
+        title = t("Main flow from {name}", name=name) if main else t("Flow from {name}", name=name)
+        page.add(flow_part(repo_map, t, title, flows, root))
     if not roots:
         page.unknown.append(t("Its main flows: too few calls could be followed."))
     page.add(setup_parts.data_models(repo_map, t, ranked))
@@ -83,10 +86,10 @@ def _what_it_is(repo_map: RepoMap, t: Translator, page: Page) -> Part:
     if not rows:
         page.unknown.append(t("What it is for: no README or manifest says."))
     size = t(
-        "Lines of code: {lines:,}. Files of code: {files:,}. Test files: {tests:,}.",
+        "Source files: {count}, with {lines:,} lines. Test files, examples, tooling, and "
+        "vendored or generated code are not counted.",
         lines=sum(repo_map.code.values()),
-        files=len(repo_map.code),
-        tests=sum(repo_map.roles[path] == "test" for path in repo_map.programs),
+        count=len(repo_map.code),
     )
     if snapshot.commit:
         commit = code(snapshot.commit[:12])
@@ -99,31 +102,28 @@ def _what_it_is(repo_map: RepoMap, t: Translator, page: Page) -> Part:
 
 
 def _architecture(repo_map: RepoMap, t: Translator, system: Architecture) -> Part:
-    layers = system.layers()
-    rows = [
-        row(
-            t("Layer {number}: {names}", number=number, names=t.names((m.label for m in layer), 12))
+    """One row for each module's arrows, so that the words and the picture say the same."""
+    rows = []
+    for source, grouped in groupby(system.arrows(), key=lambda arrow: arrow[0]):
+        arrows = list(grouped)
+        targets = t.names((system.short_label(target) for _, target, _ in arrows), len(arrows))
+        text = t(
+            "{source} uses {targets}.", source=code(system.short_label(source)), targets=targets
         )
-        for number, layer in enumerate(layers, 1)
-    ]
+        rows.append(row(text, at=[repo_map.at(use) for _, _, use in arrows]))
     for source, target, use in system.upward()[:2]:
         text = t(
             "Against the arrows, {source} also uses {target}.",
-            source=code(source.label),
-            target=code(target.label),
+            source=code(system.short_label(source)),
+            target=code(system.short_label(target)),
         )
         rows.append(row(text, at=[repo_map.at(use)]))
     note = t(
-        "A layer rests on those below it. An arrow points from a module to one that it uses. "
-        "Only the strongest are drawn."
+        "An arrow points from a module to one that it uses. Only the strongest dependencies "
+        "that were found are shown; each module's page has more."
     )
-    return Part(
-        t("Architecture"),
-        rows,
-        note=note,
-        inferred=True,
-        diagram=Flowchart.of(system.labelled_arrows()),
-    )
+    diagram = Flowchart.of(system.labelled_arrows())
+    return Part(t("Architecture"), rows, note=note, inferred=True, diagram=diagram)
 
 
 def _interface(repo_map: RepoMap, ranked: list[Symbol]) -> list[Symbol]:
@@ -143,22 +143,34 @@ def _interface(repo_map: RepoMap, ranked: list[Symbol]) -> list[Symbol]:
 def _flow_roots(
     repo_map: RepoMap, flows: Flows, entries: list[Program], interface: list[Symbol]
 ) -> list[Symbol]:
-    """The entry points that run the most code, then methods of the interface; none alike."""
-    starts = [e.root for e in entries[:12] if e.root and e.root.path in repo_map.code]
-    candidates = sorted(starts, key=lambda root: -flows.reach(root, 5))
-    for first in candidates[:1]:  # a script mostly sets up, and then makes one call that matters
-        candidates += sorted(flows.callees(first), key=lambda call: -flows.prominence(call))[:1]
+    """The first entry points, then methods of the interface; no two with much the same calls."""
+    starts = [e.root for e in entries if e.root and e.root.path in repo_map.code]
+    candidates = starts[:1]
+    readme = repo_map.snapshot.text(repo_map.main_readme) if repo_map.main_readme else ""
+    candidates += [root for root in starts[1:] if root.path in readme][:1]
+    shown_in_readme = set(re.findall(r"(\w+)\(", readme))
+
+    def demand(method: Symbol) -> float:
+        overloads = (s for s in repo_map.snapshot.symbols(method.path) if s.name == method.name)
+        used = max(repo_map.users(symbol, "test", "example") for symbol in overloads)
+        demand: float = flows.reach(method, 6) * used**0.5
+        return demand * (3 if method.bare_name in shown_in_readme else 1)
+
+    methods = []
     for symbol in interface:
         owners = () if symbol.kind in CALLABLE else (symbol, *repo_map.bases(symbol))
         own = (symbol, *(member for owner in owners for member in repo_map.members(owner)))
-        methods = (method for method in own if method.kind in CALLABLE)
-        candidates += sorted(methods, key=lambda method: -flows.prominence(method))[:1]
+        methods += [m for m in own if m.kind in CALLABLE and not is_constructor(m)]
+    wanted = [method for method in methods if repo_map.is_public(method) and demand(method)]
+    candidates += sorted(wanted, key=lambda method: -demand(method))[:12]
+    candidates += starts[1:4]
     roots: list[Symbol] = []
     shown: set[Symbol] = set()
     for root in candidates:
         called = {call.symbol for call in flows.tree(root).walk()}
         fresh = len(called - shown)
-        if len(roots) < _FLOWS and fresh >= (5 if roots else 3) and fresh > len(called) * 0.6:
+        novel = fresh >= (6 if roots else 3) and fresh > len(called) * 0.6 and root not in shown
+        if novel and len(roots) < _FLOWS:
             roots.append(root)
             shown |= called
     return roots
@@ -183,12 +195,16 @@ def _directories(repo_map: RepoMap, t: Translator) -> Part:
     rows = [
         row(
             code(f"{top}/"),
-            t.join((f"{kind} ({n:,})" for kind, n in held.most_common(3))),
+            f"{held.total():,}",
+            t.join(kind for kind, _ in held.most_common(3)),
             about=top,
         )
         for top, held in sorted(folders.items(), key=lambda item: -item[1].total())
     ]
-    return Part(t("Directory map"), rows, (t("Folder"), t("Files")), most=15)
+    note = t("Generated and binary files are not indexed.")
+    return Part(
+        t("Directory map"), rows, (t("Folder"), t("Indexed files"), t("Mainly")), note, most=15
+    )
 
 
 def _reading_order(
@@ -207,18 +223,18 @@ def _reading_order(
     for root in roots[:1]:
         rows.append(
             row(
-                code(title_of(root)) + t(": ") + t("where the main flow starts."),
+                code(title_of(root)) + t(": ") + t("where the first flow below starts."),
                 at=[repo_map.at(root)],
             )
         )
-    # What the main flow enters, and then the heart of each other module, by importance.
+    # Each module's main definition: first those that the flow enters, then by importance.
     entered = {call.symbol.path for root in roots[:1] for call in flows.tree(root).calls}
-    hearts = [(module, s) for module in system.core for s in repo_map.ranked(module.files)[:1]]
-    hearts = [(module, symbol) for module, symbol in hearts if not is_test_kit(symbol.path)]
-    hearts.sort(key=lambda pair: -repo_map.weight(pair[1]))
-    least = repo_map.weight(hearts[0][1]) / 10 if hearts else 0
-    hearts.sort(key=lambda pair: pair[1].path not in entered)
-    for module, symbol in [pair for pair in hearts if repo_map.weight(pair[1]) >= least][:6]:
-        why = sentence(symbol.doc) or t("the heart of {module}.", module=code(module.label))
+    mains = [(module, s) for module in system.core for s in repo_map.ranked(module.files)[:1]]
+    mains = [(module, symbol) for module, symbol in mains if not is_test_kit(symbol.path)]
+    mains.sort(key=lambda pair: -repo_map.weight(pair[1]))
+    least = repo_map.weight(mains[0][1]) / 10 if mains else 0
+    mains.sort(key=lambda pair: pair[1].path not in entered)
+    for module, symbol in [pair for pair in mains if repo_map.weight(pair[1]) >= least][:6]:
+        why = sentence(symbol.doc) or t("a main definition of {module}.", module=code(module.label))
         rows.append(row(code(symbol.name) + t(": ") + why, at=[repo_map.at(symbol)]))
     return Part(t("Reading order"), rows, ordered=True, inferred=True)

@@ -89,6 +89,11 @@ class ProfileDetector:
             detections[name] = Detection(next((s for s in order if s in statuses), "absent"), shown)
         return detections
 
+    def in_examples(self, detection: Detection) -> bool:
+        """Whether only examples implement or call the feature."""
+        roles = {self.repo_map.roles[site.path] for site in detection.sample(_MENTIONS)}
+        return detection.status != "mentioned" and roles == {"example"}
+
     def _sites(self, rule: Rule, subject: str, detections: Mapping[str, Detection]) -> list[Site]:
         if "follows" not in rule:
             return self.ranked(self.scope.sites(rule), subject)

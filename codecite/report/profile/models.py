@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import PurePosixPath
 
@@ -10,7 +10,8 @@ from codecite.records import Symbol
 from codecite.repomap.repo_map import RepoMap
 from codecite.report.profile.evidence import Rule, RuleScope, Site
 
-_DEPTH = 4
+_DEPTH = 4  # levels of layers: the model, a block, its attention, a projection
+_SWITCHED_OFF = re.compile(r"\b\w+=(?:None|False)\b")  # an argument such as `alibi_slopes=None`
 _ASSIGNED = re.compile(r"\s*self\.(\w+)(?:\s*(?::[^=]+)?=(?!=)|\.append\(|\[[^\]]*\] =)")
 
 
@@ -110,7 +111,7 @@ class ModelFamily:
         found = []
         for trait in self._rules["trait"][kind]:
             for part in self._working:
-                body = self._evidence.body(part)
+                body = _SWITCHED_OFF.sub("", self._evidence.body(part))
                 if match := self._evidence.pattern(trait["code"]).search(body):
                     line = part.start_line + body.count("\n", 0, match.start())
                     found.append((trait["label"], Site(part.path, line, part.name)))
@@ -135,35 +136,57 @@ class ModelFamily:
         code = self._evidence.code(owner.path)
         built: dict[str, tuple[Layer, list[Symbol]]] = {}
         for line in range(owner.line, owner.end_line + 1):
-            if not (assigned := _ASSIGNED.match(code[line - 1])) or assigned[1] in built:
+            if not (assigned := _ASSIGNED.match(code[line - 1])):
                 continue
             statement = self._evidence.statement(owner.path, line)
-            names, inner = self._built_in(owner, range(line, line + len(statement)))
-            if names:
-                repeated = bool(re.search(r"\bfor \w+.* in |\.append\(", " ".join(statement)))
-                site = Site(owner.path, line, owner.name)
-                built[assigned[1]] = Layer(assigned[1], names, repeated, site, depth), inner
-        passes = [
-            m
-            for m in self._repo_map.members(owner)
-            if "forward" in m.bare_name or m == self.forward(owner)
-        ]
-        run = "\n".join(map(self._evidence.body, passes))
-
-        def first_run(attribute: str) -> tuple[int, int]:
-            """Of nested calls on one line, the inner one runs first."""
-            found = re.search(rf"(?m)self\.{attribute}\b(?:\(|[^\n]*:$|\.\w+\(|\[)", run)
-            return (run.count("\n", 0, found.start()), -found.start()) if found else (len(run), 0)
-
-        for attribute in sorted(built, key=first_run):
+            lines = [*range(line, line + len(statement)), *self._choices(owner, line)]
+            names, inner = self._built_in(owner, lines)
+            if not names:
+                continue
+            repeated = bool(re.search(r"\bfor \w+.* in |\.append\(", " ".join(statement)))
+            layer = Layer(assigned[1], names, repeated, Site(owner.path, line, owner.name), depth)
+            if assigned[1] in built:  # each branch of a condition may build another class
+                layer, earlier = built[assigned[1]]
+                layer = replace(layer, classes=tuple(dict.fromkeys([*layer.classes, *names])))
+                inner = earlier
+            built[assigned[1]] = layer, inner
+        forward = self.forward(owner)
+        used = self._attributes_used(owner, forward, {forward}) if forward else []
+        # The last use counts: a branch for inference often comes first, and skips some layers.
+        position = {attribute: number for number, attribute in enumerate(used)}
+        position = {name.partition(".")[0]: n for name, n in position.items()} | position
+        for attribute in sorted(built, key=lambda name: position.get(name, len(used))):
             layer, inner = built[attribute]
-            yield layer
-            for symbol in inner:
-                if depth < _DEPTH - 1 and symbol not in seen:
-                    seen.add(symbol)
-                    yield from self._layers(symbol, depth + 1, seen)
+            if attribute in position or not used:
+                yield layer
+                for symbol in inner:
+                    if depth < _DEPTH - 1 and symbol not in seen:
+                        seen.add(symbol)
+                        yield from self._layers(symbol, depth + 1, seen)
 
-    def _built_in(self, owner: Symbol, lines: range) -> tuple[tuple[str, ...], list[Symbol]]:
+    def _choices(self, owner: Symbol, line: int) -> list[int]:
+        """For `self.norm = norm_class(...)`, the lines above that set `norm_class`."""
+        code = self._evidence.code(owner.path)
+        called = re.search(r"= *([a-z_]\w*)\(", code[line - 1])
+        sets = re.compile(rf"\s*{called[1]} = ") if called else None
+        return [n for n in range(owner.line, line) if sets and sets.match(code[n - 1])]
+
+    def _attributes_used(
+        self, owner: Symbol, method: Symbol, seen: set[Symbol | None]
+    ) -> list[str]:
+        """The attributes that a method names, in order, with those of the methods that it calls."""
+        methods = {m.bare_name: m for m in self._repo_map.members(owner) if m.kind == "method"}
+        used = []
+        for line in self._evidence.body(method).split("\n"):
+            # Of nested calls on one line, the inner one runs first.
+            for name in reversed(re.findall(r"self\.(\w+(?:\.weight|\.bias)?)\b", line)):
+                if (inner := methods.get(name)) and inner not in seen:
+                    used += self._attributes_used(owner, inner, seen | {inner})
+                else:
+                    used.append(name)
+        return used
+
+    def _built_in(self, owner: Symbol, lines: list[int]) -> tuple[tuple[str, ...], list[Symbol]]:
         names, inner = [], []
         for link in self._evidence.uses(owner):
             if link.line not in lines:

@@ -1,4 +1,4 @@
-"""A detector as a page, as a few lines of the overview, and as the JSON's `training`."""
+"""A profile's results as a page, as a few lines of the overview, and as the JSON's `training`."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import pairwise
@@ -23,13 +23,19 @@ def _target(detector: ProfileDetector) -> str:
     return f"profile::{detector.name}"
 
 
-def _statuses(t: Translator) -> dict[Status, str]:
-    return {
+def _status(t: Translator, status: Status, *, in_examples: bool) -> str:
+    label = {
         "implemented": t("implemented"),
         "delegated": t("delegated"),
         "mentioned": t("mentioned"),
         "absent": t("absent"),
-    }
+    }[status]
+    return t("{status}, in examples only", status=label) if in_examples else label
+
+
+def _family(detector: ProfileDetector, t: Translator, family: ModelFamily) -> str:
+    example = detector.repo_map.roles[family.head.path] == "example"
+    return t("{name} (an example)", name=code(family.name)) if example else code(family.name)
 
 
 def _spans(detector: ProfileDetector, sites: Iterable[Site]) -> list[Span]:
@@ -39,14 +45,25 @@ def _spans(detector: ProfileDetector, sites: Iterable[Site]) -> list[Span]:
 def summary(detector: ProfileDetector, t: Translator) -> Part:
     features = detector.profile["feature"]
     rows = [row(t("The full profile, with its evidence"), about=_target(detector))]
-    for status in ("implemented", "delegated"):
-        found = {name: v for name, v in detector.detections.items() if v.status == status}
-        names = t.join(t.pick(features[name]["label"]) for name in found)
-        at = _spans(detector, (site for v in list(found.values())[:3] for site in v.sample(1)))
-        rows += [row(_statuses(t)[status].capitalize() + t(": ") + names, at=at)] if found else []
+    present: tuple[Status, ...] = ("implemented", "delegated")
+    for status in present:
+        for in_examples in (False, True):
+            found = {
+                name: detection
+                for name, detection in detector.detections.items()
+                if detection.status == status and detector.in_examples(detection) == in_examples
+            }
+            names = t.join(t.pick(features[name]["label"]) for name in found)
+            at = _spans(detector, (site for d in list(found.values())[:3] for site in d.sample(1)))
+            label = _status(t, status, in_examples=in_examples).capitalize()
+            rows += [row(label + t(": ") + names, at=at)] if found else []
     if models := detector.families:
         at = [detector.repo_map.at(family.head) for family in models[:3]]
-        rows.append(row(t("Models") + t(": ") + t.names((f.name for f in models), 10), at=at))
+        rows.append(
+            row(
+                t("Models") + t(": ") + t.join((_family(detector, t, f) for f in models), 10), at=at
+            )
+        )
     return Part(t.pick(detector.profile["label"]), rows, inferred=True)
 
 
@@ -104,10 +121,8 @@ def _feature(
             names = t.names((site.name or site.path for site in sites), 2)
             way = t.pick(rule["how"])
             ways.append(way if "follows" in rule else t("{how}: {names}", how=way, names=names))
-    status = _statuses(t)[detection.status]
+    status = _status(t, detection.status, in_examples=detector.in_examples(detection))
     sample = detection.sample(3)
-    if ways and all(detector.repo_map.roles[site.path] == "example" for site in sample):
-        status = t("{status}, in examples only", status=status)
     return row(
         t.pick(feature["label"]), status, t("; ").join(ways[:3]), at=_spans(detector, sample)
     )
@@ -157,7 +172,7 @@ def _models(
 
     traits = {family: described(family) for family in models}
     rows = [
-        row(code(f.name), *(text for text, _ in traits[f]), at=[repo_map.at(f.head)])
+        row(_family(detector, t, f), *(text for text, _ in traits[f]), at=[repo_map.at(f.head)])
         for f in models
     ]
     columns = (t("Family"), *map(t.pick, kinds.values()))
@@ -183,7 +198,7 @@ def _models(
                 code(layer.attribute) + t(": ") + t.names(layer.classes) + " × N" * layer.repeated
             )
             rows.append(row(text, at=_spans(detector, [layer.site]), depth=layer.depth + 1))
-        page.add(Part(t("Model {name}", name=code(family.name)), rows, most=40))
+        page.add(Part(t("Model {name}", name=code(family.name)), rows, most=50))
 
 
 def _record(detector: ProfileDetector, models: list[ModelFamily]) -> Training:
