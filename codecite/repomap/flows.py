@@ -40,6 +40,7 @@ _SIDE_WORDS = frozenset(
         "error",
         "errors",
         "timer",
+        "timers",
     ]
 )
 _CONSTRUCTORS = ("__init__", "constructor", "initialize")
