@@ -48,9 +48,13 @@ class Writer:
         return self._text(instruction, Context(tuple(sources)), lang, "one_pass")
 
     def research(self, brief: str, lang: str, seeds: Sequence[Span] = ()) -> Answer:
-        """Checked prose on `seeds`, on what a search for `brief` finds, and on what tools add."""
-        found = self._pipeline.searcher.rank(Query(brief, self.budget), self._snapshots)
-        return self._text(brief, Context((*seeds, *found.spans)), lang, "default")
+        """Checked prose on `seeds`, on what a search finds, and on what tools add.
+
+        The search is for the brief's first paragraph, since the rest says only how to write.
+        """
+        subject = Query(brief.partition("\n\n")[0], self.budget)
+        found = self._pipeline.searcher.rank(subject, self._snapshots)
+        return self._text(brief, Context((*seeds, *found.spans)), lang, "deep")
 
     def complete(self, system: str, text: str) -> str:
         """One plain call, with no sources and no checks."""

@@ -25,24 +25,7 @@ _IN_A_BRANCH = 0.6
 _PER_LEVEL = 0.8  # so that a step of the flow comes before a detail of another step
 _SIDE_WORK = 0.1
 _LEAST_SCORE = 1.5  # below the second level; a small helper under a condition has less
-_SIDE_WORDS = frozenset(
-    [
-        "log",
-        "logs",
-        "logger",
-        "logging",
-        "print",
-        "debug",
-        "warn",
-        "sanity",
-        "assert",
-        "repr",
-        "error",
-        "errors",
-        "timer",
-        "timers",
-    ]
-)
+_SIDE_WORD = re.compile("logs?|logg(er|ing)|print|debug|warn|sanity|assert|repr|errors?|timers?")
 _CONSTRUCTORS = ("__init__", "constructor", "initialize")
 _LOOP = re.compile(r"\s*(?:'?\w+: *)?(?:async )?(?:for|foreach|while|loop|do)\b")
 _BRANCH = re.compile(r"\s*(?:\} *)?(?:if|else|elif|elsif|unless|case|when|except|catch|rescue)\b")
@@ -81,7 +64,7 @@ def is_constructor(symbol: Symbol) -> bool:
 
 def is_side_work(name: str) -> bool:
     """Logging, checking and reporting errors are no steps of a flow."""
-    return not _SIDE_WORDS.isdisjoint(words.split(name))
+    return any(map(_SIDE_WORD.fullmatch, words.split(name)))
 
 
 class Flows:

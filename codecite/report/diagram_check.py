@@ -22,7 +22,7 @@ _LONGEST_NOTE = 40  # characters on an arrow
 _MOST_ARROWS = 30  # a larger diagram cannot be read, and each arrow costs a check
 _CANDIDATES = 8  # definitions tried for a name that several have
 # Flowcharts: `a["Label"]`, in any of Mermaid's shapes, and `-->`, `-->|note|` or `-- note -->`.
-_NODE = re.compile(r'(\w+) *[\[({]+ *(?:"([^"]*)"|([^"\[\]{}|>]*?(?:\(\))?)) *[\])}]+')
+_NODE = re.compile(r'(\w+) *[\[({]+ *(?:"([^"]*)"|([^"\[\]{}|]*?(?:\(\))?)) *[\])}]+')
 _ARROW = re.compile(r'(?:(?:--|-\.|==) +"?([^<>|]+?)"? +)?[-.=]{2,}>(?: *\|"?([^|]*?)"?\|)?')
 # Sequence diagrams: `participant a as Label`, `a->>b: note`, and blocks such as `loop` to `end`.
 _PARTICIPANT = re.compile(r"(?:participant|actor) +(.+?)(?: +as +(.+))?")

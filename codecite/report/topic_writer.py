@@ -20,11 +20,12 @@ _SAME_FILES = 0.7
 """An outline is kept while the Jaccard similarity of the source files, then and now, is this."""
 _FAILURES_IN_A_ROW = 3  # after which the model is taken to be down
 _DEFINITIONS_OF_A_FILE = 3
-_MOST_SEEDS = 12
+_MOST_SEEDS = 10
+_SEED_SHARE = 3  # seeds get a third of the budget, and the search the rest
 # For the estimate.
 _CHARACTERS_PER_TOKEN = 3.5
 _CALLS_PER_PAGE = 4  # three rounds of reading, then the text
-_PROMPT_GROWTH = 1.75  # a page's mean prompt, with what the tools returned, over its first
+_PROMPT_GROWTH = 3  # a page's mean prompt, with what the tools returned, over the source budget
 _PAGE_TOKENS = 2500
 _OUTLINE_TOKENS = 2500
 
@@ -93,7 +94,10 @@ class TopicWriter:
     def _plan(self, progress: OnProgress) -> list[Topic]:
         progress(Progress("write", 0, outline.PLANNED_PAGES))
         system = self._prompts["outline"].format(most=outline.PLANNED_PAGES)
-        material = outline.planning_material(self._repo_map, self._system, self._writer.budget)
+        # A fifth of the budget is left for the instructions.
+        material = outline.planning_material(
+            self._repo_map, self._system, self._writer.budget * 4 // 5
+        )
         pinned = [topic.title for topic in self._pinned]
         prompt = self._prompts["material"].format(
             material=material, pinned=json.dumps(pinned, ensure_ascii=False)
@@ -130,10 +134,10 @@ class TopicWriter:
 
     def _research(self, topic: Topic) -> Prose | None:
         seeds = list(dict.fromkeys(self._seeds(topic)))[:_MOST_SEEDS]
-        shown = fitted(self._repo_map.snapshot, seeds, self._writer.budget // 2)
+        shown = fitted(self._repo_map.snapshot, seeds, self._writer.budget // _SEED_SHARE)
         brief = f"{topic.subject}\n\n{self._prompts['page']}"
         answer = self._writer.research(brief, self._lang, shown)
-        self.warnings += [f"{topic.title}: {warning}" for warning in answer.warnings]
+        self.warnings += [f"{topic.title}: {w}" for w in answer.warnings]
         if answer.status != "answered" or not answer.citations:
             return None
         cited = [(c.id, c.path, c.start_line, c.text) for c in answer.citations]

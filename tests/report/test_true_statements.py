@@ -1,0 +1,191 @@
+"""Each of these was once stated falsely, with a citation."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+from tests.report.pages import in_order, parts
+from tests.report.samples import ONE_SCRIPT
+
+GO = {
+    "go.mod": "module example.com/tonic\n\ngo 1.22\n",
+    "README.md": "Tonic is a small web framework.\n\n    go get example.com/tonic\n    go run main.go\n",
+    "doc.go": "/*\nPackage tonic serves requests.\n\n\tfunc main() {\n\t}\n*/\npackage tonic\n",
+    "mode.go": """
+        package tonic
+
+        import "os"
+
+        const EnvMode = "TONIC_MODE"
+
+        func mode(key string) string {
+        \t// os.Getenv("ONLY_A_COMMENT")
+        \treturn os.Getenv(EnvMode) + os.Getenv(key)
+        }
+        """,
+    "server.go": """
+        package tonic
+
+        import "example.com/tonic/binding"
+
+        type Engine struct{}
+
+        func (e *Engine) ServeHTTP(path string) {
+        \tbinding.Default(path)
+        \tmode(path)
+        \troute(path)
+        }
+        """,
+    "tree.go": "package tonic\n\nfunc route(path string) {\n\tmode(path)\n}\n",
+    "binding/fast.go": "//go:build fast\n\npackage binding\n\nfunc Default(s string) {}\n",
+    "binding/slow.go": "//go:build !fast\n\npackage binding\n\nfunc Default(s string) {}\n",
+}
+RUST = {
+    "Cargo.toml": """
+        [package]
+        name = "seek"
+
+        [dependencies]
+        memchr = "2"
+        serde = { version = "1", optional = true }
+        """,
+    "README.md": "```\n$ cargo binstall seek\n$ cargo build --release\n$ ./seek --version\n```\n",
+    "build.rs": "fn main() {}\n",
+    "src/lib.rs": """
+        /*!
+        Finds lines in files.
+        */
+
+        pub fn find() {}
+
+        #[cfg(test)]
+        mod tests {
+            const CODE: &str = "
+        fn main() {
+        }";
+
+            #[test]
+            fn finds() { std::env::var("ONLY_IN_A_TEST"); }
+        }
+        """,
+}
+JAVA = {
+    "pom.xml": """
+        <project>
+          <dependencies>
+            <dependency><artifactId>guava</artifactId><version>33</version></dependency>
+            <dependency><artifactId>junit</artifactId><scope>test</scope></dependency>
+          </dependencies>
+          <build>
+            <dependency><artifactId>proguard</artifactId></dependency>
+          </build>
+        </project>
+        """,
+    "src/Reader.java": """
+        /** Reads <a href="https://example.com">JSON</a> as a {@link Token#NUMBER number}. */
+        public class Reader {}
+        """,
+}
+
+
+def test_a_main_in_a_comment_a_string_or_a_build_script_is_no_program(indexed):
+    assert "doc.go" not in parts(indexed("go", GO).explain())["Entry points"]
+    assert "Entry points" not in parts(indexed("rust", RUST).explain())
+
+
+def test_a_command_is_listed_under_what_it_does(indexed):
+    def commands(name, files):
+        table = parts(indexed(name, files).explain())["How to run and test it"]
+        return re.findall(r"\| (\w+) \| `(.*)`", table)
+
+    assert commands("rust", RUST) == [
+        ("Install", "cargo binstall seek"),
+        ("Build", "cargo build --release"),
+        ("Test", "cargo test"),
+    ]
+    assert [job for job, _ in commands("go", GO)] == ["Install", "Test"], "it has no main.go"
+
+
+def test_an_environment_variable_is_found_through_its_constant(indexed):
+    table = parts(indexed("go", GO).explain())["Environment variables"]
+    assert re.findall(r"`(\w+)`", table) == ["TONIC_MODE"]
+    assert "Environment variables" not in parts(indexed("rust", RUST).explain())
+
+
+def test_the_architecture_says_in_words_what_it_draws(indexed):
+    [section] = (s for s in indexed("go", GO).explain().sections if s.title == "Architecture")
+    labels = dict(re.findall(r'(n\d+)\["(.*)"', section.diagram))
+    drawn = {(labels[a], labels[b]) for a, b in re.findall(r"(n\d+) --> (n\d+)", section.diagram)}
+    rows = (re.findall("`(.*?)`", line) for line in section.text.split("\n") if " uses `" in line)
+    assert drawn == {(source, target) for source, *targets in rows for target in targets}
+    assert ("server.go", "binding/") in drawn, "though each build tag defines `Default`"
+
+
+def test_a_flow_numbers_its_arrows_in_the_order_of_the_code(indexed):
+    [flow] = (s for s in indexed("go", GO).explain().sections if "flow from" in s.title)
+    labels = dict(re.findall(r'(n\d+)\["(.*)"', flow.diagram))
+    numbered = {labels[end]: n for n, end in re.findall(r'n0 -->\|"(\d)"\| (n\d+)', flow.diagram)}
+    assert numbered["mode"] < numbered["route"]
+    assert "`route` — calls `mode`" in flow.text, "a call that is not expanded is still named"
+
+
+def test_tests_inside_a_source_file_are_its_tests_and_not_its_code(indexed):
+    said = parts(indexed("rust", RUST).explain("src/lib.rs"))
+    assert (
+        "`src/lib.rs`, at its foot" in said["Tests"] and "Its tests" not in said["Not determined"]
+    )
+    assert "finds" not in said["Core classes and functions"]
+    assert "Finds lines in files." in said["Responsibility"]
+
+
+@pytest.mark.parametrize(
+    ("name", "files", "required", "optional"),
+    [
+        ("rust", RUST, ["memchr"], ["serde"]),
+        ("java", JAVA, ["guava"], ["junit"]),
+        (
+            "python",
+            {
+                "pyproject.toml": '[project]\ndependencies = ["idna"]\n',
+                "requirements.txt": "mkdocs==1.6\n",
+                "docs/package.json": '{"dependencies": {"next": "15"}}',
+                "app.py": "import idna\n",
+            },
+            ["idna"],
+            ["mkdocs"],
+        ),
+    ],
+)
+def test_only_what_the_product_needs_is_required(indexed, name, files, required, optional):
+    table = parts(indexed(name, files).explain())["Tech stack"]
+    assert re.findall(r"(?m)^\| `(\w+)`.*\| required", table) == required
+    assert re.findall(r"(?m)^\| `(\w+)`.*\| optional", table) == optional
+
+
+def test_a_javadoc_is_quoted_without_its_markup(indexed):
+    said = parts(indexed("java", JAVA).explain("Reader"))
+    assert "Reads JSON as a number." in said["Responsibilities"]
+
+
+def test_a_model_has_the_layers_that_it_runs_and_no_trait_that_is_switched_off(indexed, tmp_path):
+    train = (
+        ONE_SCRIPT["train.py"]
+        .replace(
+            "self.norm = nn.LayerNorm(", "kind = nn.LayerNorm\n                self.norm = kind("
+        )
+        .replace("self.norm(x), x, x)", "self.norm(x), x, x, alibi_slopes=None)")
+    )
+    files = {
+        "train.py": train,
+        "eval/launch.py": "import train\n\nif __name__ == '__main__':\n    train.model.backward()\n",
+        "examples/convert_hf.py": (
+            "def convert_hf(model):\n    for name in model.state_dict():\n        print(name)\n"
+        ),
+    }
+    report = indexed("switched", files).report(tmp_path)
+    overview, profile = (Path(file).read_text() for file in report.files[:2])
+    assert "ALiBi" not in profile and in_order(profile, "`norm`: `LayerNorm`", "`out`")
+    assert "Implemented, in examples only: Weight conversion" in overview
+    purposes = {entry.path: entry.purpose for entry in report.training.entry_points}
+    assert purposes["eval/launch.py"] == "evaluation or benchmark"
