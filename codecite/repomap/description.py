@@ -80,7 +80,7 @@ def paragraphs(snapshot: Snapshot, path: str) -> Iterator[Quote]:
 
 def _names(snapshot: Snapshot, readme: str) -> set[str]:
     """What the README may call the project: the repository's name, or its title's first word."""
-    titles = (symbol.bare_name for symbol in snapshot.symbols(readme))
+    titles = (symbol.name for symbol in snapshot.symbols(readme))
     return {snapshot.repo, *re.findall(r"[^\W\d_][\w-]+", next(titles, ""))[:1], "this project"}
 
 

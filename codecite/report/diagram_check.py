@@ -88,7 +88,8 @@ class DiagramChecker:
                 drawn |= dict.fromkeys(product(starts, ends), clip(note, _LONGEST_NOTE))
         kept = {pair: drawn[pair] for pair in list(drawn)[:_MOST_ARROWS] if self._holds(*pair)}
         chart = Flowchart.of(kept, "LR" if "LR" in lines[0] else "TD", kept)
-        return CheckedDiagram(chart and chart.mermaid(), self._nodes, len(drawn) - len(kept))
+        mermaid = chart.mermaid() if chart else None
+        return CheckedDiagram(mermaid, self._nodes, len(drawn) - len(kept))
 
     def _sequence(self, lines: list[str]) -> CheckedDiagram:
         declared = filter(None, map(_PARTICIPANT.fullmatch, lines))

@@ -22,6 +22,7 @@ _MOST_PINS = 20
 _LONGEST_TITLE = 80
 _LONGEST_QUESTION = 400
 _MOST_QUESTIONS = 10
+_LONGEST_CONTENTS = 2000  # characters of one document's headings
 _KEY_DEFINITIONS = 12  # shown to the planner for each module
 
 
@@ -105,5 +106,5 @@ def _headings(repo_map: RepoMap) -> Iterator[str]:
     skipped = re.compile(r"(?i)^\.|change|release|news|history|licen[sc]e|conduct|blog|^readme")
     kept = (path for path in documents if not skipped.search(path))
     for path in sorted(kept, key=lambda path: -repo_map.length(path)):
-        titles = [symbol.bare_name for symbol in repo_map.snapshot.symbols(path)]
-        yield f"{path}: {clip('; '.join(titles), 1000)}"
+        titles = [s.name.rpartition(" > ")[2] for s in repo_map.snapshot.symbols(path)]
+        yield f"{path}: {clip('; '.join(titles), _LONGEST_CONTENTS)}"

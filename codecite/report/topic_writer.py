@@ -153,7 +153,8 @@ class TopicWriter:
             if not files:
                 with suppress(BadInput, NotFound):
                     found = filter(None, map(repo_map.symbol_of, repo_map.graph.find(name)))
-                    symbols = [symbol for symbol in found if symbol.path in repo_map.code][:1]
+                    own = (symbol for symbol in found if symbol.path in repo_map.code)
+                    symbols = sorted(own, key=repo_map.weight)[-1:]
             yield from map(repo_map.whole, symbols)
             if files and not symbols and repo_map.length(files[0]):
                 yield repo_map.snapshot.span(files[0])
