@@ -20,6 +20,7 @@ _MARKS = re.compile(
 )
 _PLAIN_PATH = re.compile(r"(?!.*(?:\b_|_\b|www\.))[\w./:…-]+")
 _ROWS_IN_A_FINDING = 8
+_MOST_FOLDED = 50  # rows; the rest of a longer table is better found by a search
 
 
 def markdown(
@@ -107,14 +108,10 @@ def _body(
         cited = (part.prose.cited.get(int(number)) for number in re.findall(r"\d+", found[0]))
         return aside.format(cite([span for span in cited if span]))
 
-    blocks = [part.note, _MARKS.sub(marks, part.prose.text).strip() if part.prose else ""]
-    if drawn and part.diagram:
-        blocks.append(f"```mermaid\n{part.diagram.mermaid()}\n```")
-    rows = part.rows[: part.most]
-    if part.columns:
-        grid = [[*cells(entry), cite(entry.spans)] for entry in rows]
-        blocks.append(_table([*part.columns, t("Source")], grid))
-    else:
+    def listed(rows: Sequence[Row]) -> str:
+        if part.columns:
+            grid = [[*cells(entry), cite(entry.spans)] for entry in rows]
+            return _table([*part.columns, t("Source")], grid)
         lines = []
         numbers, width = count(1), 2
         for entry in rows:
@@ -123,9 +120,21 @@ def _body(
             indent = " " * (width + 2 * (entry.depth - 1)) if entry.depth else ""
             source = f" {aside.format(cite(entry.spans))}" if entry.spans else ""
             lines.append(f"{indent}{bullet} {cells(entry)[0]}{source}")
-        blocks.append("\n".join(lines))
-    if left := len(part.rows) - len(rows):
-        blocks.append(t("And {count} more.", count=left))
+        return "\n".join(lines)
+
+    blocks = [part.note, _MARKS.sub(marks, part.prose.text).strip() if part.prose else ""]
+    if drawn and part.diagram:
+        blocks.append(f"```mermaid\n{part.diagram.mermaid()}\n```")
+    # A report's page folds a table's further rows away, and an explanation only counts them.
+    folded = part.rows[part.most : part.most + _MOST_FOLDED] if pages and part.columns else ()
+    blocks.append(listed(part.rows[: part.most]))
+    more = t("And {count} more.", count=len(part.rows) - part.most)
+    if folded:
+        left = len(part.rows) - part.most - len(folded)
+        inside = listed(folded) + f"\n\n{t('And {count} more.', count=left)}" * bool(left)
+        blocks.append(f"<details><summary>{more}</summary>\n\n{inside}\n\n</details>")
+    elif len(part.rows) > part.most:
+        blocks.append(more)
     return "\n\n".join(filter(None, blocks))
 
 
