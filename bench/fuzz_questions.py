@@ -1,8 +1,8 @@
 """Fuzzes what reads a question: `python -m bench.fuzz_questions [--seconds N] [--seed N]`.
 
-Mutated links, tracebacks and requests go through `follow` on a small repository. It must not fail,
-must cite true lines and must stay in the budget. Then each piece is repeated up to the longest
-question, and the parsers' time must grow no faster than the text. Nothing is fetched: the
+Mutated links, tracebacks and requests go through `analyze_query` on a small repository. It must not
+fail, must cite true lines and must stay in the budget. Then each piece is repeated up to the
+longest question, and the parsers' time must grow no faster than the text. Nothing is fetched: the
 repository has no remote, and links elsewhere are refused, as on a server.
 """
 

@@ -1,6 +1,7 @@
 """A repository's tags, and what differs between two of them. Neither tag needs to be indexed."""
 
 import re
+import threading
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -20,6 +21,8 @@ VERSION = re.compile(r"(?<![\d.])\d+(?:\.\d+)+(?:[-.]?(?:a|b|rc|alpha|beta|dev)\
 _CHANGELOG = re.compile(r"(?i)[\d-]*(?:change(?:s|log)|history|news|release[-_]?notes)(?:\.\w+)?")
 _MOST_COMMITS = 5000  # several years of a busy project
 _FILES_AT_ONCE = 16  # whose two versions fit in the limit on one command's output
+_COMPARING = threading.Lock()  # parsing two releases keeps a core busy, so one pair at a time
+_MOST_REMEMBERED = 8  # pairs of tags, per snapshot
 # What marks a definition's first line as public, where a leading underscore is not the only sign.
 _EXPORTED = {
     "rust": re.compile(r"\s*pub "),
@@ -54,6 +57,7 @@ class Releases:
         self._reader = snapshot.derived(CommitReader)
         self._git = self._reader.git
         self._repo = snapshot.repo
+        self._compared = snapshot.derived(_remembered_comparisons)
         self.tags = self._tags()
         """Oldest first."""
 
@@ -119,6 +123,22 @@ class Releases:
 
     def api_changes(self, base: Tag, head: Tag) -> tuple[list[ApiChange], bool]:
         """The public definitions that differ, and whether every changed file was compared."""
+        if not _COMPARING.acquire(timeout=SECONDS):
+            return [], False
+        try:
+            key = base.commit, head.commit
+            if key not in self._compared:  # an asker who waited gets the other's result
+                changes, complete = self._api_changes(base, head)
+                if not complete:
+                    return changes, False
+                if len(self._compared) >= _MOST_REMEMBERED:
+                    self._compared.clear()
+                self._compared[key] = changes
+            return self._compared[key], True
+        finally:
+            _COMPARING.release()
+
+    def _api_changes(self, base: Tag, head: Tag) -> tuple[list[ApiChange], bool]:
         paths = [
             path
             for path in self.changed_paths(base, head)
@@ -155,6 +175,10 @@ def is_changelog(path: str) -> bool:
 
 def is_product_code(path: str) -> bool:
     return role_of(path) == "source" and _is_code(path)
+
+
+def _remembered_comparisons(_: Snapshot) -> dict[tuple[str, str], list[ApiChange]]:
+    return {}
 
 
 def _is_code(path: str) -> bool:

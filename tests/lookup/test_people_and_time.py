@@ -35,7 +35,7 @@ def ask(tmp_path_factory):
     repo = Repo(folder / "fetcher", files | {".github/CODEOWNERS": CODEOWNERS.encode()})
     repo.git("tag", "v1.0.0")
     for author, changes, message in [
-        ("Ann", {"net/client.py": CLIENT.format("False", "_own")}, "Stop following redirects\n\nThey hid moves."),
+        ("Ann", {"net/client.py": CLIENT.format("False", "_own")}, "Stop following redirects\n\nThey hid moves.\n\nAcked-by: Bo <b@example.test>"),
         ("Ann", {"net/retry.py": "class Retry:\n    def wait(self): pass\n"}, "Add retries"),
         ("robot[bot]", {"net/deep/pool.py": "size = 2\n"}, "Bump the pool from 1 to 2"),
         ("Bo", {"CHANGELOG.md": CHANGELOG}, "Write the changelog"),
