@@ -202,7 +202,7 @@ def _blobs(output: bytes) -> Iterator[str]:
 def _public(path: str, text: str) -> Iterator[Symbol]:
     language, lines = language_of(path), split_lines(text)
     exported = _EXPORTED.get(language)
-    hidden_until = 0  # the end of the last function, or of the last private definition
+    hidden_until = 0  # the end of the last function, variable or private definition
     for symbol in outline(path, text):
         if symbol.line <= hidden_until:
             continue
@@ -217,7 +217,7 @@ def _public(path: str, text: str) -> Iterator[Symbol]:
         if public and symbol.kind not in ("declaration", "section"):
             yield symbol
         # A Rust `impl` block is never marked public, though its methods are.
-        if symbol.kind in ("function", "method") or not (public or language == "rust"):
+        if symbol.kind in ("function", "method", "variable") or not (public or language == "rust"):
             hidden_until = symbol.end_line
 
 
