@@ -3,7 +3,7 @@
 import os
 import threading
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -53,8 +53,8 @@ class Codecite:
     refreshed as needed, and `progress` hears of that work. With `names_only`, as on a server,
     only indexed names are taken and the current directory means nothing.
 
-    `snapshot`, `answerer`, `operations`, `inventory`, `has` and the `check_` methods serve our own
-    front ends, and may change.
+    `snapshot`, `answerer`, `operations`, `inventory`, `has`, `defer_vectors` and the `check_` methods
+    serve our own front ends, and may change.
     """
 
     def __init__(
@@ -67,7 +67,7 @@ class Codecite:
         self.settings = settings or Settings.load()
         self._names_only = names_only
         self._progress: OnProgress = progress or (lambda _: None)
-        self._catalog = Catalog(self.settings)
+        self._catalog = Catalog(self.settings, for_readers=names_only)
         self._embedder = Embedder(self.settings.embedder)
         self._indexer = Indexer(self.settings, self._catalog, self._embedder)
         self._searcher = Searcher(Retriever(self._embedder), self.snapshot, _describe)
@@ -252,6 +252,10 @@ class Codecite:
 
         return SpanRetriever(lambda query: self.search(query, repos=repos, ref=ref, budget=budget))
 
+    def defer_vectors(self, embed_later: Callable[[str, str | None], None]) -> None:
+        """Hand the long embedding that a question causes to `embed_later(repo, ref)`."""
+        self._indexer.embed_later = embed_later
+
     def check_embedder(self) -> str:
         """Load the embedder and try it."""
         size = len(self._embedder.embed_query("a question"))
@@ -285,10 +289,7 @@ class Codecite:
         """The indexed state that a question on `repo` at `ref` reads."""
         given = self._default_repo() if repo is None else os.fspath(repo)
         if known := self._catalog.find(given):
-            found = known.snapshot(ref)
-            if found and found.is_outdated:
-                return self._indexer.upgrade(found, ref, self._progress)
-            return found or self._indexer.refresh(known.source, known.name, ref, self._progress)
+            return self._indexer.snapshot(known, ref, self._progress)
         if self._names_only or not (is_url(given) or os.path.exists(given)):  # noqa: PTH110
             raise NotFound(f"Unknown repository {given!r}. `codecite repos` lists the indexed ones")
         return self._indexer.refresh(Source.parse(given), None, ref, self._progress)

@@ -4,7 +4,8 @@ Words and symbols come first, and make the snapshot visible. The graph and the v
 Each step is keyed by content and saved as it goes, so a run that was stopped resumes.
 """
 
-from collections.abc import Iterable, Iterator
+import re
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import nullcontext, suppress
 from pathlib import Path
 
@@ -13,7 +14,7 @@ from codecite.graph.build import ensure_graph
 from codecite.hosts import web_url
 from codecite.ingest.cards import Card, cards_of
 from codecite.ingest.embedding import Embedder
-from codecite.ingest.git import check_ref
+from codecite.ingest.git import UnknownRef, check_ref
 from codecite.ingest.listing import Listing, TreeChanged, list_commit, list_folder
 from codecite.ingest.minilm import Vectors
 from codecite.ingest.parsing import Content, Parsed, parse_batch
@@ -29,10 +30,16 @@ from codecite.store.pruning import prune
 from codecite.store.repository import Repository
 from codecite.store.snapshot import Snapshot
 from codecite.textfile import split_lines
+from codecite.work_queue import WorkQueue
 
 _PARSE_BATCH_BYTES = 400_000
 _EMBED_BATCH_CARDS = 256
 _ATTEMPTS = 3  # at a work tree that is being edited
+MOST_CARDS_IN_A_REQUEST = 100
+"""About a second of embedding. A server leaves more than this to a job."""
+_MOST_WAITING_REFS = 16  # each holds one of the server's 40 threads for requests
+# A refresh does not fetch these, such as a pull request's, so it cannot tell whether they moved.
+_NOT_IN_CLONE = re.compile(r"refs/(?!heads/|tags/)|(?:pull|merge-requests|changes)/")
 
 
 class Indexer:
@@ -40,6 +47,9 @@ class Indexer:
         self._settings = settings
         self._catalog = catalog
         self._embedder = embedder
+        self._new_refs = WorkQueue("refs to be indexed", slots=1, most=_MOST_WAITING_REFS)
+        self.embed_later: Callable[[str, str | None], None] | None = None
+        """Where it is set, it takes over a question's embedding, by repository and ref."""
 
     def index(
         self, source: Source, name: str | None, ref: str | None, embed: bool, progress: OnProgress
@@ -60,6 +70,7 @@ class Indexer:
         ensure_graph(snapshot, progress)
         self._prune(repository)
         embedded = self._embed(snapshot, progress) if embed else 0
+        self._follow_refs(repository, ref, embed, progress)
         warnings = snapshot.warnings
         if not snapshot.files:
             warnings += (f"{source.location} holds no file that can be indexed",)
@@ -81,9 +92,62 @@ class Indexer:
         repository = self._catalog.claim(source, name)
         has_vectors = vectors.are_wanted(repository.db, self._embedder.key)
         snapshot, _, is_new = self._snapshot(repository, source, ref, progress)
-        return self._completed(snapshot, is_new, has_vectors, progress)
+        self._follow_refs(repository, ref, False, progress)
+        return self._completed(snapshot, ref, is_new, has_vectors, progress)
 
-    def upgrade(self, old: Snapshot, ref: str | None, progress: OnProgress) -> Snapshot:
+    def snapshot(self, repository: Repository, ref: str | None, progress: OnProgress) -> Snapshot:
+        """The snapshot last indexed for `ref`. What it lacks is made first, one ref at a time."""
+        found = repository.snapshot(ref)
+        if found and not found.is_outdated:
+            if ref is not None and found.embedder is None:
+                self._add_vectors(found, ref, progress)
+            return found
+        # A wrong name and a slow remote keep nobody else waiting.
+        commit = None if found or ref is None else _commit_for_question(repository, ref, progress)
+        with self._new_refs.turn((repository.name, ref)):
+            if found := repository.snapshot(ref):
+                return self._upgrade(found, ref, progress) if found.is_outdated else found
+            if commit is None:
+                return self.refresh(repository.source, repository.name, ref, progress)
+            return self._add_ref(repository, ref, commit, progress)
+
+    def _add_ref(
+        self, repository: Repository, ref: str | None, commit: str, progress: OnProgress
+    ) -> Snapshot:
+        has_vectors = vectors.are_wanted(repository.db, self._embedder.key)
+        listing = self._list_commit(repository, commit)
+        number, _, is_new = _store(repository, listing, ref, progress)
+        return self._completed(repository.open(number), ref, is_new, has_vectors, progress)
+
+    def _add_vectors(self, snapshot: Snapshot, ref: str, progress: OnProgress) -> None:
+        """For a ref that came while another run held the lock on the vectors."""
+        repository = snapshot.repository
+        if vectors.are_wanted(repository.db, self._embedder.key):
+            if self.embed_later:
+                self.embed_later(repository.name, ref)
+            else:
+                self._completed(snapshot, ref, False, True, progress)
+
+    def _follow_refs(
+        self, repository: Repository, done: str | None, embed: bool, progress: OnProgress
+    ) -> None:
+        """Bring the other named refs to where they now point, and drop those that are gone."""
+        is_url = repository.source.kind == "url"
+        for state in repository.describe().refs:
+            ref, old = state.ref, state.commit or ""
+            if ref is None or ref == done or old.startswith(ref):
+                continue
+            commit = old if is_url and _NOT_IN_CLONE.match(ref) else repository.find(ref)
+            if commit is None:
+                writing.drop_ref(repository.db, ref)
+            elif commit != old or repository.snapshot(ref) is None:
+                listing = self._list_commit(repository, commit)
+                snapshot = repository.open(_store(repository, listing, ref, progress)[0])
+                ensure_graph(snapshot, progress)
+                if embed and state.vectors:
+                    self._embed(snapshot, progress)
+
+    def _upgrade(self, old: Snapshot, ref: str | None, progress: OnProgress) -> Snapshot:
         """Read again the files of a snapshot that an earlier codecite made, without fetching.
 
         Where they can no longer be read, the old snapshot still answers.
@@ -93,25 +157,32 @@ class Indexer:
         has_vectors = vectors.are_wanted(repository.db, self._embedder.key)
         try:
             if git and old.commit and not old.edited:
-                listing = list_commit(git, old.commit, self._settings)
+                listing = self._list_commit(repository, old.commit)
             else:
                 listing = self._list(repository, repository.source, None, progress)
             number, _, is_new = _store(repository, listing, ref, progress)
         except (BadInput, Unavailable):
             return old
-        return self._completed(repository.open(number), is_new, has_vectors, progress)
+        return self._completed(repository.open(number), ref, is_new, has_vectors, progress)
 
     def _completed(
-        self, snapshot: Snapshot, is_new: bool, has_vectors: bool, progress: OnProgress
+        self,
+        snapshot: Snapshot,
+        ref: str | None,
+        is_new: bool,
+        has_vectors: bool,
+        progress: OnProgress,
     ) -> Snapshot:
+        """Give a snapshot that a question waits for its graph, and if need be its vectors."""
         repository = snapshot.repository
         if is_new:
             ensure_graph(snapshot, progress)
             self._prune(repository)
-        lacks_vectors = has_vectors and snapshot.embedder is None
-        if lacks_vectors and not repository.is_locked("vectors"):
+        if has_vectors and snapshot.embedder is None and not repository.is_locked("vectors"):
             with suppress(Unavailable):  # the search then says that it went without vectors
-                self._embed(snapshot, progress)
+                self._embed(snapshot, progress, few_only=self.embed_later is not None)
+        if has_vectors and snapshot.embedder is None and self.embed_later:
+            self.embed_later(repository.name, ref or None)
         return snapshot
 
     def _snapshot(
@@ -129,43 +200,48 @@ class Indexer:
                 except TreeChanged:
                     if not attempts_left:
                         raise
-            first_ref = repository.record.get("first_ref", ref or "")
-            remote = web_url(source.origin() or "")
-            repository.update_record(ready=True, damaged=False, remote=remote, first_ref=first_ref)
+                except UnknownRef:
+                    if ref and not is_first:
+                        writing.drop_ref(repository.db, ref)
+                    raise
+            repository.update_record(
+                ready=True,
+                damaged=False,
+                remote=web_url(source.origin() or ""),
+                first_ref=repository.record.get("first_ref", ref or ""),
+                ignore_rules=repository.ignore_rules(),
+            )
         snapshot = repository.open(number)
         return snapshot, sum(path in snapshot.files for path in paths), is_new
 
     def _list(
         self, repository: Repository, source: Source, ref: str | None, progress: OnProgress
     ) -> Listing:
-        kind, git, folder = source.kind, repository.git, Path(source.location)
-        if ref is not None:
-            check_ref(ref)
-        if kind != "url" and not folder.is_dir():
-            raise NotFound(f"The source of {repository.name}, {folder}, no longer exists")
-        if kind in ("tree", "folder") and ref is None:
-            return list_folder(folder, git, self._settings, repository.folder / "statuses.json")
-        if git is None:
-            raise BadInput(f"{folder} is not the top of a git repository, so it has no {ref!r}")
-        if kind == "url":
-            commit = repository.fetch(source, ref, progress)
-        elif ref is None and not git.find("HEAD"):
-            raise BadInput(f"{folder} has no commit on its default branch. Name one with --ref")
-        else:
-            ref = ref or "HEAD"
-            commit = git.find(ref) or git.find(f"origin/{ref}") or git.resolve(ref)
-        return list_commit(git, commit, self._settings)
+        folder = Path(source.location)
+        if source.kind in ("tree", "folder") and ref is None and folder.is_dir():
+            statuses = repository.folder / "statuses.json"
+            return list_folder(folder, repository.git, self._settings, statuses)
+        return self._list_commit(repository, _current_commit(repository, source, ref, progress))
+
+    def _list_commit(self, repository: Repository, commit: str) -> Listing:
+        assert repository.git
+        return list_commit(repository.git, commit, self._settings)
 
     def _prune(self, repository: Repository) -> None:
         if not (repository.is_locked("vectors") or repository.is_locked("words")):
             with repository.lock("vectors"), repository.lock("words"):
                 prune(repository, self._settings.keep_snapshots)
 
-    def _embed(self, snapshot: Snapshot, progress: OnProgress) -> int:
-        """Give every chunk a vector, and return how many had to be made."""
+    def _embed(self, snapshot: Snapshot, progress: OnProgress, few_only: bool = False) -> int:
+        """Give every chunk a vector, and return how many had to be made.
+
+        With `few_only` it does nothing where that would take long.
+        """
         db, key = snapshot.db, self._embedder.key
         with snapshot.repository.lock("vectors", progress):
             missing = _cards_without_vectors(snapshot, key) if snapshot.embedder != key else []
+            if few_only and len(missing) > MOST_CARDS_IN_A_REQUEST:
+                return 0
             done = 0
             if missing:
                 progress(Progress("embed", 0, len(missing)))
@@ -179,6 +255,31 @@ class Indexer:
 
     def _vectors_of(self, batch: list[Card]) -> tuple[list[Card], Vectors]:
         return batch, self._embedder.embed([card.text for card in batch], minor=batch[0].minor)
+
+
+def _current_commit(
+    repository: Repository, source: Source, ref: str | None, progress: OnProgress
+) -> str:
+    """Where `ref`, or the default branch, points in the source now. A URL is fetched."""
+    git, folder = repository.git, Path(source.location)
+    if ref is not None:
+        check_ref(ref)
+    if source.kind == "url":
+        return repository.fetch(source, ref, progress)
+    if not folder.is_dir():
+        raise NotFound(f"The source of {repository.name}, {folder}, no longer exists")
+    if git is None:
+        raise BadInput(f"{folder} is not the top of a git repository, so it has no {ref!r}")
+    if ref is None and not git.find("HEAD"):
+        raise BadInput(f"{folder} has no commit on its default branch. Name one with --ref")
+    return repository.find(ref or "HEAD") or git.resolve(ref or "HEAD")
+
+
+def _commit_for_question(repository: Repository, ref: str, progress: OnProgress) -> str:
+    """A server's readers cause a fetch only for a ref that the clone lacks."""
+    if repository.for_readers and repository.source.kind == "url":
+        return repository.fetch_if_unknown(ref, progress)
+    return _current_commit(repository, repository.source, ref, progress)
 
 
 def _store(

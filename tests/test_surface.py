@@ -34,6 +34,7 @@ INTERNAL = {
     "snapshot",
     "inventory",
     "has",
+    "defer_vectors",
     "answerer",
     "operations",
     "check_embedder",

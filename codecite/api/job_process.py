@@ -6,7 +6,6 @@ The process stops when its input closes: the job was cancelled, or the server en
 import logging.config
 import os
 import pickle
-import signal
 import sys
 import threading
 import time
@@ -15,6 +14,7 @@ from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from codecite import processes
 from codecite.api import logs
 from codecite.api.archive import Archive, ReportPage, SavedReport, open_database
 from codecite.api.jobs import Job, Jobs
@@ -50,11 +50,11 @@ def _stop_with_input(stop: threading.Event) -> None:
     os.read(sys.stdin.fileno(), 1)
     stop.set()
     time.sleep(_GRACE)
-    os.killpg(os.getpid(), signal.SIGKILL)  # The runner made this process a group's leader.
+    processes.kill_tree(os.getpid())
 
 
 def _main() -> None:
-    os.nice(10)
+    processes.lower_priority()
     logging.config.dictConfig(logs.config())
     settings, keep_days, job = pickle.load(sys.stdin.buffer)
     logs.request_id.set(job.id)

@@ -4,8 +4,10 @@ It is ASGI middleware, not a FastAPI dependency, so that it also guards what is 
 needs a token unless it is listed here.
 """
 
+import asyncio
 import re
 import secrets
+import threading
 import time
 from contextlib import nullcontext
 
@@ -13,17 +15,21 @@ from starlette.datastructures import Headers, MutableHeaders
 from starlette.requests import ClientDisconnect, Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from codecite import cancellation
 from codecite.api.access import GRANT, authenticate
-from codecite.api.http_errors import TooLarge, Unauthorized, refusal
-from codecite.api.limits import ConcurrencyLimit, RateLimit
+from codecite.api.http_errors import TooLarge, TooMany, Unauthorized, refusal
+from codecite.api.limits import ConcurrencyLimit
 from codecite.api.logs import log, request_id
 from codecite.api.metrics import Metrics
 from codecite.api.settings import ServeSettings
-from codecite.errors import CodeciteError, Unavailable
+from codecite.errors import Cancelled, CodeciteError, Unavailable
+from codecite.rate_limit import RateLimit
 
 CLIENT_LEFT = 499
 _WITHOUT_DATA = re.compile(r"/(|docs|openapi\.json|healthz|readyz|page/[\w.-]+)")
-_SIGNED = ("/slack/events", "/webhooks/github", "/webhooks/gitlab")
+_WEBHOOKS = ("/webhooks/github", "/webhooks/gitlab")
+_LARGEST_WEBHOOK = 25 << 20  # GitHub sends up to 25 MB
+_SIGNED = ("/slack/events", *_WEBHOOKS)
 _ANSWERING = ("/v1/ask", "/v1/explain", "/mcp")
 _REQUEST_ID = re.compile(r"[\w.-]{1,64}", re.ASCII)
 _HEADERS = {
@@ -41,8 +47,9 @@ class Gate:
         self._app = app
         self._tokens = settings.all_tokens
         self._max_body = settings.max_body_bytes
+        self._takes_webhooks = settings.webhook_secret is not None
         self._rate = RateLimit(settings.requests_per_minute)
-        self._seats = ConcurrencyLimit(settings.max_answers, metrics.in_progress)
+        self._answers = ConcurrencyLimit(settings.max_answers, metrics.in_progress)
         self._metrics = metrics
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -84,27 +91,59 @@ class Gate:
             try:
                 scope[GRANT] = grant = authenticate(request.headers, self._tokens)
             except Unauthorized:
-                self._rate.take(f"address {address}")
+                self._count_request(f"address {address}")
                 raise
             if not _WITHOUT_DATA.fullmatch(path):
-                self._rate.take(f"token {grant.name}")
-        pending: list[Message] = [{"type": "http.request", "body": await self._body(request)}]
+                self._count_request(f"token {grant.name}")
+        body = await self._body(request)
+        answering = path in _ANSWERING and request.method == "POST"
+        with self._answers.one() if answering else nullcontext():
+            await self._serve(scope, body, receive, send)
+
+    async def _serve(self, scope: Scope, body: bytes, receive: Receive, send: Send) -> None:
+        """Run the application, and cancel its work if the client leaves before the reply ends."""
+        pending: list[Message] = [{"type": "http.request", "body": body}]
+        left, replied = threading.Event(), False
+
+        async def watch() -> Message:
+            while (message := await receive())["type"] != "http.disconnect":
+                pass
+            if not replied:
+                left.set()
+            return message
 
         async def replay() -> Message:
-            return pending.pop() if pending else await receive()
+            return pending.pop() if pending else await asyncio.shield(watching)
 
-        answering = path in _ANSWERING and request.method == "POST"
-        with self._seats.one() if answering else nullcontext():
-            await self._app(scope, replay, send)
+        async def forward(message: Message) -> None:
+            nonlocal replied
+            replied = message["type"] == "http.response.body" and not message.get("more_body")
+            await send(message)
+
+        watching = asyncio.create_task(watch())
+        try:
+            with cancellation.stopped_by(left):
+                await self._app(scope, replay, forward)
+        except Cancelled:
+            if not left.is_set():
+                raise
+        finally:
+            watching.cancel()
+
+    def _count_request(self, caller: str) -> None:
+        if wait := self._rate.take(caller):
+            raise TooMany(f"More than {self._rate.per_minute} requests a minute", wait)
 
     async def _body(self, request: Request) -> bytes:
-        refused = TooLarge(f"The body is larger than {self._max_body:,} bytes")
-        if int(request.headers.get("content-length", 0)) > self._max_body:
+        is_webhook = self._takes_webhooks and request.scope["path"] in _WEBHOOKS
+        limit = max(self._max_body, _LARGEST_WEBHOOK) if is_webhook else self._max_body
+        refused = TooLarge(f"The body is larger than {limit:,} bytes")
+        if int(request.headers.get("content-length", 0)) > limit:
             raise refused
         body = bytearray()
         async for piece in request.stream():
             body += piece
-            if len(body) > self._max_body:
+            if len(body) > limit:
                 raise refused
         return bytes(body)
 

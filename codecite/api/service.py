@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 
@@ -10,7 +11,7 @@ from fastapi.security import HTTPBearer
 
 from codecite.api.access import GRANT, Grant
 from codecite.api.archive import Archive, open_database
-from codecite.api.http_errors import Forbidden
+from codecite.api.http_errors import Forbidden, TooMany
 from codecite.api.jobs import Cause, Job, Jobs
 from codecite.api.metrics import Metrics
 from codecite.api.settings import ServeSettings
@@ -18,6 +19,9 @@ from codecite.errors import Cancelled
 from codecite.facade import Codecite, work_tree_of
 from codecite.records import Progress
 from codecite.settings import Settings
+from codecite.work_queue import WorkQueue
+
+_MOST_WAITING_CHANGES = 12  # each holds one of the 40 threads for requests
 
 
 class Service:
@@ -29,6 +33,8 @@ class Service:
         self.jobs = Jobs(self.db, settings.keep_days)
         self.archive = Archive(self.db, settings.keep_days)
         self.metrics = Metrics()
+        self.cc.defer_vectors(self._queue_vectors)
+        self.changes = WorkQueue("changes to be analysed", slots=2, most=_MOST_WAITING_CHANGES)
         self.started_in = work_tree_of(Path.cwd())
         """The git repository in which the server was started. An admin may index it."""
         self.answering = ThreadPoolExecutor(settings.max_answers, "answer")
@@ -42,6 +48,10 @@ class Service:
         """A question may be indexing a new ref, and the process would wait for that to exit."""
         if self._closed:
             raise Cancelled("The server is stopping")
+
+    def _queue_vectors(self, repo: str, ref: str | None) -> None:
+        with suppress(TooMany):  # The next question on that ref tries again.
+            self.refresh(repo, ref, "request")
 
     def repos(self, grant: Grant, named: Sequence[str]) -> list[str]:
         return grant.choose(named, self.cc)

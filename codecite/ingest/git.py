@@ -8,10 +8,12 @@ import os
 import re
 import subprocess
 import threading
+import time
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 
+from codecite import cancellation
 from codecite.errors import BadInput, NotFound, Unavailable
 
 _SAFE_SETTINGS = (
@@ -30,6 +32,13 @@ _SAFE_FLAGS = {
 # These are set when codecite runs inside a hook, and would point git at another repository.
 _FOREIGN = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR")
 _BAD_REF = re.compile(r"^[-+]|[\x00-\x20\x7f:*?\[\\\ud800-\udfff]|\.\.|^$")
+_PRIVATE_REF = re.compile(r"@\{|^(?:refs/)?stash(?:$|[~^])", re.IGNORECASE)
+_PUBLISHED = (
+    "--exclude=refs/stash",
+    "--exclude=refs/notes/*",
+    "--exclude=refs/original/*",
+    "--all",
+)
 TIMEOUT = 120
 
 
@@ -41,10 +50,19 @@ class GitTimedOut(Unavailable):
     """Git was stopped."""
 
 
+class UnknownRef(NotFound):
+    """The repository has no such branch, tag or commit."""
+
+
 def check_ref(ref: str) -> str:
     if _BAD_REF.search(ref) or len(ref) > 255:
         raise BadInput(f"{ref[:80]!r} is not a branch, tag or commit")
     return ref
+
+
+def is_private_ref(ref: str) -> bool:
+    """Whether `ref` names a state that its author never shared: a stash, or a reflog's entry."""
+    return bool(_PRIVATE_REF.search(ref))
 
 
 class Git:
@@ -62,11 +80,14 @@ class Git:
         """Git's output. Pass refs through `resolve` first, and put paths after `--`."""
         with self._start(args, env or {}) as process:
             try:
-                output, errors = process.communicate(stdin, timeout)
+                output, errors = _communicate(process, stdin, timeout)
             except subprocess.TimeoutExpired:
                 raise GitTimedOut(f"git {args[0]} took more than {timeout} seconds") from None
             finally:
-                process.kill()
+                if process.poll() is None:
+                    from codecite.processes import kill_tree  # slow to import, and seldom needed
+
+                    kill_tree(process.pid)  # a fetch has a helper process, which would live on
         if process.returncode:
             raise GitFailed(f"git {args[0]} failed: {errors.decode(errors='replace').strip()}")
         return output
@@ -118,7 +139,7 @@ class Git:
             return commit
         shallow = self.ask("rev-parse", "--is-shallow-repository") == "true"
         hint = " (this clone is shallow: try `git fetch --unshallow`)" if shallow else ""
-        raise NotFound(f"No branch, tag or commit {ref!r}{hint}")
+        raise UnknownRef(f"No branch, tag or commit {ref!r}{hint}")
 
     def contents(self, oids: Iterable[str]) -> Iterator[bytes]:
         """The content of each object, read as it is needed."""
@@ -147,3 +168,31 @@ class Git:
             return subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=pipe, env=env)
         except FileNotFoundError:
             raise Unavailable("git is not installed, or not on the PATH") from None
+
+
+class ReadersGit(Git):
+    """Git for a server's readers. It finds no stash, and no commit that was discarded."""
+
+    def find(self, ref: str) -> str | None:
+        commit = None if is_private_ref(ref) else super().find(ref)
+        if commit is None or self.ask("rev-list", "-1", commit, "--not", *_PUBLISHED, "--") == "":
+            return commit
+        # No ref here leads to it, but it may have been fetched from the remote.
+        fetched = self._more_objects
+        return Git(fetched.parent).find(commit) if fetched and fetched.is_dir() else None
+
+
+def _communicate(
+    process: subprocess.Popen[bytes], stdin: bytes, timeout: float | None
+) -> tuple[bytes, bytes]:
+    """`Popen.communicate`, which also gives up when the work is cancelled."""
+    started = time.monotonic()
+    if stdin:  # A second call of `communicate` would not go on writing.
+        return process.communicate(stdin, timeout)
+    while True:
+        try:
+            return process.communicate(timeout=cancellation.POLL_SECONDS)
+        except subprocess.TimeoutExpired:
+            cancellation.check()
+            if timeout is not None and time.monotonic() - started > timeout:
+                raise

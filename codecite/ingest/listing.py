@@ -13,7 +13,7 @@ from pathlib import Path
 
 from codecite.errors import BadInput, Unavailable
 from codecite.ingest import selection
-from codecite.ingest.git import Git
+from codecite.ingest.git import Git, GitFailed
 from codecite.ingest.ignore_rules import IgnoreRules
 from codecite.ingest.parsing import PARSER_VERSION, Content, Treatment, parse_key
 from codecite.ingest.selection import IGNORE_FILE
@@ -102,8 +102,7 @@ def list_commit(git: Git, commit: str, settings: Settings) -> Listing:
         details, _, path = record.partition("\t")
         entries[path] = details.split()
     listing = Listing(commit, lambda paths: git.contents(entries[path][2] for path in paths))
-    # The user's own rules hold for old commits too.
-    rules = _read_if_regular(git.folder / IGNORE_FILE)
+    rules = current_rules(git)
     if entries.get(IGNORE_FILE, "0")[0].startswith("100"):
         rules = b"".join(listing.read([IGNORE_FILE])) + b"\n" + rules
     for path in listing.admit(list(entries), rules, settings):
@@ -240,8 +239,17 @@ def _printable(path: str) -> str:
     return path.encode(errors="surrogateescape").decode(errors="backslashreplace")
 
 
+def current_rules(git: Git) -> bytes:
+    """Today's ignore file, which holds for old commits too: the work tree's, or else HEAD's."""
+    if (git.folder / ".git").exists():
+        return _read_if_regular(git.folder / IGNORE_FILE)
+    with suppress(GitFailed):
+        return git.run("cat-file", "blob", f"HEAD:{IGNORE_FILE}")
+    return b""
+
+
 def ignored_by(git: Git, commit: str) -> Callable[[str], bool]:
-    """Whether the ignore file of `commit`, or of the work tree, lists a path."""
+    """Whether the ignore file of `commit`, or today's, lists a path."""
     committed = git.ask("cat-file", "blob", f"{commit}:{IGNORE_FILE}") or ""
-    rules = IgnoreRules(committed.encode() + b"\n" + _read_if_regular(git.folder / IGNORE_FILE))
+    rules = IgnoreRules(committed.encode() + b"\n" + current_rules(git))
     return lambda path: rules.wish(path) == "ignored"

@@ -2,13 +2,14 @@
 
 import os
 import re
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, Self
 from urllib.parse import unquote
 
-from codecite.errors import BadInput, NotFound, Unavailable, redact
-from codecite.ingest.git import Git, GitFailed, check_ref
+from codecite.errors import BadInput, Unavailable, redact
+from codecite.ingest.git import Git, GitFailed, UnknownRef, check_ref
 
 Kind = Literal["tree", "folder", "bare", "url"]
 
@@ -95,6 +96,8 @@ class Clone:
         if ref in (None, "HEAD"):
             return self.fetch_ref("HEAD", _DEFAULT_BRANCH)
         assert ref is not None
+        with suppress(UnknownRef):  # The default branch has the ignore rules for every ref.
+            self.fetch_ref("HEAD", _DEFAULT_BRANCH)
         moves_unseen = ref.startswith("refs/") and not ref.startswith(("refs/heads", "refs/tags"))
         return (None if moves_unseen else self.git.find(ref)) or self.fetch_ref(ref)
 
@@ -106,7 +109,7 @@ class Clone:
         except Unavailable as error:
             if re.search("find remote ref|not our ref|unadvertised", str(error)):
                 wanted = "default branch" if ref == "HEAD" else f"branch, tag or commit {ref!r}"
-                raise NotFound(f"{self._url} has no {wanted}") from None
+                raise UnknownRef(f"{self._url} has no {wanted}") from None
             raise
         commit = self.git.resolve(target)
         if ref == "HEAD":

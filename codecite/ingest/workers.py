@@ -18,6 +18,7 @@ from contextlib import ExitStack, suppress
 from itertools import chain, islice
 from typing import TypeVar
 
+from codecite import cancellation
 from codecite.errors import Unavailable
 
 Job = TypeVar("Job")
@@ -38,10 +39,12 @@ def in_threads(
     running: deque[Future[Result]] = deque()
     try:
         for job in jobs:
+            cancellation.check()
             running.append(pool.submit(function, job))
             if len(running) > 3 * count:
                 yield running.popleft().result()
         while running:
+            cancellation.check()
             yield running.popleft().result()
     finally:
         pool.shutdown(cancel_futures=True)

@@ -7,7 +7,6 @@ from codecite.errors import BadInput
 from codecite.graph.records import Change
 from codecite.lookup import graph_findings
 from codecite.lookup.context import LookupContext, cite
-from codecite.lookup.fetch_limit import count_fetch
 from codecite.lookup.intents import Intent, tokens
 from codecite.lookup.links import HostLink
 from codecite.lookup.locations import open_elsewhere, owner_of
@@ -74,8 +73,6 @@ def _named_changes(text: str, intent: Intent | None, snapshot: Snapshot) -> list
 def report_impact(
     asked: Snapshot, change: str | None, patch: str | None, lookup: LookupContext
 ) -> None:
-    if change and "://" in change:  # a pull request
-        count_fetch(asked)
     impact = lookup.graph(asked).impact(change, patch=patch, limit=graph_findings.MOST_TESTS)
     snapshot = asked
     if impact.head and (impact.head != asked.commit or asked.edited):

@@ -5,7 +5,6 @@ from contextlib import suppress
 
 from codecite.errors import BadInput, NotFound
 from codecite.lookup.context import Location, LookupContext
-from codecite.lookup.fetch_limit import count_fetch
 from codecite.lookup.links import HostLink, LineReference
 from codecite.lookup.paths import named_files
 from codecite.store.snapshot import Snapshot
@@ -94,7 +93,7 @@ def _commit_and_path(owner: Snapshot, parts: tuple[str, ...]) -> tuple[str, str]
             if commit := git and (git.find(f"origin/{ref}") or git.find(ref)):
                 return commit, path
     ref, path = next((split for split in splits if split[1] in owner.files), splits[0])
-    count_fetch(owner)
+    owner.repository.count_fetch()
     return owner.repository.fetch_ref(ref), path
 
 

@@ -6,6 +6,7 @@ import shutil
 import threading
 import uuid
 from contextlib import suppress
+from functools import partial
 from itertools import chain, count
 from pathlib import Path
 
@@ -25,8 +26,8 @@ _NAME = re.compile(r"\w[\w.-]{0,99}")
 
 
 class Catalog:
-    def __init__(self, settings: Settings) -> None:
-        self._settings = settings
+    def __init__(self, settings: Settings, for_readers: bool) -> None:
+        self._repository = partial(Repository, settings=settings, for_readers=for_readers)
         self._root = settings.home / "repos"
         self._loaded: dict[str, Repository] = {}
         self._loading = threading.Lock()
@@ -57,7 +58,7 @@ class Catalog:
                 if (record := read_record(file.parent, name)) and record["ready"]:
                     name = record["name"]
                     # Not through `_load`: a listing must not push the ones in use out of memory.
-                    found = self._held(record) or Repository(file.parent, record, self._settings)
+                    found = self._held(record) or self._repository(file.parent, record)
                     sound.append(found.describe())
             except Unavailable as error:
                 damaged.append(DamagedRepo(name, str(error)))
@@ -135,7 +136,7 @@ class Catalog:
             self._loaded.pop(name, None)
             if record is None:
                 return None
-            found = self._loaded[name] = held or Repository(folder, record, self._settings)
+            found = self._loaded[name] = held or self._repository(folder, record)
             for oldest in list(self._loaded)[:-MOST_LOADED]:
                 self._loaded.pop(oldest).unload()
             return found

@@ -7,6 +7,7 @@
 | `ready` | It has a snapshot |
 | `remote` | Its address on the web, if it has one |
 | `first_ref` | The ref that was indexed first; "" for the default |
+| `ignore_rules` | Its `.codeciteignore` at the last refresh |
 | `damaged` | Its index proved corrupt, and waits to be rebuilt |
 """
 

@@ -1,6 +1,5 @@
 """One indexed repository: its folder, database, vectors, clone and snapshots."""
 
-import re
 import shutil
 import threading
 from collections.abc import Iterator
@@ -11,21 +10,32 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from codecite.errors import BadInput
-from codecite.ingest.git import Git, check_ref
+from codecite import cancellation
+from codecite.errors import BadInput, NotFound, Unavailable
+from codecite.ingest.git import Git, ReadersGit, check_ref, is_private_ref
+from codecite.ingest.ignore_rules import IgnoreRules
+from codecite.ingest.listing import current_rules
 from codecite.ingest.sources import Clone, Source
+from codecite.rate_limit import RateLimit
 from codecite.records import OnProgress, Progress, RefInfo, RepoInfo
 from codecite.settings import Settings
 from codecite.store.chroma import chroma_of
 from codecite.store.database import Damaged, Database, close_below
 from codecite.store.record import Record, read_record, write_record
 from codecite.store.snapshot import Snapshot
+from codecite.textfile import decode
 
+FETCHES_PER_MINUTE = 6
+"""For each repository, of the fetches that questions cause. Any reader can name a ref."""
 _OPEN_SNAPSHOTS = 4
+_fetches = RateLimit(FETCHES_PER_MINUTE)
 
 
 class Repository:
-    def __init__(self, folder: Path, record: Record, settings: Settings) -> None:
+    """With `for_readers`, as on a server, it hides the stash and other private states."""
+
+    def __init__(self, folder: Path, record: Record, settings: Settings, for_readers: bool) -> None:
+        self.for_readers = for_readers
         self.folder = folder
         self.record = record
         self.name: str = record["name"]
@@ -33,7 +43,7 @@ class Repository:
         self.chroma = chroma_of(folder, record["uid"], settings.chroma_url)
         self._clone = folder / "clone.git"
         self._opening = threading.Lock()
-        self._open = lru_cache(_OPEN_SNAPSHOTS)(lambda number: Snapshot(self, number))
+        self._open = lru_cache(_OPEN_SNAPSHOTS)(lambda number, _: Snapshot(self, number))
 
     @cached_property
     def db(self) -> Database:
@@ -51,9 +61,24 @@ class Repository:
         kind = self.source.kind
         if kind == "url":
             return Git(self._clone)
+        git = ReadersGit if self.for_readers else Git
         return (
-            None if kind == "folder" else Git(Path(self.source.location), self._clone / "objects")
+            None if kind == "folder" else git(Path(self.source.location), self._clone / "objects")
         )
+
+    def find(self, ref: str) -> str | None:
+        """The commit that `ref` names now, without a fetch."""
+        git = self.git
+        if git is None or self._hides(ref):
+            return None
+        return git.find(ref) or git.find(f"origin/{ref}")
+
+    def _hides(self, ref: str) -> bool:
+        return self.for_readers and is_private_ref(ref)
+
+    def _check_visible(self, ref: str | None) -> None:
+        if ref and self._hides(ref):
+            raise NotFound(f"No branch, tag or commit {ref!r}. A server shows no stash or reflog")
 
     def update_record(self, **changes: object) -> None:
         stored = read_record(self.folder, self.name)
@@ -96,6 +121,7 @@ class Repository:
             try:
                 lock.acquire(timeout=0.5)
             except Timeout:
+                cancellation.check()
                 if progress:
                     progress(Progress("wait"))
         try:
@@ -116,12 +142,33 @@ class Repository:
 
     def fetch(self, source: Source, ref: str | None, progress: OnProgress) -> str:
         """Update the clone of a URL, and return the commit of `ref`."""
+        self._check_visible(ref)
         with self.lock("clone", progress):
             progress(Progress("fetch"))
             return Clone(self._clone, source.given_url or source.location).commit_of(ref)
 
+    def fetch_if_unknown(self, ref: str, progress: OnProgress) -> str:
+        """The commit of `ref` in the clone of a URL. One fetch serves all who wait for it."""
+        self._check_visible(ref)
+        if commit := self.find(ref):
+            return commit
+        with self.lock("clone", progress):
+            if commit := self.find(ref):
+                return commit
+            self.count_fetch()
+            return Clone(self._clone, self.source.location).commit_of(ref)
+
+    def count_fetch(self) -> None:
+        """Call this before a fetch that a question causes. It raises once there were too many."""
+        if _fetches.take(self.record["uid"]):
+            raise Unavailable(
+                f"Questions have had {self.name} fetched {FETCHES_PER_MINUTE} times within a "
+                "minute, which is the limit. Ask again shortly"
+            )
+
     def fetch_ref(self, ref: str) -> str:
         """Fetch a ref of the remote, such as a pull request's, into codecite's own clone."""
+        self._check_visible(ref)
         origin = self.source.origin()
         if not origin:
             raise BadInput(f"{self.name} has no remote to fetch {ref} from")
@@ -130,7 +177,8 @@ class Repository:
 
     def open(self, snapshot_id: int) -> Snapshot:
         with self._opening:
-            return self._open(snapshot_id)
+            # What a snapshot has worked out holds for one set of ignore rules.
+            return self._open(snapshot_id, self.record.get("ignore_rules"))
 
     def refs(self) -> list[tuple[str, int]]:
         """Each ref and its snapshot: the default, then the most recently indexed.
@@ -143,17 +191,27 @@ class Repository:
     def snapshot(self, ref: str | None) -> Snapshot | None:
         """The snapshot last indexed for `ref`."""
         self.check_sound()
+        self._check_visible(ref)
+        refs = dict(self.refs())
         if ref is None:
-            rows = [(number,) for _, number in self.refs()]
+            return self.open(next(iter(refs.values()))) if refs else None
+        if check_ref(ref) in refs:
+            numbers = [refs[ref]]
         else:
-            rows = self.db.rows("SELECT snapshot FROM refs WHERE name = ?", check_ref(ref))
-        if rows:
-            return self.open(rows[0][0])
-        if ref and re.fullmatch(r"[0-9a-f]{40,64}", ref):
-            sql = "SELECT id FROM snapshots WHERE commit_id = ? ORDER BY used DESC"
-            candidates = (self.open(row[0]) for row in self.db.rows(sql, ref))
-            return next((found for found in candidates if not found.edited), None)
-        return None
+            sql = "SELECT id FROM snapshots WHERE commit_id = ? AND NOT edited ORDER BY used DESC"
+            hidden = {number for name, number in refs.items() if self._hides(name)}
+            numbers = [row[0] for row in self.db.rows(sql, ref) if row[0] not in hidden]
+        candidates = map(self.open, numbers)
+        return next((found for found in candidates if not self.shows_ignored(found)), None)
+
+    def ignore_rules(self) -> str:
+        """Today's `.codeciteignore`, read from the source."""
+        git = self.git
+        return decode(current_rules(git)).text if git else ""
+
+    def shows_ignored(self, snapshot: Snapshot) -> bool:
+        """Whether a snapshot has a file that was ignored after the snapshot was made."""
+        return snapshot.derived(_shows_ignored)
 
     def describe(self) -> RepoInfo:
         self.check_sound()
@@ -169,6 +227,12 @@ class Repository:
         )
         commit = refs[0].commit if refs else None
         return RepoInfo(self.name, self.source.location, self.remote, commit, refs)
+
+
+def _shows_ignored(snapshot: Snapshot) -> bool:
+    text = snapshot.repository.record.get("ignore_rules")
+    rules = IgnoreRules((snapshot.repository.ignore_rules() if text is None else text).encode())
+    return any(rules.wish(path) == "ignored" for path in snapshot.files)
 
 
 def _iso(seconds: float) -> str:

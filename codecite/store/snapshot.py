@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from codecite import words
+from codecite import cancellation, words
 from codecite.errors import BadInput, NotFound
 from codecite.hosts import permalink
 from codecite.ingest.parsing import CHUNK, PARSER_VERSION, Treatment, unpack_outline
@@ -226,6 +226,7 @@ class Snapshot:
         return [layout.files[i].path for i in np.unique(layout.file[self.chunks_with(term)])]
 
     def _one(self, sql: str, *values: object) -> Any:
+        cancellation.check()  # long work on a snapshot reads file after file
         rows = self.db.rows(sql, *values)
         if not rows:
             raise NotFound(f"That snapshot of {self.repo} was pruned or removed; ask again")

@@ -114,6 +114,14 @@ def reuse(db: Database, digest: str, ref: str | None) -> int | None:
     return None
 
 
+def drop_ref(db: Database, ref: str) -> None:
+    """Its snapshot stays for the answers that are reading it, until pruning clears it away."""
+    with db.transaction() as connection:
+        sql = "UPDATE snapshots SET used = ? WHERE id = (SELECT snapshot FROM refs WHERE name = ?)"
+        connection.execute(sql, (time.time(), ref))
+        connection.execute("DELETE FROM refs WHERE name = ?", (ref,))
+
+
 def _point(connection: sqlite3.Connection, ref: str | None, snapshot: int) -> None:
     now, name = time.time(), ref or ""
     connection.execute(

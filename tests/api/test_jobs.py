@@ -1,5 +1,6 @@
 import hmac
 import json
+import os
 from urllib.parse import urlencode
 
 import psutil
@@ -132,6 +133,36 @@ def test_a_signed_push_refreshes_that_branch_alone(home, forge, shop, cc, send):
         ]
         assert client.job(job)["state"] == "done"
         assert commits(client) == {None: new, "stable": old}
+
+
+def test_a_large_push_that_deletes_a_branch_is_taken_and_drops_it(home, forge, shop, cc):
+    shop.git("branch", "stable")
+    for ref in (None, "stable"):
+        cc.index(forge.push(shop), ref=ref, vectors=False)
+    shop.git("branch", "-D", "stable")
+    project = {"clone_url": forge.push(shop), "default_branch": "main"}
+    push = {"ref": "refs/heads/stable", "after": "0" * 40, "repository": project}
+    with in_thread(home, webhook_secret="hook-secret") as client:
+        [job] = github(client, push | {"commits": ["x" * 5_000_000]}).json()["jobs"]
+        assert client.job(job)["state"] == "done"
+        assert list(commits(client)) == [None]
+
+
+def test_a_job_runs_and_is_killed_without_the_calls_that_windows_lacks(
+    home, forge, shop, tmp_path, monkeypatch
+):
+    (tmp_path / "site").mkdir()
+    (tmp_path / "site/sitecustomize.py").write_text("import os\ndel os.nice, os.killpg\n")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path / "site"), prepend=os.pathsep)
+    forge.open.clear()
+    with in_thread(home, **forge.settings) as client:
+        job = client.call("/v1/repos", 202, source=forge.push(shop))["id"]
+        assert forge.asked.wait(30)
+        started = psutil.Process().children(recursive=True)
+        (runs,) = (p for p in started if "codecite.api.job_process" in p.cmdline())
+        family = [runs, *runs.children(recursive=True)]
+        client.delete(f"/v1/jobs/{job}")
+        assert not psutil.wait_procs(family, 30)[1]
 
 
 def test_webhooks_are_off_without_a_secret(team):

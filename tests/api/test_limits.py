@@ -1,7 +1,6 @@
 import pytest
 
-from codecite.api.http_errors import TooMany
-from codecite.api.limits import RateLimit
+from codecite.rate_limit import RateLimit
 from tests.api.conftest import TOKENS
 from tests.api.server import bearer, in_thread
 
@@ -9,14 +8,11 @@ from tests.api.server import bearer, in_thread
 def test_a_bucket_refills_evenly_and_says_how_long_to_wait():
     now = 0.0
     limit = RateLimit(2, lambda: now)
-    limit.take("a")
-    limit.take("a")
+    assert limit.take("a") == limit.take("a") == 0
     now = 20
-    with pytest.raises(TooMany) as caught:
-        limit.take("a")
-    assert caught.value.wait == pytest.approx(10)
+    assert limit.take("a") == pytest.approx(10)
     now = 30.1
-    limit.take("a")
+    assert limit.take("a") == 0
 
 
 def test_the_rate_is_for_each_token_and_wrong_tokens_have_one_too(team):

@@ -1,8 +1,8 @@
 import pytest
 
 from codecite import Codecite, Settings
-from codecite.lookup.fetch_limit import MOST_FETCHES
 from codecite.lookup.links import find_line_references, find_links
+from codecite.store.repository import FETCHES_PER_MINUTE
 from tests.conftest import Repo
 from tests.lookup.conftest import REMOTE, Asker, cited, pins
 
@@ -116,7 +116,7 @@ def test_links_cannot_have_the_remote_fetched_without_end(cc, hosts):
     upstream = Repo(hosts / "github.test/team/mesh", {"a.py": "old = 1\n"})
     upstream.git("clone", "-q", REMOTE, hosts.parent / "clone")
     ask = Asker(cc, hosts.parent / "clone")
-    for number in range(MOST_FETCHES):
+    for number in range(FETCHES_PER_MINUTE):
         assert "has no" in ask(f"{REMOTE}/blob/{number:040}/a.py#L1").warnings[0]
     for rest in (f"blob/{'f' * 40}/a.py#L1", "pull/7"):
         assert "Ask again shortly" in ask(f"{REMOTE}/{rest}").warnings[0]

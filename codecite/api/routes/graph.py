@@ -82,7 +82,9 @@ def cycles(body: InRepo, service: Serving, grant: Caller) -> Response:
 @router.post("/impact", response_model=Impact)
 def impact(body: OfChange, service: Serving, grant: Caller) -> Response:
     """What a change touches, and the tests to run."""
-    return Json(_graph(body, service, grant).impact(body.change, patch=body.diff, limit=body.limit))
+    graph = _graph(body, service, grant)
+    with service.changes.turn(id(body)):
+        return Json(graph.impact(body.change, patch=body.diff, limit=body.limit))
 
 
 @router.post("/drift", response_model=DriftReport)

@@ -79,15 +79,15 @@ def _refresh(service: Service, body: bytes) -> list[str]:
         push = _Push.model_validate_json(body)
     except ValidationError:
         raise BadInput("The body is not a push event") from None
-    if not push.after.strip("0"):  # The ref was deleted.
-        return []
+    deleted = not push.after.strip("0")
     short = push.ref.split("/", 2)[-1]
     refs: set[str | None] = {push.ref, short, f"origin/{short}"}
-    if push.ref == f"refs/heads/{push.project.default_branch}":
+    if push.ref == f"refs/heads/{push.project.default_branch}" and not deleted:
         refs.add(None)
     pushed = {identity(push.project.url), identity(push.project.ssh_url)} - {None}
+    # A refresh of any ref also drops those that are gone.
     return [
-        service.refresh(repo.name, state.ref, "push").id
+        service.refresh(repo.name, (repo.refs[0] if deleted else state).ref, "push").id
         for repo in service.cc.repos()
         if pushed & {identity(repo.source), identity(repo.remote or "")}
         for state in repo.refs

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from rapidfuzz import fuzz
 
+from codecite import cancellation
 from codecite.graph.facts import Use, bare
 from codecite.graph.records import Change
 from codecite.graph.tables import Tables
@@ -133,6 +134,7 @@ def _renames(removed: list[_Piece], added: list[_Piece]) -> Iterator[tuple[_Piec
     texts = {piece: piece.unnamed() for piece in (*removed, *added)}
     scored = []
     for new in added:
+        cancellation.check()
         olds = [*groups.get((new.kind, new.path), ()), *groups.get((new.kind, bare(new.name)), ())]
         for old in (
             olds

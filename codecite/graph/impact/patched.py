@@ -1,17 +1,20 @@
 """The snapshot on the other side of a patch. No file of the user's is written."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
+from codecite import cancellation
 from codecite.errors import BadInput
 from codecite.graph.impact.patches import DoesNotApply, FilePatch, apply
 from codecite.ingest.listing import Listing
-from codecite.ingest.parsing import parse_batch
+from codecite.ingest.parsing import Content, Parsed, parse_batch
 from codecite.ingest.selection import reason_by_name
+from codecite.ingest.terms import Counted
 from codecite.store import writing
 from codecite.store.snapshot import Snapshot
 from codecite.textfile import split_lines
 
+_PARSED_TOGETHER = 10  # files; a cancelled request stops between two batches
 _Edits = dict[str, list[str] | None]
 
 
@@ -39,6 +42,7 @@ def _edits(snapshot: Snapshot, patches: Sequence[FilePatch]) -> _Edits:
         return edits[path] if path in edits else _lines(snapshot, path)
 
     for patch in patches:
+        cancellation.check()
         paths = [path for path in (patch.old, patch.new) if path is not None]
         if any(part in ("", ".", "..") for path in paths for part in path.split("/")):
             raise BadInput(f"The patch names {paths[-1]!r}, which is no path in the repository")
@@ -90,8 +94,13 @@ def _edited(snapshot: Snapshot, edits: _Edits) -> Snapshot:
     db, digest = snapshot.db, f"patched-{listing.digest()}"
     with snapshot.repository.lock("words"):
         new = [listing.content(path, read(path)) for path in writing.unparsed(db, listing)]
-        writing.store_parsed(db, [parse_batch(new)] if new else [])
+        writing.store_parsed(db, _parsed(new))
         number = writing.reuse(db, digest, digest) or writing.publish(db, listing, digest, digest)
-        with db.transaction() as connection:  # no ref may lead here; pruning then clears it away
-            connection.execute("DELETE FROM refs WHERE name = ?", (digest,))
+        writing.drop_ref(db, digest)  # no ref may lead here; pruning then clears it away
     return snapshot.repository.open(number)
+
+
+def _parsed(contents: list[Content]) -> Iterator[tuple[list[Parsed], Counted]]:
+    for start in range(0, len(contents), _PARSED_TOGETHER):
+        cancellation.check()
+        yield parse_batch(contents[start : start + _PARSED_TOGETHER])

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from unidiff import PatchedFile, PatchSet, UnidiffParseError
 
+from codecite import cancellation
 from codecite.errors import BadInput
 
 _MOVE = re.compile(r"(rename|copy) (from|to) (.+)")
@@ -58,6 +59,7 @@ def apply(patch: FilePatch, lines: list[str]) -> list[str]:
     result: list[str] = []
     done = 0
     for hunk in patch.hunks:
+        cancellation.check()
         old = hunk.old
         wanted = hunk.old_line - bool(old)
         fitting = (

@@ -104,6 +104,7 @@ class _History(NamedTuple):
         if not page["kind"]:
             return self.of_name(page["commit"] or page["range"])
         kind = "merge-requests" if page["kind"] == "merge_requests" else "pull"
+        repository.count_fetch()
         head = repository.fetch_ref(f"refs/{kind}/{page['number']}/head")
         try:  # an open request has a trial merge, whose first parent is the branch it is for
             target = self.git.resolve(
