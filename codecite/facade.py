@@ -53,8 +53,8 @@ class Codecite:
     refreshed as needed, and `progress` hears of that work. With `names_only`, as on a server,
     only indexed names are taken and the current directory means nothing.
 
-    `snapshot`, `answerer`, `operations`, `inventory`, `has`, `defer_vectors` and the `check_` methods
-    serve our own front ends, and may change.
+    `snapshot`, `answerer`, `operations`, `inventory`, `has`, `defer_vectors` and the `check_`
+    methods serve our own front ends, and may change.
     """
 
     def __init__(

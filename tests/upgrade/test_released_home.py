@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from codecite import Codecite, Settings
-from codecite.api.slack import feedback
+from codecite.api import feedback
 from tests.api.server import in_thread
 from tests.llm_server import LlmServer
 from tests.slack_server import SlackServer
