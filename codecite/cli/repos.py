@@ -45,7 +45,7 @@ def repos(as_json: AsJson = False) -> None:
     with open_codecite() as codecite:
         found, damaged = codecite.inventory()
     if as_json:
-        print_json({"repos": found, "damaged": damaged})
+        print_json({"repos": found, "damaged": damaged} if damaged else {"repos": found})
         return
     for repo in found:
         say(f"{repo.name}  {repo.source}", "bold")

@@ -47,7 +47,7 @@ def test_the_others_answer_and_only_admins_hear_of_it(vault, home, name, content
 
         Codecite(Settings.load()).index(vault, vectors=False)
         assert ops.call("/v1/search", query="salary", repos=["vault"])["spans"]
-        assert ops.get("/v1/repos").json()["damaged"] == []
+        assert "damaged" not in ops.get("/v1/repos").json()
 
 
 def test_a_corrupt_index_is_rebuilt_by_name_at_the_ref_it_had(cc, home, make_repo):

@@ -31,8 +31,8 @@ class Index(RequestBody):
 @dataclass(frozen=True, slots=True)
 class RepoList:
     repos: list[RepoInfo]
-    damaged: list[DamagedRepo]
-    """For admins: the repositories that are set aside until they are indexed again."""
+    damaged: list[DamagedRepo] | None = None
+    """For admins, if there are any: those that are set aside until they are indexed again."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,12 +53,9 @@ def accepted(job: Job) -> Response:
 def repos(service: Serving, grant: Caller) -> Response:
     """The indexed repositories that the token may see."""
     sound, damaged = service.cc.inventory()
-    return Json(
-        RepoList(
-            [repo for repo in sound if grant.sees(repo.name)],
-            [repo for repo in damaged if grant.admin and grant.sees(repo.name)],
-        )
-    )
+    seen = [repo for repo in sound if grant.sees(repo.name)]
+    told = [repo for repo in damaged if grant.admin and grant.sees(repo.name)]
+    return Json(RepoList(seen, told) if told else {"repos": seen})
 
 
 @router.post("/repos", status_code=202, response_model=Job)
