@@ -108,7 +108,7 @@ def of_explanation(found: "Explanation", offset: int, *, whole: bool) -> CallToo
         page = replace(found, sections=sections, citations=cited, markdown=more)
         return asdict(page) | {"next_offset": following}
 
-    data = asdict(found) | {"next_offset": None}
+    data: Data = asdict(found) | {"next_offset": None}
     is_cut = not whole and (offset or len(json.dumps(data)) > MOST_CHARACTERS)
     data = largest_fitting(build, len(rows)) if is_cut else data
     # Numbered sources take far fewer tokens than the page's permalinks.
