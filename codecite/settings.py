@@ -92,7 +92,7 @@ class Settings(SettingsTable):
     budget: int = Field(default=24_000, ge=MIN_BUDGET, le=MAX_BUDGET)
 
     llm: str | None = None
-    """Unset means `local`, or the server at `llm_url` where that is set."""
+    """Unset means `none`, or the server at `llm_url` where that is set."""
     llm_url: str | None = None
     llm_api_key: SecretStr | None = None
     llm_window: int | None = Field(default=None, ge=512)

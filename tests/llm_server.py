@@ -25,6 +25,7 @@ class Reply:
     text: str = ""
     tools: list = field(default_factory=list)
     """Tool calls, as (name, arguments)."""
+    refusal: str = ""
     status: int = 200
     """With another status, `text` is the error's message."""
     headers: dict = field(default_factory=dict)
@@ -35,7 +36,7 @@ class Reply:
     piece: int = 7
     """Characters in each streamed piece."""
     finish: str | None = "stop"
-    """`stop`, `length`, or None to hang up in mid-reply."""
+    """`stop`, `length`, `content_filter`, or None to hang up in mid-reply."""
     gate: threading.Event | None = None
     """The reply starts only once this is set."""
 
@@ -202,6 +203,8 @@ def _openai(request, reply, pieces):
     yield choice({"role": "assistant", "content": ""})
     for piece in pieces:
         yield choice({"content": piece})
+    if reply.refusal:
+        yield choice({"refusal": reply.refusal})
     for index, (name, arguments) in enumerate(reply.tools):
         text = arguments if isinstance(arguments, str) else json.dumps(arguments)
         call = {"index": index, "id": f"call_{len(request.body['messages'])}_{index}"}

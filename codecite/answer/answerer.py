@@ -8,10 +8,9 @@ from codecite.answer.pipeline import AnswerPipeline, AnswerRequest, Depth
 from codecite.answer.prompt import source_budget
 from codecite.answer.writer import Writer
 from codecite.errors import Unavailable
-from codecite.llm import servers, weights
-from codecite.llm.models import ModelCache, is_small
+from codecite.llm.models import ModelCache, check
 from codecite.llm.session import LLMSession, finish
-from codecite.llm.spec import ModelSpec, choose
+from codecite.llm.spec import choose
 from codecite.lookup.search import Searcher
 from codecite.records import Context, Event
 from codecite.retrieval.query import Query
@@ -39,7 +38,7 @@ class Answerer:
     ) -> Iterator[Event]:
         """Bad input raises here. Once `cancel` is set, the iterator raises `Cancelled`."""
         spec = choose(llm, self._settings)
-        if spec and _may_be_capable(spec):
+        if spec and not spec.is_small:  # a small model's extract takes the whole context
             fits = source_budget(self._models.room(spec), query.text, query.history)
             query = replace(query, budget=max(MIN_BUDGET, min(query.budget, fits)))
         events = self._pipeline.answer(AnswerRequest(query, snapshots, spec, depth, cancel, given))
@@ -56,26 +55,14 @@ class Answerer:
 
     def check(self, llm: str | None = None) -> str:
         """Which model would answer. Downloads nothing, and raises with the fix."""
-        spec = choose(llm, self._settings)
-        if spec is None:
-            return "none: answers are extracts"
-        if spec.provider != "local":
-            spec, _ = servers.describe(spec, strict=True)
-            return f"{spec.name} at {spec.place}"
-        weights.require_runtime()
-        if weights.on_disk(spec.model):
-            return f"{spec.name}, on disk"
-        try:
-            return f"{spec.name}, to be downloaded on first use ({weights.offer(spec.model)[1]})"
-        except Unavailable as error:
-            raise Unavailable(f"{error}. Answers are extracts until --llm names a model") from None
+        return check(choose(llm, self._settings))
 
     def writer(
         self, snapshots: Sequence[Snapshot], llm: str | None, cancel: threading.Event | None = None
     ) -> Writer | None:
-        """None where there is no capable model. One that was chosen and does not load raises."""
+        """None where there is no capable model. One that does not load raises."""
         spec = choose(llm, self._settings)
-        if spec is None or is_small(spec.model) or not (spec.chosen or _may_be_capable(spec)):
+        if spec is None or spec.is_small:
             return None
         cancel = cancel or threading.Event()
         model = finish(LLMSession(cancel).load(self._models, spec))
@@ -86,9 +73,3 @@ def _after(first: Event, rest: Generator[Event, None, None]) -> Iterator[Event]:
     """Unlike `itertools.chain`, closing this closes `rest`, which stops the model."""
     yield first
     yield from rest
-
-
-def _may_be_capable(spec: ModelSpec) -> bool:
-    """Where it may not, the context is left whole for the extract."""
-    here = spec.provider != "local" or (weights.on_disk(spec.model) and weights.can_run())
-    return bool(here) and not is_small(spec.model)

@@ -5,17 +5,16 @@ from collections.abc import Generator, Iterator, Sequence
 from codecite import markup
 from codecite.answer.builder import AnswerBuilder, marks
 from codecite.answer.extract import Extract
-from codecite.answer.notes import note_on
+from codecite.answer.short_answer import short_answer
 from codecite.answer.validator import CitationValidator
 from codecite.errors import Unavailable
 from codecite.llm.models import LoadedModel
 from codecite.llm.session import LLMSession
 from codecite.lookup.glossary import translate
-from codecite.records import Citation, Context, Event, Finding, Step, Text
+from codecite.records import Citation, Context, Event, Finding, Span, Step, Text
 from codecite.retrieval.query import Query
 from codecite.store.snapshot import Snapshot
 
-_NOTES = 2  # definitions that a small model comments on
 _CLOSEST = 3
 
 
@@ -54,27 +53,12 @@ def extract(
     small: LoadedModel | None,
     session: LLMSession,
 ) -> Generator[Event, None, bool]:
-    """The best code, with a small model's notes. Returns whether the model added anything."""
+    """The best code, with a small model's note. Returns whether the model added anything."""
     t = builder.t
     earlier = [turn.content for turn in query.history if turn.role == "user"][-1:]
     asked = " ".join([query.text, query.hints or translate(query.text), *earlier])
     chosen = Extract(asked, context, snapshots, builder)
-    notes = {}
-    for entry in chosen.detailed[: _NOTES if small else 0]:
-        assert small is not None
-        yield Step(f"Asking {small.spec.name} about {entry.name or entry.span.path}")
-        try:
-            if note := (yield from note_on(entry.span, query.text, small, session)):
-                notes[entry] = note
-        except Unavailable as error:
-            builder.warnings.append(str(error))
-            break
-    if small and not notes:
-        builder.warnings.append(f"{small.spec.name} wrote nothing that the sources support")
-
-    if notes:
-        label = t("The code that best matches. Each note is by a very small model: check it.")
-    elif context.findings:
+    if context.findings:
         label = t("Extract: computed from the repository. No language model wrote it.")
     elif context.spans:
         label = t("Extract: the code that best matches the question. No language model wrote it.")
@@ -84,15 +68,35 @@ def extract(
     if not context.findings:
         yield from _unknown_words(context, builder)
     yield from _lists(context.findings, builder)
-    for entry in chosen.detailed:
-        yield chosen.detail(entry)
-        if entry in notes:
-            lead = t("Model's note:")
-            yield builder.paragraph(
-                f"*{lead}* {notes[entry]} {marks([builder.number(entry.span)])}"
-            )
+    yield from map(chosen.detail, chosen.detailed)
     yield from chosen.related()
-    return bool(notes)
+    if not (small and chosen.detailed):
+        return False
+    sources = [entry.span for entry in chosen.detailed]
+    return (yield from _note(query.text, sources, builder, small, session))
+
+
+def _note(
+    question: str,
+    sources: Sequence[Span],
+    builder: AnswerBuilder,
+    model: LoadedModel,
+    session: LLMSession,
+) -> Generator[Event, None, bool]:
+    """It comes last, so that the code can be read while the model writes."""
+    yield Step(f"Asking {model.spec.name}")
+    try:
+        sentences = yield from short_answer(question, sources, model, session)
+    except Unavailable as error:
+        builder.warnings.append(str(error))
+        return False
+    if not sentences:
+        builder.warnings.append(f"{model.spec.name} wrote nothing that the sources support")
+        return False
+    cited = " ".join(f"{text} {marks([builder.number(source)])}" for text, source in sentences)
+    lead = builder.t("Model's note (a small model wrote it: check it):")
+    yield builder.paragraph(f"*{lead}* {cited}")
+    return True
 
 
 def how_to_choose_a_model(builder: AnswerBuilder) -> Text:

@@ -14,7 +14,7 @@ from codecite.errors import Unavailable
 from codecite.human_language import is_chinese, is_foreign
 from codecite.i18n import Translator
 from codecite.llm.messages import Message
-from codecite.llm.models import LoadedModel, ModelCache, is_small
+from codecite.llm.models import LoadedModel, ModelCache
 from codecite.llm.session import LLMSession
 from codecite.llm.spec import ModelSpec
 from codecite.lookup.links import unlinked
@@ -64,7 +64,7 @@ class AnswerPipeline:
         # 3. Check: each sentence passes `CitationValidator` on its way into `builder`.
         model = consultation = None
         try:
-            if spec and (context.found or not is_small(spec.model)):
+            if spec and (context.found or not spec.is_small):
                 model = yield from session.load(self.models, spec)
             if model and not model.small:
                 if is_foreign(request.query.text) and not self.offers_tools(request, model):
@@ -97,7 +97,7 @@ class AnswerPipeline:
             noted = yield from endings.extract(
                 request.query, context, request.snapshots, builder, small, session
             )
-            if not (spec and spec.chosen):
+            if spec is None:
                 yield endings.how_to_choose_a_model(builder)
             status, model = ("answered", small) if noted else ("extract", None)
         builder.warnings[:0] = context.warnings

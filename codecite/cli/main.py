@@ -22,6 +22,7 @@ COMMANDS = {
     "serve": "serve",
     **dict.fromkeys(("slack", "feedback"), "slack"),
     "mcp": "mcp",
+    "setup": "setup",
     "doctor": "doctor",
 }
 

@@ -33,6 +33,8 @@ class Dialect:
     user_after_tool: bool = True
     starts_thinking: bool = False
     """Whether replies begin inside a `<think>` that the chat template opened."""
+    signed_thinking: bool = True
+    """False for one request, when an earlier message changed and the signatures no longer hold."""
     omitted: frozenset[str] = frozenset()
     """The optional fields that the server does not take."""
 
@@ -44,6 +46,8 @@ class Dialect:
         for message in request.messages:
             if message.role == "system" and not self.system_role:
                 message = replace(message, role="user")
+            if not self.signed_thinking:
+                message = replace(message, native={})
             joins = ("user",) if self.user_after_tool else ("user", "tool")
             # Many chat templates insist that the roles alternate.
             if message.role == "user" and messages and messages[-1].role in joins:
@@ -66,9 +70,12 @@ class Dialect:
             return replace(self, responses_api=True)
         if self.temperature is not None and says("temperature"):
             return replace(self, temperature=None)
+        is_missing = says("passed back|missing")
         for name in ("stream_options", "cache_control", "encrypted_content", "reasoning_content"):
-            if name not in self.omitted and says(name.replace("_", ".")):
+            if name not in self.omitted and says(name.replace("_", ".")) and not is_missing:
                 return replace(self, omitted=self.omitted | {name})
+        if self.signed_thinking and says("signature.{0,8}thinking|thinking.{0,40}modified"):
+            return replace(self, signed_thinking=False)
         if self.effort and says("effort|think|reasoning|output_config"):
             return replace(self, effort=None)
         if says(r"max_?(\w+_)?tokens|maxOutputTokens") and not says("context.(length|size|limit)"):
@@ -81,7 +88,7 @@ class Dialect:
             return replace(self, system_role=False)
         if sent.tools and not sent.may_call and says("tool.choice"):
             return replace(self, tool_choice=False)
-        if sent.tools and says(r"\btool|function.?call|thought.signature"):
+        if sent.tools and says(r"\btool|function.?call|thought.signature|passed back"):
             return replace(self, native_tools=False)
         return None
 

@@ -1,7 +1,6 @@
 """Turns a choice of model into a LlamaIndex LLM, once. Each import here costs seconds."""
 
 import asyncio
-import re
 import threading
 import time
 import weakref
@@ -17,8 +16,6 @@ from codecite.settings import Settings
 
 # Tokens, where neither the settings nor the server say. Local ones are set by speed and memory.
 _WINDOWS = {"local": 4096, "ollama": 32_768, "openai": 128_000, "anthropic": 200_000}
-_PARAMETERS = re.compile(r"(?i)(?<![\w.])(\d+(?:\.\d+)?)([mb])(?![a-z\d])")
-_FEWEST_PARAMETERS = 1e9  # below this, a model does not keep to a citation format
 _RETRY_LOAD_SECONDS = 300
 _THINKING_FACTOR = 2  # takes the default limit past the 25,000 tokens that OpenAI advises
 
@@ -80,27 +77,28 @@ class ModelCache:
             return self._loaded[spec]
 
     def _local(self, spec: ModelSpec, say: Callable[[str], None]) -> LoadedModel:
-        weights.require_runtime()
         when, cause = self._failed.get(spec, (0, ""))
         if cause and time.monotonic() - when < _RETRY_LOAD_SECONDS:
             raise Unavailable(cause)
         try:
             folder = weights.on_disk(spec.model) or weights.download(spec.model, say)
             say(f"Loading {spec.model}")
-            from codecite.llm.local import LocalLlm
+            from codecite.llm.embedded.provider import EmbeddedProvider
 
-            llm = LocalLlm(spec.model, folder)
+            provider = EmbeddedProvider(spec.model, folder, self._settings.home / "models", say)
         except Unavailable as error:
             self._failed[spec] = (time.monotonic(), str(error))
             raise
-        window = min(self._settings.llm_window or _WINDOWS["local"], llm.metadata.context_window)
-        return self._model(spec, llm, window, llm.parameters < _FEWEST_PARAMETERS)
+        window = min(self._settings.llm_window or _WINDOWS["local"], provider.runtime.window)
+        return self._model(spec, provider, window, provider.is_small)
 
     def _remote(self, spec: ModelSpec, _: Callable[[str], None]) -> LoadedModel:
         spec, stated = servers.describe(spec, strict=False)
         window = self._settings.llm_window or stated or _WINDOWS[spec.provider]
+        if spec.provider == "ollama":  # it sets memory aside for the whole window
+            window = min(self._settings.llm_window or _WINDOWS["ollama"], stated or window)
         provider = _provider(spec, window, self._settings.llm_timeout)
-        return self._model(spec, provider, window, is_small(spec.model))
+        return self._model(spec, provider, window, spec.is_small)
 
     def _model(self, spec: ModelSpec, provider: Provider, window: int, small: bool) -> LoadedModel:
         loop = asyncio.new_event_loop()
@@ -117,10 +115,16 @@ class ModelCache:
         return model
 
 
-def is_small(model: str) -> bool:
-    """Whether the name states under a billion parameters. In `7B-Instruct-1M`, 1M is a window."""
-    sizes = [float(n) * (1e6 if unit in "mM" else 1e9) for n, unit in _PARAMETERS.findall(model)]
-    return 2e7 < max(sizes, default=0) < _FEWEST_PARAMETERS
+def check(spec: ModelSpec | None) -> str:
+    """Which model would answer. Downloads nothing, and raises with the fix."""
+    if spec is None:
+        return "none: answers are extracts. `codecite setup` chooses a model"
+    if spec.provider != "local":
+        spec, _ = servers.describe(spec, strict=True)
+        return f"{spec.name} at {spec.place}"
+    if weights.on_disk(spec.model):
+        return f"{spec.name}, on disk"
+    return f"{spec.name}, to be downloaded on first use ({weights.offer(spec.model)[1]})"
 
 
 def _run(loop: asyncio.AbstractEventLoop) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from codecite.llm import text_tools
 from codecite.llm.messages import ToolSpec
 
-_OPENINGS = ("<think>", "<thinking>", "<thought>", "[THINK]")
+_OPENINGS = ("<think>", "<thinking>", "<thought>", "[THINK]", "</think>")  # or closed at once
 _CLOSING = re.compile(r"(?:</(?:think|thinking|thought)>|\[/THINK\])")
 # With no opening tag, the closing one ends a line. Elsewhere, an answer is talking about the tag.
 _BARE_CLOSING = re.compile(r"(?<![`'\"])</think>[ \t]*\n")

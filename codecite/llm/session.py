@@ -100,7 +100,8 @@ class LLMSession:
                 called_anyway = self.reply.calls and not may_call
                 self.reply.calls = self.reply.calls if may_call else ()
                 if self.reply.text.strip() or self.reply.calls:
-                    model.dialect = dialect  # only now, since a guess that failed teaches nothing
+                    # Only now, since a guess that failed teaches nothing.
+                    model.dialect = replace(dialect, signed_thinking=True)
                     return
                 if called_anyway and sent.tools:
                     dialect = replace(dialect, tool_choice=False)
@@ -215,11 +216,11 @@ def _no_text(spec: ModelSpec, reply: Completion, limit: int) -> LLMError:
     return LLMError(f"{spec.name} sent an empty reply", wait=0)
 
 
-def finish(steps: Generator[Any, None, T]) -> T:
-    """The generator's result, for a caller with no one to tell of its steps."""
+def finish(steps: Generator[Any, None, T], tell: Callable[[Any], None] = lambda _: None) -> T:
+    """Run a generator to its end, and return its result."""
     while True:
         try:
-            next(steps)
+            tell(next(steps))
         except StopIteration as stop:
             result: T = stop.value
             return result

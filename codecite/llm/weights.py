@@ -1,7 +1,6 @@
-"""Finds or downloads a local model's files, without importing torch."""
+"""Finds or downloads a local model's files."""
 
 from collections.abc import Callable
-from importlib.util import find_spec
 from pathlib import Path
 
 from codecite.errors import BadInput, Unavailable
@@ -9,19 +8,6 @@ from codecite.errors import BadInput, Unavailable
 # No pickles and no code: a model's repository is not run either.
 _LIGHT_FILES = (".json", ".txt", ".jinja", ".model")
 _PROBE_SECONDS = 10
-
-
-def can_run() -> bool:
-    return all(find_spec(name) for name in ("torch", "transformers"))
-
-
-def require_runtime() -> None:
-    if not can_run():
-        raise Unavailable(
-            "A local model needs the `local` extra: run `pip install '.[local]'` in a clone of "
-            "codecite, or `pip install 'codecite[local] @ git+URL'`. A model server needs no "
-            "extra: use --llm ollama:MODEL, or set CODECITE_LLM_URL"
-        )
 
 
 def on_disk(model: str) -> Path | None:

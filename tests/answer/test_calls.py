@@ -8,7 +8,7 @@ import pytest
 
 from codecite.errors import BadInput, Cancelled, Unavailable
 from codecite.llm.messages import tokens
-from codecite.llm.models import is_small
+from codecite.llm.spec import ModelSpec
 from codecite.records import Sources, Step, Text, Turn
 from tests.llm_server import Reply
 
@@ -219,7 +219,7 @@ def test_the_writer_can_be_cancelled(open_shop, server, spans):
 
 
 def test_small_models_are_known_by_name():
-    assert all(map(is_small, ["HuggingFaceTB/SmolLM2-135M-Instruct", "qwen2.5-coder:0.5b"]))
-    assert not any(
-        map(is_small, ["gpt-4o-mini", "Qwen2.5-7B-Instruct-1M", "glm-4-chat-1m", "x:1.5b"])
-    )
+    small = ["openai:SmolLM2-135M-Instruct", "ollama:qwen2.5-coder:0.5b", "local:x-1.7B"]
+    capable = ["openai:gpt-4o-mini", "local:Qwen2.5-7B-1M", "openai:glm-4-chat-1m", "ollama:x:1.5b"]
+    specs = [ModelSpec(*name.split(":", 1)) for name in small + capable]
+    assert [spec.name for spec in specs if spec.is_small] == small

@@ -139,16 +139,27 @@ def test_code_stays_text_in_an_extract(ask, open_shop, spans):
     assert "`[1]`" in answer.answer and "[77] shop" in answer.answer and "\x1b" not in answer.answer
 
 
-def test_a_small_model_only_adds_supported_notes_to_the_extract(ask, server):
-    plain = ask(llm="none").answer
-    answer = ask(
-        "A large order gets a discount. Also [9].", "It asks a quantum oracle.", llm="openai:x-135m"
-    )
-    note = "\n*Model's note:* A large order gets a discount. [1]\n"
-    assert answer.status == "answered" and "oracle" not in answer.answer
-    assert answer.answer.replace(note, "").partition("\n")[2] in plain
-    assert "add_tax(net, country):" not in server.requests[0].prompt
-    assert ask("Magic.", "It takes 50 off a large order.", llm="openai:x-135m").status == "extract"
+@pytest.mark.parametrize(
+    ("reply", "kept"),
+    [
+        ("A large order gets a discount [9].", "A large order gets a discount. [1]"),
+        (
+            "It adds the sales tax rate. It asks an oracle. A cart has prices.",
+            "It adds the sales tax rate. [2]",
+        ),
+        ("It takes 50 off a large order.", None),
+        ("A large order gets a `bulk_discount`.", None),
+        ("The total is computed.", None),
+        ("A large order gets a", None),
+    ],
+)
+def test_a_small_model_adds_only_what_a_source_supports(ask, server, reply, kept):
+    question = "How is the total with tax computed?"
+    plain = ask(question=question, llm="none").answer.partition("\nFor a written")[0]
+    answer = ask(reply, question=question, llm="openai:x-135m")
+    note = f"\n*Model's note (a small model wrote it: check it):* {kept}\n" if kept else ""
+    assert (answer.answer, answer.status) == (plain + note, "answered" if kept else "extract")
+    assert len(server.requests) == 1
 
 
 @pytest.mark.parametrize("question", ["Where is add_tax used?", "How is the total computed?"])

@@ -19,10 +19,10 @@ _FINISHES = {"length": "length", "content_filter": "filtered"}
 
 class OpenAIProvider:
     def __init__(self, spec: ModelSpec, window: int, timeout: float) -> None:
-        self._query = spec.query
+        self._spec = spec
         self._responses = ResponsesProvider(spec, window, timeout)
         self._llm = OpenAILike(
-            model=spec.model,
+            model="any",  # named in each request, or LlamaIndex would go by its lists of names
             api_base=spec.base,
             api_key=spec.key or "none",  # without one, the library takes OPENAI_API_KEY
             default_headers=spec.headers,
@@ -45,7 +45,8 @@ class OpenAIProvider:
             dialect.limit_name: request.max_tokens,
             "temperature": omit if dialect.temperature is None else dialect.temperature,
             "reasoning_effort": dialect.effort or omit,
-            "extra_query": self._query,
+            "extra_query": self._spec.query,
+            "model": self._spec.model,
         }
         if "stream_options" not in dialect.omitted:
             options["stream_options"] = {"include_usage": True}
