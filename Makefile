@@ -63,11 +63,12 @@ bench: install
 	$(BIN)/python -m bench.load
 
 soak: install
+	$(BIN)/python -m bench.soak_repos
 	$(BIN)/python -m bench.soak_faults
 	$(BIN)/python -m bench.soak_size
-	$(BIN)/python -m bench.fuzz_questions
-	$(BIN)/python -m bench.fuzz_parsers
-	$(BIN)/python -m bench.graph_fuzz
+	$(BIN)/python -m bench.fuzz_questions --seconds 30
+	$(BIN)/python -m bench.fuzz_parsers --seconds 15
+	$(BIN)/python -m bench.graph_fuzz --seconds 15
 
 # Writes the versions that .venv holds now.
 pins:

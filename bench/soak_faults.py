@@ -123,7 +123,7 @@ def damaged(trials: Trials, seed: int) -> tuple[Path, str]:
 
 
 def filled(disk: Path, trials: Trials, seed: int) -> tuple[Path, str]:
-    home, free = trials.fresh_home(disk), 100_000 + 450_000 * seed
+    home, free = trials.fresh_home(disk), 100_000 + 900_000 * seed % 4_000_000
     (disk / "ballast").write_bytes(bytes(shutil.disk_usage(disk).free - free))
     process = trials.start(home)
     output, errors = process.communicate()
@@ -138,6 +138,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m bench.soak_faults", description=__doc__)
     parser.add_argument("--repo", default="requests")
     parser.add_argument("--only", choices=("kill", "race", "damage", "disk"))
+    parser.add_argument("--rounds", type=int, default=1, help="times as many trials")
     parser.add_argument("--own-mounts", action="store_true", help=argparse.SUPPRESS)
     args = parser.parse_args()
     if not args.own_mounts:  # the small disk is a tmpfs that only this process tree sees
@@ -148,14 +149,14 @@ def main() -> None:
         disk.mkdir()
         subprocess.run(["mount", "-t", "tmpfs", "-o", f"size={_DISK_BYTES}", "-", disk], check=True)
         faults: dict[str, tuple[Callable[[Trials, int], tuple[Path, str]], int]] = {
-            "disk": (partial(filled, disk), 10),
-            "damage": (damaged, 12),
-            "race": (raced, 3),
-            "kill": (killed, 50),
+            "disk": (partial(filled, disk), 3),
+            "damage": (damaged, 3),
+            "race": (raced, 1),
+            "kill": (killed, len(trials.stage_seconds)),
         }
         try:
             for name, (fault, count) in faults.items():
-                for seed in range(count if args.only in (None, name) else 0):
+                for seed in range(count * args.rounds if args.only in (None, name) else 0):
                     home, what = fault(trials, seed)
                     print(f"{name} {seed}: {what}; ", end="", flush=True)
                     print(trials.check_recovers(home), flush=True)

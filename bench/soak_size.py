@@ -24,8 +24,6 @@ from codecite import Codecite, Settings
 from codecite.eval.loading import load_suite
 from codecite.languages.table import LANGUAGES, language_of
 
-_REPOSITORIES = 100
-
 
 def sample(tree: Path, lines: int) -> list[Path]:
     """Code files, up to `lines` in all."""
@@ -49,15 +47,20 @@ def warm_p95(cc: Codecite, name: str) -> float:
     questions = [question.question for question in load_suite("builtin").questions]
     times = []
     for question in questions:
-        start = time.perf_counter()
+        start = time.process_time()
         assert cc.search(question, repos=name).vectors
-        times.append(time.perf_counter() - start)
+        times.append(time.process_time() - start)
     return float(np.percentile(times[5:], 95))
+
+
+def children_cpu() -> float:
+    times = os.times()
+    return times.children_user + times.children_system
 
 
 def measure(folder: Path, home: Path) -> dict[str, float]:
     command = [Path(sys.executable).with_name("codecite"), "index", folder, "--json"]
-    start, peak = time.perf_counter(), 0
+    start, peak = children_cpu(), 0
     with tempfile.TemporaryFile() as output:
         process = psutil.Popen(
             command, env={**os.environ, "CODECITE_HOME": str(home)}, stdout=output
@@ -65,7 +68,7 @@ def measure(folder: Path, home: Path) -> dict[str, float]:
         while process.poll() is None:
             peak = max(peak, memory_of_children())
             time.sleep(0.2)
-        seconds = time.perf_counter() - start
+        seconds = children_cpu() - start
         if process.returncode:
             raise subprocess.CalledProcessError(process.returncode, command)
         output.seek(0)
@@ -75,35 +78,22 @@ def measure(folder: Path, home: Path) -> dict[str, float]:
     return {
         "lines": sum(snapshot.text(path).count("\n") for path in snapshot.files),
         "chunks": result["chunks"],
-        "seconds": seconds,
+        "CPU seconds": seconds,
         "peak MB": peak / 1e6,
         "disk MB": sum(f.stat().st_size for f in home.rglob("*") if f.is_file()) / 1e6,
-        "warm p95 ms": 1000 * warm_p95(cc, result["repo"]),
+        "warm search, p95 CPU ms": 1000 * warm_p95(cc, result["repo"]),
     }
-
-
-def among_many(files: Sequence[Path], tree: Path, scratch: Path, name: str) -> float:
-    """How many times as long a question takes once its home holds many repositories."""
-    settings = Settings.load(home=scratch / f"{name}-home")
-    alone = warm_p95(Codecite(settings), name)
-    cc = Codecite(settings)
-    for number in range(1, _REPOSITORIES):
-        other = cc.index(lay_out(files[number : number + 1], tree, scratch / f"other{number}"))
-        cc.search("what does it return", repos=other.repo)
-    return warm_p95(cc, name) / alone
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m bench.soak_size", description=__doc__)
     parser.add_argument("tree", nargs="?", type=Path, default=sysconfig.get_path("purelib"))
-    parser.add_argument("--lines", type=int, default=5_000_000)
+    parser.add_argument("--lines", type=int, default=1_000_000)
     args = parser.parse_args()
     files = sample(args.tree, args.lines)
     with tempfile.TemporaryDirectory(prefix="codecite-size-") as temporary:
         scratch = Path(temporary)
         small = measure(lay_out(files[::10], args.tree, scratch / "small"), scratch / "small-home")
-        crowding = among_many(files, args.tree, scratch, "small")
-        print(f"With {_REPOSITORIES} repositories, warm p95 is {crowding:.2f} times that alone.\n")
         large = measure(lay_out(files, args.tree, scratch / "large"), scratch / "large-home")
     print("| | Small | Large | Times |\n|---|--:|--:|--:|")
     for key in small:

@@ -1,7 +1,8 @@
 """Runs the git commands that readers' questions cause, so that no reader can swamp a server.
 
 A command has a deadline and a limit on its output, and waits its turn for one of a few slots.
-Askers who need the same command at the same time share one process.
+Askers who need the same command at the same time share one process. Secrets in the output are
+masked, since a commit that removed one still shows it.
 """
 
 import threading
@@ -10,10 +11,12 @@ from concurrent.futures import Future
 from typing import NamedTuple
 
 from codecite.ingest.git import Git, GitTimedOut
+from codecite.ingest.masking import mask_git_output
 
 SECONDS = 10
 """The default deadline, the wait for a slot included. A person waits about this long."""
 _MOST_BYTES = 8_000_000  # the messages of some 20,000 commits
+_ONLY_IDS = ("rev-parse", "rev-list", "merge-base")
 # Slots for the whole process. A scan reads the files of many commits and keeps a core busy, so
 # one runs at a time, and quick commands never queue behind it.
 _SCAN_SLOTS = threading.BoundedSemaphore(1)
@@ -68,8 +71,9 @@ class BoundedGit:
         try:
             left = deadline - time.monotonic()
             env = {"GIT_LITERAL_PATHSPECS": "0"} if scan else {}
-            return GitOutput(
-                *self._git.run_within(*args, seconds=left, size=_MOST_BYTES, stdin=stdin, env=env)
+            data, complete = self._git.run_within(
+                *args, seconds=left, size=_MOST_BYTES, stdin=stdin, env=env
             )
+            return GitOutput(data if args[0] in _ONLY_IDS else mask_git_output(data), complete)
         finally:
             slots.release()

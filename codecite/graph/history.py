@@ -185,7 +185,9 @@ class History:
             *LOG, *options, "--no-merges", self._commit, "--", *literal, scan=True
         )
         read = self._reader.parse(output.data)
-        commits = [replace(c, patch=_clipped(_hunks_with(text, c.patch))) for c in read if c.patch]
+        # Git also finds a masked secret, which could then be guessed letter by letter.
+        shown = (c for c in read if _has_lines(c.patch, text))
+        commits = [replace(c, patch=_clipped(_hunks_with(text, c.patch))) for c in shown]
         stopped = not output.complete or len(read) == 2 * limit
         more = len(commits) > limit
         return FoundCommits(tuple(commits[:limit]), more, stopped and not more)
@@ -234,6 +236,10 @@ def _remembered_renames(_: Snapshot) -> dict[tuple[str, bool], NameHistory]:
 
 def _is_under(path: str, folder: str) -> bool:
     return f"{path}/".startswith(f"{folder}/")
+
+
+def _has_lines(patch: str, text: str) -> bool:
+    return all(line.strip() in patch for line in text.split("\n"))
 
 
 def _hunks_with(text: str, patch: str) -> str:

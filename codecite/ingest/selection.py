@@ -24,8 +24,11 @@ _INSTALLED = re.compile(
 _SECRET_NAME = re.compile(
     r"\.env(?:[._-].*)?|.*\.env|\.envrc|[._]netrc|\.pypirc|\.pgpass|\.htpasswd|\.git-credentials"
     r"|id_(?:rsa|dsa|ecdsa|ed25519)|.*\.tfstate(?:\.backup)?|\.dockercfg"
-    r"|(?:credentials|secrets?)\.(?:json|ya?ml|toml)"
+    r"|(?:[\w-]+\.)*(?:credentials|secrets?)(?:\.[\w-]+)*\.(?:json|ya?ml|toml|tfvars)"
+    r"|(?:.*\.)?kubeconfig(?:\.ya?ml)?|client_secrets?(?:_.*)?\.json"
+    r"|(?:terraform|.*\.auto)\.tfvars(?:\.json)?"
 )
+_SECRET_PATH = re.compile(r"(?:^|/)(?:\.docker/config\.json|\.kube/config|\.aws/credentials)$")
 # Paths that only look like a secret's: a sample `.env`, a Helm template, a page's translations.
 _NO_SECRET = re.compile(
     r"(?:^|[/._-])(?:examples?|samples?|templates?|tmpl|tpl|dist|defaults|schema)(?:[._-][^/]*)?$"
@@ -117,7 +120,8 @@ def generated_sites(paths: Iterable[str]) -> set[str]:
 
 def reason_by_name(path: str) -> str | None:
     name = path.rpartition("/")[2].lower()
-    if _SECRET_NAME.fullmatch(name) and not _NO_SECRET.search(path.lower()):
+    is_secret = _SECRET_NAME.fullmatch(name) or _SECRET_PATH.search(path)
+    if is_secret and not _NO_SECRET.search(path.lower()):
         return f"{SECRET}: a file of this name usually holds credentials"
     if name in _LOCK_FILES or name.endswith(_GENERATED_SUFFIXES):
         return GENERATED

@@ -18,6 +18,7 @@ from codecite.ingest.parsing import CHUNK, PARSER_VERSION, Treatment, unpack_out
 from codecite.ingest.terms import DEFINES
 from codecite.records import Skipped, Span, Symbol
 from codecite.store import postings
+from codecite.store.masked_texts import mask_new_texts
 from codecite.textfile import split_lines
 
 if TYPE_CHECKING:
@@ -59,6 +60,7 @@ class Snapshot:
         self.repo = repository.name
         sql = "SELECT commit_id, details, file_ids FROM snapshots WHERE id = ?"
         commit, packed, file_ids = self._one(sql, snapshot_id)
+        mask_new_texts(self.db)
         details = json.loads(zlib.decompress(packed))
         self.commit: str | None = commit
         self.edited = frozenset[str](details["edited"])

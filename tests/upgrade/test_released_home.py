@@ -1,6 +1,7 @@
 """A home that release 0.1.0 wrote opens whole. `write_home.py` made the archive."""
 
 import json
+import shutil
 import tarfile
 from pathlib import Path
 
@@ -49,6 +50,14 @@ def test_its_index_answers_with_vectors_and_graph_and_takes_a_refresh(recorded, 
     assert cc.index("shop").files == 6
     context = cc.search("add_tax", repos="shop")
     assert (context.spans[0].symbol, context.vectors) == ("add_tax", True)
+
+
+def test_it_shows_no_secret_and_no_ignored_file_even_without_its_sources(recorded, tmp_path):
+    shutil.rmtree(tmp_path / "shop")
+    cc = Codecite(Settings.load(), names_only=True)
+    assert 'key="REDACTED"' in cc.read("shop/payments.py", repo="shop").text
+    assert "ghp_" not in str(cc.snapshot("shop").symbols("shop/payments.py"))
+    assert "salaries.md" not in cc.snapshot("notes", "main~1").files
 
 
 def test_its_answers_reports_jobs_and_slack_threads_are_whole(recorded, home, monkeypatch):

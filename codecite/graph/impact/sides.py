@@ -10,6 +10,7 @@ from codecite.errors import BadInput, NotFound
 from codecite.graph.impact.patched import patch_sides
 from codecite.graph.impact.patches import DoesNotApply, read_patch
 from codecite.ingest.git import Git
+from codecite.ingest.masking import mask
 from codecite.store.snapshot import Snapshot
 
 At = Callable[[str | None], Snapshot]
@@ -47,7 +48,8 @@ def sides_of(snapshot: Snapshot, at: At, change: str | None, patch: str | None) 
 
 
 def _of_patch(snapshot: Snapshot, at: At, text: str) -> Sides:
-    patches, git = read_patch(text), snapshot.repository.git
+    # The snapshot's lines are masked, so only a masked patch fits them.
+    patches, git = read_patch(mask(text)), snapshot.repository.git
     try:
         return Sides(*patch_sides(snapshot, patches))
     except DoesNotApply:
