@@ -23,7 +23,7 @@ class GitRef:
 
 
 def branches_and_tags(snapshot: Snapshot) -> list[GitRef]:
-    """The newest first. A plain folder has none."""
+    """The main branch, then the newest first. A plain folder has none."""
     git = snapshot.repository.git
     options = ("--sort=-creatordate", f"--count={_MOST_REFS}", f"--format={_FORMAT}")
     found: dict[str, GitRef] = {}
@@ -32,4 +32,4 @@ def branches_and_tags(snapshot: Snapshot) -> list[GitRef]:
         for prefix, kind in _PREFIXES.items():
             if full_name.startswith(prefix) and (name := full_name.removeprefix(prefix)) != "HEAD":
                 found.setdefault(name, GitRef(name, kind, commit))
-    return list(found.values())
+    return sorted(found.values(), key=lambda ref: ref.name not in ("main", "master"))

@@ -1,10 +1,13 @@
 """One server for the tests that change nothing: two repositories, three tokens and an LLM."""
 
+import shutil
 from types import SimpleNamespace
 
 import pytest
+from playwright.sync_api import sync_playwright
 
 from codecite import Codecite, Settings
+from tests.api.browser import sign_in
 from tests.api.forge import Forge
 from tests.api.server import Client, in_thread
 from tests.api.shops import SHOP, index_shop, index_vault
@@ -71,3 +74,33 @@ def forge(tmp_path, monkeypatch):
 @pytest.fixture
 def shop(make_repo):
     return make_repo(SHOP, "shop")
+
+
+@pytest.fixture(scope="module")  # No wider: while it is open, Playwright holds the event loop.
+def browser():
+    with sync_playwright() as playwright:
+        program = shutil.which("chromium") or shutil.which("chromium-browser")
+        yield playwright.chromium.launch(executable_path=program)
+
+
+@pytest.fixture
+def visit(browser):
+    """Opens the page in a new browser. A script error, or a request elsewhere, fails the test."""
+    faults = []
+
+    def open_page(client, path="/", token=None, **options):
+        context = browser.new_context(permissions=["clipboard-read", "clipboard-write"], **options)
+        page = context.new_page()
+        page.set_default_timeout(60_000)
+        page.on("pageerror", faults.append)
+        page.on("console", lambda note: "Security Policy" in note.text and faults.append(note.text))
+        page.on("request", lambda sent: sent.url.startswith(client.url) or faults.append(sent.url))
+        page.goto(client.url + path)
+        if token:
+            sign_in(page, token)
+        return page
+
+    yield open_page
+    for context in browser.contexts:
+        context.close()
+    assert faults == []

@@ -2,66 +2,19 @@
 
 import asyncio
 import re
-import shutil
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import httpx2
-import pytest
 from mcp import Client as McpClient
 from mcp.client.streamable_http import streamable_http_client
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
+from tests.api.browser import PHONE, QUESTION, ask, marked, pick_ref, sign_in
 from tests.api.conftest import cite_rounding
 from tests.api.server import bearer, in_thread
 from tests.llm_server import Reply
 from tests.slack_server import SlackServer
-
-QUESTION = "How is a price rounded?"
-expect.set_options(timeout=60_000)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as playwright:
-        program = shutil.which("chromium") or shutil.which("chromium-browser")
-        yield playwright.chromium.launch(executable_path=program)
-
-
-@pytest.fixture
-def visit(browser):
-    faults = []
-
-    def open_page(client, path="/", token=None, **options):
-        page = browser.new_page(permissions=["clipboard-read", "clipboard-write"], **options)
-        page.set_default_timeout(60_000)
-        page.on("pageerror", faults.append)
-        page.on("console", lambda note: "Security Policy" in note.text and faults.append(note.text))
-        page.on("request", lambda sent: sent.url.startswith(client.url) or faults.append(sent.url))
-        page.goto(client.url + path)
-        if token:
-            sign_in(page, token)
-        return page
-
-    yield open_page
-    for context in browser.contexts:
-        context.close()
-    assert faults == []
-
-
-def sign_in(page, token):
-    page.get_by_label("Token", exact=True).fill(token)
-    page.keyboard.press("Enter")
-
-
-def ask(page, question=QUESTION):
-    page.get_by_label("Question").fill(question)
-    page.keyboard.press("Enter")
-
-
-def marked(page):
-    expect(page.locator("#viewer .marked").first).to_be_in_viewport()
-    return "".join(page.locator("#viewer .marked").all_text_contents())
 
 
 def test_by_keyboard_ask_read_the_citation_and_follow_up(team, visit):
@@ -75,7 +28,7 @@ def test_by_keyboard_ask_read_the_citation_and_follow_up(team, visit):
     expect(page.locator(".read")).to_contain_text("shop/price.py")  # before the model speaks
     gate.set()
     expect(page.locator(".badge")).to_have_text("Citations checked")
-    for _ in range(4):  # Share, Copy, the list of citations, the one in the text
+    for _ in range(6):  # Share, Copy, two votes, the list of citations, the one in the text
         page.keyboard.press("Shift+Tab")
     expect(page.locator("button.cite")).to_be_focused()
     page.keyboard.press("Enter")
@@ -91,14 +44,16 @@ def test_by_keyboard_ask_read_the_citation_and_follow_up(team, visit):
 def test_a_shared_link_shows_the_answer_to_those_who_may_see_it(team, visit):
     page = visit(team.ops, token="ops-secret")
     page.locator("#picker summary").click()
-    page.get_by_role("button", name="vault").click()
+    page.get_by_role("button", name="vault", exact=True).click()
     team.llm.queue("Salaries go in steps [1].")
     ask(page, "How is a salary rounded?")
     page.get_by_role("button", name="Share").click()
     expect(page.locator("#toast")).to_contain_text("Copied")
     path = page.evaluate("navigator.clipboard.readText()").removeprefix(team.ops.url)
     expect(visit(team.ops, path, "ops-secret").locator(".prose")).to_contain_text("in steps")
-    expect(visit(team.ops, path, "clerk-secret").locator("main")).to_contain_text("No such answer")
+    expect(visit(team.ops, path, "clerk-secret").locator("main")).to_contain_text(
+        "No such conversation"
+    )
 
 
 def test_stop_ends_the_llm_call_and_does_not_look_like_an_answer(team, visit):
@@ -142,7 +97,7 @@ def test_markdown_is_drawn_and_markup_stays_text(team, visit):
     assert {text: rendered(page, text) for text in cases} == cases
     assert "<td><code>a|b</code></td><td>c</td>" in rendered(page, "|x|y|\n|-|-|\n|`a\\|b`|c|")
     assert "<cite>" not in rendered(page, "````\n```\n[1]\n```\nstill open [1]")
-    assert 'data-line="10">  b' in rendered(page, "```\n 9  a\n10    b\n    ...\n```")
+    assert 'data-line="10"></span>  b' in rendered(page, "```\n 9  a\n10    b\n    ...\n```")
     assert rendered(page, "> " * 5000 + "deep").count("<blockquote>") <= 20
 
 
@@ -202,7 +157,7 @@ def test_add_a_repository_watch_it_and_ask_at_a_ref(home, forge, shop, visit):
         forge.open.set()
         expect(page.locator(".job")).to_contain_text("4 files")
         page.get_by_role("link", name="default ref").click()
-        page.get_by_label("Branch, tag or commit").fill("v1")
+        pick_ref(page, "v1")
         ask(page)
         expect(page.locator(".prose")).to_contain_text("round(amount, 2)")
 
@@ -219,14 +174,13 @@ def test_the_report_is_written_and_its_links_open_the_lines(team, visit):
 
 
 def test_a_phone_in_the_dark(team, visit):
-    phone = {"viewport": {"width": 360, "height": 700}, "is_mobile": True, "has_touch": True}
-    page = visit(team.ops, token="clerk-secret", color_scheme="dark", **phone)
+    page = visit(team.ops, token="clerk-secret", color_scheme="dark", **PHONE)
     expect(page.locator("body")).to_have_css("background-color", "rgb(21, 24, 26)")
     ask(page)
     page.locator("button.cite").tap()
     assert marked(page) and page.locator("#viewer").bounding_box()["width"] == 360
     page.get_by_label("Close the source").tap()
-    for view in ("Search", "Repositories", "API"):
+    for view in ("History", "Code", "Search", "Repositories", "API"):
         page.get_by_role("link", name=view, exact=True).tap()
         expect(page).to_have_title(f"{view} · codecite")
         wide = "[...document.querySelectorAll('html, .scroll')].map(node => node.scrollWidth)"

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from codecite.api.render.highlight import highlight
-from codecite.api.render.markdown import render
+from codecite.api.render.markdown import StreamRenderer, render
 from codecite.report.flowchart import Flowchart
 
 
@@ -59,3 +59,15 @@ def test_a_file_is_highlighted_by_its_path():
 def test_highlighting_never_changes_the_text(text, language):
     shown = ["".join(piece for _, piece in line) for line in highlight(text, language)]
     assert shown == text.split("\n")
+
+
+@settings(max_examples=40, derandomize=True, deadline=None)
+@given(
+    st.lists(st.sampled_from(["a [1]", "\n", "\n\n", "2", ". b", "- c", "```", "|x|\n|-|", "# d"]))
+)
+def test_a_text_rendered_in_pieces_is_the_same_as_whole(pieces):
+    renderer, blocks = StreamRenderer(), []
+    for piece in pieces * 3:
+        start, changed = renderer.add(piece)
+        blocks[start:] = changed
+    assert blocks == render("".join(pieces * 3))

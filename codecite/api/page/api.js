@@ -1,12 +1,18 @@
 // Calls to the server. Paths are relative, so the page also works below a proxy's prefix.
 
 const TOKEN = "codecite.token";
+const BROWSER = "codecite.browser"; // Tells apart the people who share one token.
+const FOR_SCRIPTS = /\. (GET \/v1|Add one with POST \/v1).*/; // A closing hint that names a route.
 let signingIn = null;
+
+if (!localStorage.getItem(BROWSER)) localStorage.setItem(BROWSER, crypto.getRandomValues(new Uint32Array(4)).join("-"));
+// Another tab signed out, or in as someone else.
+addEventListener("storage", ({ key }) => [TOKEN, null].includes(key) && location.reload());
 
 function signIn(cause) {
   const dialog = document.getElementById("sign-in");
   const problem = dialog.querySelector(".problem");
-  problem.hidden = !localStorage.getItem(TOKEN);
+  problem.hidden = !hasToken();
   problem.textContent = cause;
   dialog.showModal();
   return new Promise((resolve) => {
@@ -27,16 +33,23 @@ export function signOut() {
   location.reload();
 }
 
+export const hasToken = () => Boolean(localStorage.getItem(TOKEN));
+
+/** One request with the user's token, and its response whatever the status. `body` is text. */
+export function request(method, path, body, signal) {
+  const headers = { "Content-Type": "application/json", "X-Codecite-Browser": localStorage.getItem(BROWSER) };
+  if (hasToken()) headers.Authorization = `Bearer ${localStorage.getItem(TOKEN)}`;
+  return fetch(path, { method, headers, body, signal }).catch(() => {
+    throw new Error("The server cannot be reached.");
+  });
+}
+
 async function send(method, path, body, signal) {
   for (;;) {
-    const token = localStorage.getItem(TOKEN);
-    const headers = { "Content-Type": "application/json", ...(token && { Authorization: `Bearer ${token}` }) };
-    const response = await fetch(path, { method, headers, body: JSON.stringify(body), signal }).catch(() => {
-      throw new Error("The server cannot be reached.");
-    });
+    const response = await request(method, path, JSON.stringify(body), signal);
     if (response.ok) return response;
     const failure = await response.json().catch(() => ({}));
-    const message = failure.error?.message ?? `The server answered with status ${response.status}.`;
+    const message = failure.error?.message.replace(FOR_SCRIPTS, "") ?? `The server answered with status ${response.status}.`;
     if (response.status !== 401) throw Object.assign(new Error(message), { status: response.status });
     await (signingIn ??= signIn(message));
   }

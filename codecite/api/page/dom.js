@@ -23,10 +23,6 @@ export function h(spec, attributes, ...children) {
   return fill(node, attributes, children);
 }
 
-export function svg(tag, attributes, ...children) {
-  return fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
-}
-
 export const button = (label, onclick, style = "quiet") => h(`button.${style}`, { type: "button", onclick }, label);
 export const withCode = (text) => text.split(/`([^`]+)`/).map((piece, index) => (index % 2 ? h("code", null, piece) : piece));
 export const problem = (error) => h("p.problem", { role: "alert" }, withCode(error.message));
@@ -48,11 +44,27 @@ export function field(name, label, value, more) {
   return h("input", { name, value, "aria-label": label, placeholder: label, ...plain, ...more });
 }
 
-/** Show a waiting line in `node`, then what `load` gives or why it failed. */
-export async function loading(node, text, load) {
-  put(node, busy(text));
-  put(node, await load().catch(problem));
+const pending = new Set();
+
+/** Show a waiting line in `node`, then what `load` gives or why it failed. Returns `node`. */
+export function loading(node, text, load) {
+  const done = load().catch(problem).then((content) => put(node, content) && pending.delete(done));
+  pending.add(done);
+  return put(node, busy(text));
 }
+
+/** Resolves once all that is `loading` has arrived. */
+export const loaded = () => Promise.all(pending);
+
+/** Such as "5 minutes ago", with the exact time as its tooltip. */
+export function ago(timestamp) {
+  const date = new Date(timestamp), minutes = Math.round((Date.now() - date) / 60_000);
+  const [amount, unit] = minutes < 60 ? [minutes, "minute"] : minutes < 1440 ? [minutes / 60, "hour"] : [minutes / 1440, "day"];
+  return h("time", { datetime: timestamp, title: date.toLocaleString() }, minutes < 1 ? "just now" : `${count(Math.round(amount), unit)} ago`);
+}
+
+/** A line to run in a terminal. */
+export const command = (text) => h("div.command", null, h("code", null, text), button("Copy", () => copy(text, "Copied the command")));
 
 /** On a phone, the focus would raise the keyboard over what there is to read. */
 export const focusUnlessTouch = (node) => (matchMedia("(hover: hover)").matches ? node?.focus() : node?.blur());

@@ -1,7 +1,7 @@
 // A job's progress, as the repositories and the report show it.
 
 import { remove } from "./api.js";
-import { button, count, h, notes, problem, toast } from "./dom.js";
+import { ago, button, count, h, notes, problem, toast } from "./dom.js";
 import { scope } from "./scope.js";
 
 const STAGES = {
@@ -28,22 +28,25 @@ export async function whileShown(node, step) {
   }
 }
 
-function jobCard(job) {
+function jobCard(job, resume) {
   const { stage, done, total } = job.progress ?? {};
   const cancel = () => remove(`v1/jobs/${job.id}`).catch((error) => toast(error.message));
   const doing = job.state === "queued" ? "Queued" : STAGES[stage] ?? "Starting";
   const indexed = job.kind === "index" && job.result;
-  return h("section.card.padded.job", null,
+  return h("section.job", null,
     h("div.actions", null,
-      h("strong", null, job.repo ?? job.task.source), job.task.ref && h("code", null, job.task.ref),
-      h("span.faint", null, job.cause === "request" ? job.kind : `refresh on ${job.cause}`),
       h(`span.badge.${job.state}`, null, job.state),
+      h("span", null, job.kind === "report" ? "Report on " : "Index ", job.repo ?? job.task.source), job.task.ref && h("code", null, job.task.ref),
+      h("span.faint", null, job.cause !== "request" && `on ${job.cause}, `, ago(job.created_at)),
       unfinished(job) && scope.rights.admin && button("Cancel", cancel)),
     unfinished(job) && [
       h("progress", { max: total || null, value: total ? done : null, "aria-label": doing }),
       h("p.faint", null, doing, total > 0 && ` · ${done.toLocaleString("en")} of ${total.toLocaleString("en")}`),
     ],
     job.error && problem(job.error),
+    job.kind === "index" && job.state === "cancelled" && h("p.faint", null, "The index is not complete. What was done is kept, and indexing again goes on from there."),
+    job.kind === "index" && ["cancelled", "failed"].includes(job.state) && resume && scope.rights.admin &&
+      button(job.state === "failed" ? "Try again" : "Resume", () => resume(job), "plain"),
     indexed && [
       h("p.faint", null, `${count(indexed.files, "file")}, ${count(indexed.chunks, "chunk")}`),
       notes(indexed.warnings),
@@ -54,11 +57,11 @@ function jobCard(job) {
 }
 
 /** Draw `jobs` in `node`, keeping the cards that did not change and the focus on one that did. */
-export function drawJobs(node, jobs) {
+export function drawJobs(node, jobs, resume) {
   jobs.forEach((job, index) => {
-    const old = node.children[index], key = JSON.stringify(job);
+    const old = node.children[index], key = JSON.stringify(job) + ago(job.created_at).textContent;
     if (old?.key === key) return;
-    const card = Object.assign(jobCard(job), { key }), focused = old?.contains(document.activeElement);
+    const card = Object.assign(jobCard(job, resume), { key }), focused = old?.contains(document.activeElement);
     if (old) old.replaceWith(card);
     else node.append(card);
     if (focused) card.querySelector("button")?.focus();

@@ -1,75 +1,125 @@
-// The address after `#` chooses the view, so every view can be linked to and gone back to.
+// The router: shows what the address names, and on Back and Forward puts the scroll where it was.
 
+import { go, hashOf, where } from "./address.js";
 import { signOut } from "./api.js";
 import { askView } from "./ask.js";
-import { focusUnlessTouch, h, problem, put } from "./dom.js";
+import { focusUnlessTouch, h, loaded, problem, put } from "./dom.js";
+import { codeView } from "./files.js";
+import { historyView } from "./history.js";
 import { referenceView } from "./reference.js";
 import { reportView } from "./report.js";
 import { reposView } from "./repos.js";
 import { choose, link, loadRepos, scope } from "./scope.js";
 import { searchView } from "./search.js";
+import "./theme.js";
 import { usagesView } from "./usages.js";
-import { closeViewer } from "./viewer.js";
+import { closeViewer, showFile, viewerPosition } from "./viewer.js";
 
-const VIEWS = { ask: askView, answers: askView, search: searchView, usages: usagesView, report: reportView, repos: reposView, api: referenceView };
-const THEME = "codecite.theme";
+/** A view takes the address's query and id, and gives its nodes or a promise of them. */
+const VIEWS = {
+  ask: askView, conversations: askView, answers: askView, history: historyView, code: codeView,
+  search: searchView, usages: usagesView, report: reportView, repos: reposView, api: referenceView,
+};
+const SCOPED = ["search", "usages", "code", "report"];
+const CACHED = ["search", "usages", "code"]; // Back finds them as they were left, with lists unfolded.
+const MOST_CACHED = 20;
 const main = document.getElementById("view");
-const firstField = () => main.querySelector("textarea, .query input");
-let latest = 0;
-
-function where() {
-  const [, name, id, query] = /^#\/(\w+)(?:\/([^?]*))?(?:\?(.*))?$/.exec(location.hash) ?? [];
-  const fallback = location.pathname.endsWith("/docs") ? "api" : "ask";
-  return { name: Object.hasOwn(VIEWS, name) ? name : fallback, id, query: new URLSearchParams(query) };
-}
+const firstField = () => main.querySelector(".composer textarea, .query input");
+const cache = new Map();
+let latest = 0, shownView = null, shownStep = null;
 
 async function route() {
   const turn = ++latest;
-  let { name, id, query } = where();
-  let content;
-  try {
-    if (name !== "api") {
-      const named = query.getAll("repo");
-      const missing = () => named.find((repo) => !scope.indexed.some((known) => known.name === repo));
-      if (!scope.indexed.length || missing()) await loadRepos();
-      if (missing()) throw new Error(`This link is about ${missing()}, which is not indexed or which your token may not see.`);
-      if (named.length) choose(named, query.get("ref"));
-      if (!scope.indexed.length) name = "repos";
-      document.getElementById("sign-out").hidden = !scope.rights.name;
-    }
-    content = await VIEWS[name](query, id);
-  } catch (error) {
-    content = h("div.scroll", null, h("div.column", null, problem(error)));
+  savePosition();
+  shownStep = null;
+  const step = history.state?.step ?? String(Math.random());
+  const saved = JSON.parse(sessionStorage.getItem(step));
+  history.replaceState({ ...history.state, step }, "");
+
+  const place = withScope(where()), view = hashOf({ ...place, file: null });
+  if (view !== shownView) {
+    const { name, content } = await build(place, view, saved).catch((error) =>
+      ({ name: place.name, content: h("div.scroll", null, h("div.column", null, problem(error))) }));
+    if (turn !== latest) return;
+    shownView = view;
+    if (main.firstChild !== [content].flat()[0]) put(main, content);
+    markTab(VIEWS[name] === askView ? "ask" : name);
+    if (!place.file && !document.activeElement.closest(".scope")) focusUnlessTouch(firstField());
   }
-  if (turn !== latest) return;
-  if (name === "repos" || name === "api") closeViewer();
-  if (main.firstChild !== content[0]) put(main, content);
+  const opening = showFile(place.file, saved?.viewer);
+  if (saved) await loaded();
+  if (turn === latest && saved) main.querySelector(".scroll")?.scrollTo(0, saved.top);
+  await opening;
+  if (turn === latest) shownStep = step;
+}
+
+/** Write the scope into an address that depends on it, so that a copy of it shows others the same. */
+function withScope(place) {
+  const { name, query, file } = place;
+  if (!SCOPED.includes(name) || query.has("repo") || !scope.indexed.length) return place;
+  const [repos, ref] = file?.in && !scope.repos.includes(file.in) ? [[file.in], file.at] : [scope.repos, scope.ref];
+  history.replaceState(history.state, "", hashOf({ ...where(link(name, Object.fromEntries(query), repos, ref)), file }));
+  return where();
+}
+
+async function build({ name, id, query }, view, isRevisit) {
+  if (!Object.hasOwn(VIEWS, name)) name = "ask";
+  if (name !== "api") {
+    await loadRepos();
+    document.getElementById("sign-out").hidden = !scope.rights.name;
+    const named = query.getAll("repo"), missing = named.find((repo) => !scope.has(repo));
+    if (missing) throw new Error(`This link is about ${missing}, which is not indexed or which your token may not see.`);
+    if (named.length) choose(named, query.get("ref"));
+    if (!scope.indexed.length) name = "repos";
+  }
+  if (!CACHED.includes(name)) return { name, content: await VIEWS[name](query, id) };
+  const key = view + link(name), content = (isRevisit && cache.get(key)) || await VIEWS[name](query, id);
+  cache.set(key, content);
+  if (cache.size > MOST_CACHED) cache.delete(cache.keys().next().value);
+  return { name, content };
+}
+
+function savePosition() {
+  const position = { top: main.querySelector(".scroll")?.scrollTop ?? 0, viewer: viewerPosition() };
+  if (shownStep) sessionStorage.setItem(shownStep, JSON.stringify(position));
+}
+
+function markTab(name) {
+  main.dataset.view = name;
   for (const tab of document.querySelectorAll(".bar nav a")) {
-    tab.ariaCurrent = tab.hash === `#/${name === "answers" ? "ask" : name}` ? "page" : null;
+    tab.ariaCurrent = tab.dataset.view === name ? "page" : null;
     if (tab.ariaCurrent) document.title = `${tab.textContent} · codecite`;
   }
-  if (!document.activeElement.closest(".scope")) focusUnlessTouch(firstField());
 }
 
 scope.addEventListener("change", () => {
-  const { name, query } = where();
-  for (const key of ["repo", "ref", "page", "draft"]) query.delete(key);
-  history.replaceState(null, "", link(name === "answers" ? "ask" : name, Object.fromEntries(query)));
+  const { name, id, query, file } = where();
+  for (const key of ["repo", "ref", "page", "of", "of_ref"]) query.delete(key);
+  // A conversation keeps its one address. In the code browser, the open file follows the ref.
+  const follows = name === "code" && scope.repos.includes(file?.in);
+  shownView = null;
+  go(hashOf({
+    name, id, query: id ? query : where(link(name, Object.fromEntries(query))).query,
+    file: follows ? { file: file.file, in: file.in, at: scope.ref } : id && file,
+  }));
+});
+scope.addEventListener("removed", () => {
+  cache.clear();
+  if (!shownStep || main.dataset.view === "repos") return; // Those are being drawn anyway.
+  shownView = null;
   route();
 });
-addEventListener("hashchange", route);
+addEventListener("focus", () => scope.rights && loadRepos().catch(() => {})); // The next request reports a failure.
+addEventListener("popstate", route);
+addEventListener("pagehide", savePosition);
 addEventListener("keydown", (event) => {
   if (event.key === "Escape") closeViewer();
-  if (event.key === "/" && !event.target.matches("input, textarea") && !event.ctrlKey && !event.metaKey) {
-    event.preventDefault();
-    firstField()?.focus();
-  }
+  if (event.target.matches("input, textarea, select") || event.ctrlKey || event.metaKey || event.altKey) return;
+  const wantsFinder = event.key === "t";
+  if (!wantsFinder && event.key !== "/") return;
+  event.preventDefault();
+  if (wantsFinder && (main.dataset.view !== "code" || main.inert)) go(link("code"));
+  else firstField()?.focus();
 });
 document.getElementById("sign-out").addEventListener("click", signOut);
-document.getElementById("theme").addEventListener("click", () => {
-  const { style } = document.documentElement;
-  const dark = style.colorScheme ? style.colorScheme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
-  localStorage.setItem(THEME, (style.colorScheme = dark ? "light" : "dark"));
-});
-document.documentElement.style.colorScheme = localStorage.getItem(THEME) ?? "";
 route();

@@ -38,8 +38,8 @@ function fenced({ lines, numbers, diagram }) {
     codeBlock(lines.map((tokens, index) => codeLine(tokens, numbers?.[index]))),
     button("Copy code", () => copy(source, "Copied the code"), "quiet.copy"));
   if (!diagram) return code;
-  if (diagram.problem) return h("div", null, code, notes([`This diagram cannot be drawn: ${diagram.problem}`]));
-  const image = h("img", { src: diagram.image, alt: "A diagram. Its source follows." });
+  if (diagram.problem) return h("div.undrawn", null, code, notes([`This diagram cannot be drawn: ${diagram.problem}`]));
+  const image = h("img", { src: diagram.image, width: diagram.width, height: diagram.height, alt: "A diagram. Its source follows." });
   image.style.width = `clamp(${diagram.width * SMALLEST_SCALE}px, 100%, ${diagram.width}px)`;
   return h("figure.diagram", null,
     h("div", { tabindex: 0 }, image), h("details", null, h("summary.faint", null, "Mermaid source"), code));

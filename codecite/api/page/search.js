@@ -1,14 +1,14 @@
 // Search: the code that a question would be answered from, with no model.
 
 import { post } from "./api.js";
+import { codeBlock, codeLine, highlight, textOf } from "./code.js";
 import { count, field, form, h, loading, notes } from "./dom.js";
-import { codeBlock, codeLine, tokenLines } from "./highlight.js";
 import { markdownEach } from "./markdown.js";
 import { link, scope } from "./scope.js";
 import { address, opens } from "./viewer.js";
 
-const PREVIEW = 8;
-const ASKING = /^(does|from|that|this|what|when|where|which|with)$/;
+const PREVIEW = 8; // Lines.
+const STOP_WORDS = /^(does|from|that|this|what|when|where|which|with)$/;
 
 export function searchView(query) {
   const [q, path] = [query.get("q"), query.get("path")];
@@ -28,6 +28,7 @@ async function search(query, path) {
   const place = (span) => opens("button.place", span, ref,
     h("code", null, (repos.length > 1 ? `${span.repo}:` : "") + address(span)), h("span.faint", null, span.symbol));
   const near = found.near.map((q) => h("a.plain", { href: link("search", { q, path }) }, q));
+  const highlighted = await highlight(found.spans.map(({ text, path: language }) => ({ text, language })));
   const finding = async ({ title, facts }) => {
     const [heading, ...texts] = await markdownEach([`### ${title}`, ...facts.map((fact) => fact.text)]);
     return h("section.card.prose.padded", null, heading, facts.map((fact, index) => [texts[index], fact.spans.map(place)]));
@@ -38,22 +39,21 @@ async function search(query, path) {
     near.length > 0 && h("p.actions", null, "Similar names:", near),
     await Promise.all(found.findings.map(finding)),
     h("p.faint", { role: "status" }, count(found.spans.length, "result")),
-    found.spans.map((span) => h("section.card", null, place(span), preview(span, query))),
+    found.spans.map((span, index) => h("section.card", null, place(span), preview(span, highlighted[index], query))),
   ];
 }
 
 /** The run of lines that holds most of the query's words, with those words marked. */
-function preview(span, query) {
+function preview(span, lines, query) {
   const words = query.toLowerCase().match(/[\p{L}\p{N}_]{4,}/gu) ?? [];
-  const stems = words.filter((word) => !ASKING.test(word)).map((word) => word.replace(/(?<=.{4})(ing|ed|es|s)$/, ""));
-  const lines = tokenLines(span.text, "").map((pairs) => pairs[0]?.[1] ?? "");
-  const worth = (start) => {
-    const text = lines.slice(start, start + PREVIEW).join("\n").toLowerCase();
+  const stems = words.filter((word) => !STOP_WORDS.test(word)).map((word) => word.replace(/(?<=.{4})(ing|ed|es|s)$/, ""));
+  const score = (start) => {
+    const text = lines.slice(start, start + PREVIEW).map(textOf).join("\n").toLowerCase();
     return stems.filter((stem) => text.includes(stem)).length;
   };
   let best = 0;
-  for (let start = 1; start <= lines.length - PREVIEW; start++) if (worth(start) > worth(best)) best = start;
+  for (let start = 1; start <= lines.length - PREVIEW; start++) if (score(start) > score(best)) best = start;
   const pattern = new RegExp(`(${stems.join("|") || "(?!)"})`, "iu");
-  const marked = (line) => line.split(pattern).map((piece, index) => [index % 2 ? "hit" : "", piece]);
+  const marked = (tokens) => tokens.flatMap(([kind, text]) => text.split(pattern).map((piece, index) => [index % 2 ? "hit" : kind, piece]));
   return codeBlock(lines.slice(best, best + PREVIEW).map((line, index) => codeLine(marked(line), span.start_line + best + index)));
 }

@@ -22,19 +22,20 @@ _THEME = {
         "clusterBkg": "#f1efea",
         "clusterBorder": "#e0ddd5",
     },
+    "themeCSS": ".edgeLabel rect { opacity: 1; fill: #ffffff; }",
     "sequence": {"mirrorActors": False, "height": 40},
 }
-_WIDTH = re.compile(r'viewBox="\S+ \S+ ([\d.]+) ')
+_SIZE = re.compile(r'viewBox="\S+ \S+ (?P<width>[\d.]+) (?P<height>[\d.]+)"')
 
 
 @lru_cache(64)  # An answer that streams is rendered again as it grows.
 def diagram(source: str) -> dict[str, object]:
-    """The `image` as a data URL and its `width` in pixels, or else the `problem` with it."""
+    """The `image` as a data URL with its `width` and `height`, or else the `problem`."""
     if len(source) > _LONGEST_SOURCE:
         return {"problem": "it is too large"}
     try:
         svg = mmdr.render(f"{source}\n%%{{init: {json.dumps(_THEME)}}}%%\n").svg()
     except ValueError as error:
         return {"problem": str(error)}
-    width = _WIDTH.search(svg)
-    return {"image": f"data:image/svg+xml,{quote(svg)}", "width": width and float(width[1])}
+    size = _SIZE.search(svg)
+    return {"image": f"data:image/svg+xml,{quote(svg)}", **(size.groupdict() if size else {})}

@@ -12,6 +12,7 @@ from codecite.api.render.highlight import highlight
 from codecite.api.service import Caller, Serving
 from codecite.graph.git_refs import branches_and_tags
 from codecite.graph.goto import Occurrence, resolve_name
+from codecite.languages.table import LANGUAGES
 
 router = APIRouter(prefix="/ui", include_in_schema=False)
 _highlight_file = lru_cache(8)(highlight)  # Going back and forth should not lex a file again.
@@ -36,12 +37,14 @@ def files(body: InRepo, service: Serving, grant: Caller) -> Response:
 
 @router.post("/file")
 def file(body: OfFile, service: Serving, grant: Caller) -> Response:
-    """A whole file as a span, with its highlighted `lines`."""
+    """A whole file as a span, with its highlighted `lines`. Only code `has_names` to follow."""
     snapshot = service.cc.snapshot(service.repo(grant, body.repo), body.ref)
     if not snapshot.lines(body.path):
         return Json({"commit": snapshot.commit, "text": "", "lines": []})
     span = service.cc.read(body.path, repo=snapshot.repo, ref=body.ref)
-    return Json(asdict(span) | {"lines": _highlight_file(span.text, span.path)})
+    has_names = bool(LANGUAGES[snapshot.file(span.path).language].grammar)
+    lines = _highlight_file(span.text, span.path)
+    return Json(asdict(span) | {"lines": lines, "has_names": has_names})
 
 
 @router.post("/definition")

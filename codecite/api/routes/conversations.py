@@ -18,10 +18,11 @@ from codecite.api.http_errors import Json
 from codecite.api.render.markdown import StreamRenderer, render
 from codecite.api.service import Caller, Service, Serving
 from codecite.errors import Cancelled, CodeciteError, NotFound
-from codecite.records import Answer, Sources, Step, Text, Turn
+from codecite.records import MODEL_FAILED, Answer, Sources, Step, Text, Turn
 
 router = APIRouter(prefix="/ui", include_in_schema=False)
 _PAGE_SIZE = 200
+_CUT_OFF = "The reply was cut off"
 
 
 def _person(
@@ -65,12 +66,15 @@ async def ask(body: AskInConversation, service: Serving, grant: Caller, me: Visi
     def events(cancel: threading.Event) -> Iterator[object]:
         exchange = Exchange(body.question, service.repos(grant, body.repos), body.ref)
         conversation, before = _own_conversation(body.conversation, service, grant, me)
-        if body.retry in (ids := [one.id for one in before]):
+        ids = [one.id for one in before]
+        if body.retry in ids:
             place = ids.index(body.retry)
             exchange, before = replace(before[place], result={}, vote=0), before[:place]
+        else:
+            ids.append(exchange.id)
         # The question is kept at once, so that a follow-up has its subject even after a stop.
         service.archive.conversations.save(conversation, exchange)
-        yield Interim("saved", {"conversation": conversation, "exchange": exchange.id})
+        yield Interim("saved", {"conversation": conversation, "exchanges": ids})
         history = history_for(exchange.repos, before)
         try:
             yield from _answer(exchange, history, body.deep, service, cancel)
@@ -177,4 +181,13 @@ def _own_conversation(
 
 
 def _rendered(exchange: Exchange) -> dict[str, Any]:
-    return asdict(exchange) | {"blocks": render(exchange.result.get("answer", ""))}
+    """With its answer's `blocks`, and the warnings that are failures set apart from the `notes`."""
+    warnings = exchange.result.get("warnings", ())
+    failure = next((one for one in warnings if one.startswith(MODEL_FAILED)), None)
+    cut_off = next((one for one in warnings if one.startswith(_CUT_OFF)), None)
+    return asdict(exchange) | {
+        "blocks": render(exchange.result.get("answer", "")),
+        "model_failure": failure and (failure.removeprefix(MODEL_FAILED).strip() or failure),
+        "cut_off": cut_off,
+        "notes": [one for one in warnings if one not in (failure, cut_off)],
+    }
