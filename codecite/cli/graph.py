@@ -114,6 +114,8 @@ def tests(
     _show_candidates(result)
     _show_tests(result.tests)
     _show_count(result, len(result.tests), "test")
+    if result.distant:
+        say(f"{result.distant:,} more reach it only by long or doubtful routes.")
     _show_text_matches(result)
     say(result.note, "dim")
 
@@ -259,6 +261,8 @@ def _show_tests(found: Sequence[ReachingTest]) -> None:
             last = test.route[-1]
             way = " -> ".join(hop.target for hop in test.route)
             say(f"    -> {way}  ({last.path}:{last.line})", "dim")
+        elif test.certainty == "possible":
+            say("    named after it, with no route in the graph", "dim")
 
 
 def _show_chain(result: Chain, source: str, target: str) -> None:

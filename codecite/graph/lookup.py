@@ -45,6 +45,9 @@ def find(tables: Tables, symbol: Named) -> Indexes:
     """The definitions of a bare or dotted name, a `path::name`, a `path:line` or a path."""
     text = spelled(symbol)
     path, _, rest = text.removeprefix("./").partition("::" if "::" in text else ":")
+    if "/" in path and path not in tables.index_of:  # the end of a path will do, if only one has it
+        endings = [whole for whole in tables.index_of if whole.endswith(f"/{path}")]
+        path = endings[0] if len(endings) == 1 else path
     if path in tables.index_of:
         found = _in_file(tables, tables.index_of[path], rest)
     else:

@@ -8,6 +8,7 @@ import numpy as np
 
 from codecite.errors import BadInput, NotFound
 from codecite.graph import lookup, text_matches, usages
+from codecite.graph.closeness import Closeness
 from codecite.graph.facts import Use, bare
 from codecite.graph.lookup import Named, spelled
 from codecite.graph.reach import Reach
@@ -110,18 +111,20 @@ class CodeGraph:
         reach, starts = self.snapshot.derived(Reach), self._with_members(sources)
         ends = self._definitions(sources), self._definitions(goals)
         for sure in (True, False):
-            routes = reach.towards(goals, used, sure=sure, until=starts)
-            if len(reached := starts[routes.distance[starts] > 0]):
-                start = int(reached[np.argmin(routes.distance[reached])])
+            routes = reach.shortest(goals, used, sure=sure, until=starts)
+            if len(reached := starts[routes.steps[starts] > 0]):
+                start = int(reached[np.argmin(routes.steps[reached])])
                 return Chain(*ends, reach.hops(routes, start))
         return Chain(*ends, ())
 
     def tests(self, symbol: Named, *, offset: int = 0, limit: int | None = None) -> ReachingTests:
-        """The tests that reach a symbol, or for a class or a file, anything in it."""
+        """The tests close to a symbol; for a class or a file, to anything in it."""
         found, used = self._usages(symbol)
         reach, page = self.snapshot.derived(Reach), _page(offset, limit)
-        tests, every = reach.tests(self._with_members(found), used, page)
-        following = _following(offset, len(tests), len(every))
+        tests, close, every = self.snapshot.derived(Closeness).rank(
+            found, self._with_members(found), used, page
+        )
+        following = _following(offset, len(tests), len(close))
         # A use in a test file that no test leads to may be in a test of a kind that we do not know.
         tables = self._tables
         stray = used.uses[~reach.tested[tables.owner[used.uses]]]
@@ -137,10 +140,11 @@ class CodeGraph:
             spelled(symbol),
             self._definitions(found),
             tests,
-            len(every),
+            len(close),
             following,
             near,
             warnings,
+            distant=len(every) - len(close),
             text_matches=() if offset else matches.shown(limit),
             total_text_matches=len(matches.found),
         )

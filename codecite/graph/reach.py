@@ -1,22 +1,22 @@
 """Which definitions lead to which: for call chains, and for the tests that reach a symbol.
 
-Each definition has a second node, its *twin*. A method's twin leads to its overrides, so a call
-on an instance reaches them and `super()` does not. The twin of a class or a file leads to what
-a test runner runs around the tests in it.
+The nodes are the definitions, and for each a second, *dispatch* node. A method's dispatch node
+leads to its overrides, so a call on an instance reaches them and `super()` does not. That of a
+class or a file leads to the set-up code that a test runner runs around the tests in it.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
-from itertools import count
 from posixpath import join
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from codecite.graph.facts import Use
 from codecite.graph.linker import folders_above
 from codecite.graph.packed_references import Flag, key, spread
-from codecite.graph.records import Hop, ReachingTest
+from codecite.graph.records import Hop
 from codecite.graph.tables import Indexes, Mask, tables_of
 from codecite.graph.usages import Usages, certainty
 from codecite.store.snapshot import Snapshot
@@ -26,6 +26,9 @@ _RUNNING = (Use.CALL, Use.READ, Use.WRITE, Use.INHERITS)
 _PROTOCOL = """new post_init init_subclass enter exit aenter aexit iter next aiter anext len
     getitem setitem delitem contains getattr setattr get set eq ne lt le gt ge hash bool str repr
     add sub mul matmul truediv and or xor invert neg radd rmul iadd call"""
+# A step costs 1, and more where it is less likely to be taken: a cost acts as a log-probability.
+_BRANCHING = 0.5  # times the log of the number of ways out of the caller
+_POSSIBLE = 1.0  # for a reference that is not resolved, plus the log of its number of candidates
 _UNREACHED = -1
 _FIRST_END = -2  # a route that ends in a use of target t has the next node _FIRST_END - t
 
@@ -45,12 +48,14 @@ class _Edges(NamedTuple):
 
 
 class Routes(NamedTuple):
-    """For each node, the first step of a shortest way to the goal."""
+    """For each node, the first step of its best way to the goal, and that way's length and cost."""
 
     next: Indexes
     line: Indexes
     certain: Mask
-    distance: Indexes
+    steps: Indexes
+    cost: NDArray[np.float64]
+    """Infinite where there is no way."""
 
 
 class Reach:
@@ -61,37 +66,72 @@ class Reach:
         self.edges = edges.only(np.argsort(edges.target, kind="stable"))
         self.first = np.searchsorted(self.edges.target, np.arange(2 * self.count + 1))
 
-    def towards(
-        self, goals: Indexes, usages: Usages, *, sure: bool, until: Indexes | None = None
-    ) -> Routes:
-        """Routes to the goals and their usages; with `sure`, by resolved references alone.
+    def shortest(self, goals: Indexes, usages: Usages, *, sure: bool, until: Indexes) -> Routes:
+        """Routes of the fewest steps. The search ends once it reaches one of `until`."""
+        return self._search(goals, usages, sure, lambda edges: np.ones(len(edges.source)), until)
 
-        The search ends early once it reaches one of `until`.
-        """
+    def cheapest(self, goals: Indexes, usages: Usages, *, sure: bool) -> Routes:
+        """The routes that are likeliest to be taken when the code runs."""
+        return self._search(goals, usages, sure, self._costs, np.zeros(0, np.int64))
+
+    def _search(
+        self,
+        goals: Indexes,
+        usages: Usages,
+        sure: bool,
+        costs_of: Callable[[_Edges], NDArray[np.float64]],
+        until: Indexes,
+    ) -> Routes:
+        """Bellman-Ford, backwards from the goals and their usages. `sure`: resolved edges only."""
         size, tables = 2 * self.count, self.tables
         zeros = np.zeros(size, np.int64)
-        routes = Routes(zeros + _UNREACHED, zeros.copy(), np.ones(size, bool), zeros)
-        routes.next[goals] = goals
+        routes = Routes(
+            zeros + _UNREACHED, zeros.copy(), np.ones(size, bool), zeros, np.full(size, np.inf)
+        )
+        routes.next[goals], routes.cost[goals] = goals, 0
         running = np.isin(tables.uses["use"][usages.uses], _RUNNING)
         uses, certain = usages.only(running & (usages.certain | (not sure)))
         ends = _FIRST_END - tables.target_of[uses]
         direct = _Edges(tables.owner[uses], ends, tables.uses["line"][uses], certain)
-        step = _Edges.joined([self._into(goals, sure), direct])
-        for distance in count(1):
-            new = np.flatnonzero(routes.next[step.source] == _UNREACHED)
-            frontier, first = np.unique(step.source[new], return_index=True)
-            if not len(frontier):
-                break
-            _, *columns = step.only(new[first])
-            routes.next[frontier], routes.line[frontier], routes.certain[frontier] = columns
-            routes.distance[frontier] = distance
-            if until is not None and routes.distance[until].any():
-                break
-            step = self._into(frontier, sure)
+        edges = _Edges.joined([self._into(goals, sure), direct])
+        while len(edges.source) and not routes.steps[until].any():
+            ahead, goes_on = np.maximum(edges.target, 0), edges.target >= 0
+            cost = costs_of(edges) + np.where(goes_on, routes.cost[ahead], 0)
+            steps = 1 + routes.steps[ahead] * goes_on
+            better = np.flatnonzero(cost < routes.cost[edges.source])
+            better = better[np.argsort(cost[better], kind="stable")]
+            improved, first = np.unique(edges.source[better], return_index=True)
+            best = better[first]
+            _, *columns = edges.only(best)
+            routes.next[improved], routes.line[improved], routes.certain[improved] = columns
+            routes.steps[improved], routes.cost[improved] = steps[best], cost[best]
+            edges = self._into(improved, sure)
         return routes
 
+    def _costs(self, edges: _Edges) -> NDArray[np.float64]:
+        cost: NDArray[np.float64] = self._cost_of_leaving[edges.source]
+        target = edges.target[~edges.certain]
+        # A route that ends in a use has no node there: the use's own name stands for it.
+        names = self.tables.definitions["word"][np.maximum(target, 0) % self.count]
+        ends = np.flatnonzero(target < 0)
+        names[ends] = self.tables.targets["key"][_FIRST_END - target[ends]]
+        namesakes = np.searchsorted(self._words, names, "right") - self._words.searchsorted(names)
+        cost[~edges.certain] += _POSSIBLE + np.log(np.maximum(namesakes, 1))
+        return cost
+
+    @cached_property
+    def _words(self) -> Indexes:
+        return np.sort(self.tables.definitions["word"])
+
+    @cached_property
+    def _cost_of_leaving(self) -> NDArray[np.float64]:
+        """By node. A test runs all that it calls, where other code chooses among its branches."""
+        ways = np.maximum(np.bincount(self.edges.source, minlength=2 * self.count), 1)
+        ways[: self.count][self.tables.has_duty("test", "setup", "fixture")] = 1
+        return 1 + _BRANCHING * np.log(ways)
+
     def hops(self, routes: Routes, node: int) -> tuple[Hop, ...]:
-        """The way from `node`. The twins of classes and files are passed over."""
+        """The way from `node`. The dispatch nodes of classes and files are passed over."""
         hops = []
         while node >= 0 and routes.next[node] not in (node, _UNREACHED):
             source, line = node % self.count, int(routes.line[node])
@@ -102,24 +142,6 @@ class Reach:
             names = self._shown(source), self._shown(node)
             hops.append(Hop(self.tables.path(source), line, *names, sure))
         return tuple(hops)
-
-    def tests(
-        self, goals: Indexes, usages: Usages, page: slice
-    ) -> tuple[tuple[ReachingTest, ...], Indexes]:
-        """A page of the tests that reach the goals, and all of them as definitions."""
-        tables = self.tables
-        sure, any_way = (self.towards(goals, usages, sure=flag) for flag in (True, False))
-        tests = np.flatnonzero(tables.has_duty("test") & (any_way.next[: self.count] != _UNREACHED))
-        doubtful = sure.next[tests] == _UNREACHED
-        distance = np.where(doubtful, any_way.distance[tests], sure.distance[tests])
-        found = []
-        for index in np.lexsort((distance, doubtful))[page].tolist():
-            test, doubt = int(tests[index]), bool(doubtful[index])
-            route = self.hops(any_way if doubt else sure, test)
-            via = tuple(hop.source for hop in route[1:])
-            names, line = (tables.path(test), tables.name(test)), tables.definitions["line"][test]
-            found.append(ReachingTest(*names, via, int(line), certainty(not doubt), route))
-        return tuple(found), tests
 
     @cached_property
     def tested(self) -> Mask:
@@ -148,12 +170,12 @@ class Reach:
         return self.tables.name(definition) or self.tables.full_name(definition)
 
     def _all_edges(self) -> Iterator[_Edges]:
-        tables, twin = self.tables, self.count
+        tables, dispatch = self.tables, self.count
         lines, parent = tables.definitions["line"].astype(np.int64), tables.parent
 
         def plain(source: Indexes, target: Indexes, *, certain: bool) -> _Edges:
             return _Edges(
-                source, target, lines[source % max(twin, 1)], np.full(len(source), certain)
+                source, target, lines[source % max(dispatch, 1)], np.full(len(source), certain)
             )
 
         uses, meant, certain = tables.arrows(tables.uses_of_kind(*_RUNNING))
@@ -164,9 +186,9 @@ class Reach:
 
         overrides, overridden = tables.overriding
         virtual = tables.flagged(Flag.VIRTUAL)[tables.target_of[uses]] & np.isin(meant, overridden)
-        yield used.only(virtual)._replace(target=meant[virtual] + twin)
-        for offset in (0, twin):
-            yield plain(overridden + twin, overrides + offset, certain=False)
+        yield used.only(virtual)._replace(target=meant[virtual] + dispatch)
+        for offset in (0, dispatch):
+            yield plain(overridden + dispatch, overrides + offset, certain=False)
 
         keys = [key("python", f"__{name}__") for name in _PROTOCOL.split()]
         unnamed = np.isin(tables.definitions["word"], keys) & tables.is_member
@@ -180,13 +202,13 @@ class Reach:
         tests, setups = (np.flatnonzero(tables.has_duty(duty)) for duty in ("test", "setup"))
         suites = np.flatnonzero(tables.is_kind("class"))
         subclasses, bases = tables.inheritance
-        yield plain(tests, parent[tests] + twin, certain=True)
-        yield plain(parent[setups] + twin, setups, certain=True)
-        yield plain(suites + twin, parent[suites] + twin, certain=True)
-        yield plain(suites + twin, suites, certain=True)
-        yield plain(subclasses + twin, bases + twin, certain=True)
+        yield plain(tests, parent[tests] + dispatch, certain=True)
+        yield plain(parent[setups] + dispatch, setups, certain=True)
+        yield plain(suites + dispatch, parent[suites] + dispatch, certain=True)
+        yield plain(suites + dispatch, suites, certain=True)
+        yield plain(subclasses + dispatch, bases + dispatch, certain=True)
         files, conftests = self._conftests(np.unique(tables.file_of[tests]))
-        yield plain(files + twin, conftests + twin, certain=True)
+        yield plain(files + dispatch, conftests + dispatch, certain=True)
 
     def _conftests(self, files: Indexes) -> Indexes:
         """Two rows: the modules of test files, and of each conftest above them."""

@@ -102,11 +102,12 @@ class ReachingTest:
     line: int
     certainty: Certainty
     route: tuple[Hop, ...]
+    """Empty for a test that was itself changed, or that is listed only for its name."""
 
 
 @dataclass(frozen=True, slots=True)
 class ReachingTests:
-    """One page of tests: resolved before possible, then the nearest first."""
+    """One page of the tests close to a symbol: those that use it first, then by closeness."""
 
     symbol: str
     candidates: tuple[Definition, ...]
@@ -116,6 +117,8 @@ class ReachingTests:
     near: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
     note: str = STATIC_REACH
+    distant: int = 0
+    """The tests beyond `total`, which reach the symbol only by long or doubtful routes."""
     text_matches: tuple[TextMatch, ...] = ()
     """Mentions in test files that lead to no test, and in code that the graph does not read."""
     total_text_matches: int = 0

@@ -119,6 +119,11 @@ def list_tests(subject: Subject, lookup: LookupContext) -> None:
     title = lookup.t("Tests that reach {name}", name=code(subject.label))
     facts = facts_of_tests(snapshot, found.tests, lookup)
     facts += rest(found.total - len(found.tests), f"tests {subject.key}", lookup)
+    if found.distant:
+        text = lookup.t(
+            "{count:,} more reach it only by long or doubtful routes.", count=found.distant
+        )
+        facts.append(Fact(text))
     facts += _undefined(subject, found, lookup)
     lookup.report(snapshot, f"{title}: {found.total}", [*facts, static_reach(lookup)])
     list_text_matches(snapshot, found, f"tests {subject.key}", lookup)
@@ -199,6 +204,8 @@ def facts_of_tests(
     for test in tests:
         via = " → ".join(map(code, test.via))
         route = lookup.t(", through {via}", via=via) if via else ""
+        if not test.route and test.certainty == "possible":
+            route = lookup.t(", by its name alone")
         text = f"{code(f'{test.path}::{test.name}')}{route}{_doubt(test.certainty, lookup)}"
         lines = [(test.path, test.line), *((hop.path, hop.line) for hop in test.route[-1:])]
         facts.append(Fact(text, tuple(s for at in lines for s in cite(snapshot, *at))))

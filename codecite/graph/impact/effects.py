@@ -6,6 +6,7 @@ from typing import get_args
 import numpy as np
 
 from codecite.graph import linker, text_matches, usages
+from codecite.graph.closeness import Closeness
 from codecite.graph.cycles import find_cycles
 from codecite.graph.facts import Use, bare
 from codecite.graph.impact.changes import changed_paths, changes_between
@@ -43,7 +44,7 @@ def impact_of(sides: Sides, limit: int | None) -> Impact:
     whole = head.with_inner(np.union1d(definitions[~is_class], broken))
     goals = np.unique(np.concatenate([definitions, attributes, whole]))
     leads = Usages(np.append(used.uses, dangling.uses), np.append(used.certain, dangling.certain))
-    tests, every = reach.tests(goals, leads, slice(limit))
+    tests, _, every = sides.head.derived(Closeness).rank(named, goals, leads, slice(limit))
     tested = _tested(head, reach)[definitions]
     matches = _text_matches(head, changed, dangling)
     return Impact(
