@@ -1,7 +1,5 @@
-"""Import cycles: strongly connected groups of modules, their shortest loops and where to cut."""
+"""Import cycles: strongly connected components, each with a shortest loop and an edge to cut."""
 
-import json
-import zlib
 from collections import deque
 from collections.abc import Iterable, Sequence
 from functools import cache
@@ -23,9 +21,6 @@ def imports_of(tables: Tables, files: Iterable[int]) -> list[Import]:
     """The imports that files make, by path and line."""
     paths = {tables.link_ids[file]: tables.files[file].path for file in files}
     name = cache(tables.module_name)
-    rows = tables.snapshot.db.rows_in(
-        "SELECT id, imports FROM links WHERE id IN (...)", list(paths)
-    )
     found = [
         Import(
             paths[link],
@@ -36,8 +31,8 @@ def imports_of(tables: Tables, files: Iterable[int]) -> list[Import]:
             when,
             implicit,
         )
-        for link, packed in rows
-        for line, when, module, path, implicit in json.loads(zlib.decompress(packed))
+        for link, rows in tables.imports_by_link(list(paths)).items()
+        for line, when, module, path, implicit in rows
     ]
     return sorted(found, key=lambda edge: (edge.path, edge.line))
 
@@ -91,11 +86,11 @@ def _groups(edges: Sequence[Import]) -> list[list[Import]]:
 
 
 def _cycle(edges: list[Import], when: When) -> Cycle:
-    # Of the imports between two modules, the one that runs soonest and is written out speaks.
+    # Of several imports between two modules, keep the one that runs soonest, explicit if possible.
     best: dict[_Pair, Import] = {}
     for edge in sorted(edges, key=lambda edge: (_WHENS.index(edge.when), edge.implicit)):
         best.setdefault(_pair(edge), edge)
-    # The loop must show why this group is reported, apart from the smaller ones inside it.
+    # The loop must use an import of this kind, or it would only show a smaller cycle inside.
     starts = [pair for pair, edge in best.items() if edge.when == when]
     loop = tuple(best[pair] for pair in _shortest_loop(list(best), starts))
 
@@ -114,7 +109,7 @@ def _cycle(edges: list[Import], when: When) -> Cycle:
 
 
 def _shortest_loop(pairs: list[_Pair], starts: list[_Pair]) -> list[_Pair]:
-    """The shortest loop that begins with one of `starts`."""
+    """The shortest loop that begins with one of `starts`, by breadth-first search."""
     after: dict[str, list[str]] = {}
     for source, target in pairs:
         after.setdefault(source, []).append(target)

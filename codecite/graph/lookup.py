@@ -1,4 +1,4 @@
-"""From what a user calls a symbol to its definitions."""
+"""Finds the definitions that a user means by a name, a path or a line."""
 
 from collections.abc import Sequence
 

@@ -1,4 +1,4 @@
-"""The questions that the graph answers. Each result is a record that front ends only render."""
+"""The queries on the code graph. Each returns a record, which the front ends only display."""
 
 import re
 from collections.abc import Callable, Sequence

@@ -186,6 +186,11 @@ class Tables:
         names = self.path(index), self.name(index), KINDS[kind]
         return Definition(*names, line, end_line, self.full_name(index))
 
+    def imports_by_link(self, link_ids: list[int]) -> dict[int, list[Any]]:
+        """Each file's rows of `linker.ModuleEdge`."""
+        rows = self.snapshot.db.rows_in("SELECT id, imports FROM links WHERE id IN (...)", link_ids)
+        return {link: json.loads(zlib.decompress(packed)) for link, packed in rows}
+
     def family(self, file: int) -> str:
         return family_of(self.files[file].language)
 

@@ -1,4 +1,4 @@
-"""From the bytes of files to what is stored for them. This runs in worker processes."""
+"""Parses files into definitions, chunks and search terms. This runs in worker processes."""
 
 import json
 import zlib

@@ -1,4 +1,4 @@
-"""The names under a folder: what git lists, and the odd things that it passes over in silence."""
+"""Lists the paths under a folder with git, and the pipes and locked folders that git omits."""
 
 import os
 import tempfile
@@ -13,7 +13,7 @@ from codecite.ingest.sources import work_tree_of
 
 SPECIAL = "not a regular file"
 _LIST = ("ls-files", "-z", "--cached", "--others", "--exclude-standard")
-_SUSPICIOUS_SECONDS = 4
+_SUSPICIOUS_SECONDS = 4  # a slower listing may be stuck on a .gitignore that is a pipe
 _MOST_STRAY_ENTRIES = 5000  # looked at in folders that git lists nothing from: most are ignored
 
 

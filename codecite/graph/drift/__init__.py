@@ -1,7 +1,6 @@
 """Places where an annotation or a doc disagrees with the code.
 
-A check speaks only where syntax settles the matter: few false alarms count for more than many
-findings.
+A check reports only what the syntax proves, because a false alarm costs more than a missed finding.
 """
 
 from codecite.graph.drift.records import DriftReport

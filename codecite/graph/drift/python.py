@@ -8,7 +8,7 @@ from functools import cached_property
 from tree_sitter import Node
 
 from codecite.graph.drift.docstrings import DocumentedName, entries
-from codecite.graph.drift.records import Demand, Kind, Mismatch, Promise, Scan
+from codecite.graph.drift.records import Kind, Mismatch, Scan, TupleReturn, Unpacking
 from codecite.graph.drift.shapes import Shape, allowed, outcomes, parts_of, shape_of, text_of
 from codecite.languages.syntax import parse
 
@@ -44,14 +44,14 @@ def scan_python(text: str) -> Scan:
                 pending.append(_Scope(node, qualified, text, classes))
         if scope.node.has_error:
             continue
-        scan.demands.extend(scope.demands())
+        scan.unpackings.extend(scope.unpackings())
         if scope.node.type in _DEFINITIONS:
             scan.mismatches.extend(scope.against_docstring())
         if scope.node.type == "function_definition":
             scan.mismatches.extend(scope.against_parameters())
             for found in scope.against_returns():
-                if isinstance(found, Promise):
-                    scan.promises.append(found)
+                if isinstance(found, TupleReturn):
+                    scan.tuple_returns.append(found)
                 else:
                     scan.mismatches.append(found)
     return scan
@@ -75,7 +75,7 @@ class _Scope:
             else:
                 self.statements.append(statement)
 
-    def against_returns(self) -> Iterator[Mismatch | Promise]:
+    def against_returns(self) -> Iterator[Mismatch | TupleReturn]:
         annotation = self.node.child_by_field_name("return_type")
         shapes = annotation and allowed(text_of(annotation), self._classes)
         if not annotation or not shapes or re.search(r"\byield\b", self._code):
@@ -109,7 +109,7 @@ class _Scope:
             message = f"{says}, but returns {' or '.join(dict.fromkeys(wrong.values()))}."
             yield self._mismatch("return_annotation", message, list(wrong))
         elif opaque and len(sizes) == 1 and sizes[0] and not self._may_be_wrapped():
-            yield Promise(_line(self.node), self.name, sizes[0])
+            yield TupleReturn(_line(self.node), self.name, sizes[0])
 
     def against_parameters(self) -> Iterator[Mismatch]:
         for left, right in self._assignments:
@@ -139,7 +139,7 @@ class _Scope:
                 kind, message, node = found
                 yield Mismatch(line, self.name, kind, message, [_line(node)])
 
-    def demands(self) -> Iterator[Demand]:
+    def unpackings(self) -> Iterator[Unpacking]:
         """What this code takes from the results of calls."""
         for left, right in self._assignments:
             callee = right.child_by_field_name("function") if right.type == "call" else None
@@ -148,11 +148,11 @@ class _Scope:
                 continue
             name, call_line, taken = text_of(callee), _line(callee), shape_of(left)
             if taken and taken.size:
-                yield Demand(name, call_line, _line(left), taken.size, True)
+                yield Unpacking(name, call_line, _line(left), taken.size, True)
             elif left.type == "identifier" and (highest := self._indexes.get(text_of(left))):
                 is_result = self._bindings(text_of(left)) == 1
                 if is_result and text_of(left) not in self._parameters:
-                    yield Demand(name, call_line, highest[1], highest[0] + 1, False)
+                    yield Unpacking(name, call_line, highest[1], highest[0] + 1, False)
 
     def _of_function(self, entry: DocumentedName) -> tuple[Kind, str, Node] | None:
         parameters = self._parameters

@@ -44,7 +44,7 @@ class Mismatch(NamedTuple):
     evidence: list[int]
 
 
-class Promise(NamedTuple):
+class TupleReturn(NamedTuple):
     """A function that is annotated to return `size` values, though its body does not show it."""
 
     line: int
@@ -52,7 +52,7 @@ class Promise(NamedTuple):
     size: int
 
 
-class Demand(NamedTuple):
+class Unpacking(NamedTuple):
     """The result of a call to `name` is unpacked into `size` values, or indexed up to them."""
 
     name: str
@@ -63,8 +63,8 @@ class Demand(NamedTuple):
 
 
 class Scan(NamedTuple):
-    """All that one content says by itself."""
+    """What the checks find in one file, without looking at any other."""
 
     mismatches: list[Mismatch]
-    promises: list[Promise]
-    demands: list[Demand]
+    tuple_returns: list[TupleReturn]
+    unpackings: list[Unpacking]

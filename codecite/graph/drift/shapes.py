@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-_DEEPEST = 8
+_DEEPEST = 8  # levels of nesting; real annotations have two or three
 _BUILTINS = ("int", "float", "bool", "str", "bytes", "list", "dict", "set", "tuple")
 _ARRAYS = ("Tensor", "ndarray", "Path")
 _LITERALS = {

@@ -12,8 +12,8 @@ from codecite.graph.records import Change
 from codecite.graph.tables import Tables
 from codecite.records import Symbol
 
-_SIMILAR = 75
-_MOST_COMPARED = 10_000
+_SIMILAR = 75  # percent, from which two texts are one definition under another name
+_MOST_COMPARED = 10_000  # pairs; in a larger change, only equal texts count as renamed
 _NO_CODE = re.compile(r"\s*(?:#(?!\w).*|//.*|(?:import\s*)?[\s(){}\[\],;]*|\}\s*from\b.*)")
 
 
@@ -125,7 +125,7 @@ def _imported(tables: Tables, path: str) -> set[int]:
 
 
 def _renames(removed: list[_Piece], added: list[_Piece]) -> Iterator[tuple[_Piece, _Piece]]:
-    """New and old: alike but for the name, in one file; or of one name, in two."""
+    """Pairs of a new and an old definition with similar text: renamed in a file, or moved."""
     groups: dict[tuple[str, str], list[_Piece]] = {}
     for piece in removed:
         if piece.name and piece.text:

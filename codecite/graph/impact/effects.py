@@ -98,7 +98,7 @@ def _indexes(tables: Tables, changes: list[Change]) -> Indexes:
 
 
 def _tested(tables: Tables, reach: Reach) -> Mask:
-    """As `tests` would say: by a route, by its bare name in reached code, or by what it holds."""
+    """The definitions that a test reaches, or may: tested code has their name, or they hold it."""
     targets = np.unique(tables.target_of[reach.tested[tables.owner]])
     open_names = targets[tables.target_is(linker.MEMBER, linker.GLOBAL, linker.FOREIGN)[targets]]
     tested = reach.tested | np.isin(tables.definitions["word"], tables.targets["key"][open_names])
@@ -172,7 +172,7 @@ def _by_text(tables: Tables, uses: Indexes) -> list[tuple[str, str, str]]:
 
 
 def _new_cycles(sides: Sides) -> tuple[Cycle, ...]:
-    """Those that no earlier cycle held, unless it was of a milder kind."""
+    """Cycles that are new or larger, or that now run at import time and did not before."""
     order = get_args(When).index
     before = [
         (order(cycle.when), {edge.path for edge in cycle.edges})

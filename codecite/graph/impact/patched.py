@@ -1,4 +1,4 @@
-"""The snapshot on the other side of a patch. No file of the user's is written."""
+"""Applies a patch to a snapshot, or undoes it, to get a second one. No source file is written."""
 
 import hashlib
 from collections.abc import Iterator, Sequence

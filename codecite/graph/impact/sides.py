@@ -1,4 +1,4 @@
-"""From the way a user names a change to the snapshots before and after it."""
+"""Finds the snapshots before and after a change, however the user names it."""
 
 import re
 from collections.abc import Callable

@@ -1,0 +1,16 @@
+"""What the drift checks found in each content, kept so that a content is scanned once."""
+
+from collections.abc import Mapping, Sequence
+
+from codecite.store.database import Database
+
+
+def read_scans(db: Database, blobs: Sequence[int]) -> dict[int, str]:
+    return dict(db.rows_in("SELECT blob, scan FROM drift WHERE blob IN (...)", blobs))
+
+
+def save_scans(db: Database, scans: Mapping[int, str]) -> None:
+    """A content that was pruned meanwhile is passed over."""
+    with db.transaction() as connection:
+        sql = "INSERT OR IGNORE INTO drift SELECT id, ?2 FROM blobs WHERE id = ?1"
+        connection.executemany(sql, scans.items())
