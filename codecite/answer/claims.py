@@ -51,6 +51,11 @@ def supposes(text: str) -> bool:
     return bool(_SUPPOSES.search(re.sub(markup.CODE_SPAN, "``", text)))
 
 
+def announces_example(text: str) -> bool:
+    """Whether a reader of `text` already knows that the block below it is no quotation."""
+    return bool(re.search(r"(?i)(?:example|e\.g\.|for instance|示例|例如)[^.。]*[:：]\W*$", text))
+
+
 def points_at_code(sentence: str) -> bool:
     """Whether a sentence with no citation still says what the repository's code does."""
     return bool(_POINTS_AT_CODE.search(sentence))

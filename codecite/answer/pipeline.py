@@ -100,7 +100,9 @@ class AnswerPipeline:
             if spec is None:
                 yield endings.how_to_choose_a_model(builder)
             status, model = ("answered", small) if noted else ("extract", None)
-        builder.warnings[:0] = context.warnings
+        # A model that wrote the text has judged the match by itself.
+        weak = builder.t("The match is weak: this code may not answer the question.")
+        builder.warnings[:0] = [w for w in context.warnings if w != weak or status == "extract"]
         yield finished(builder, status, model, session, consultation, started)
 
     def consult(

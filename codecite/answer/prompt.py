@@ -102,10 +102,10 @@ def _sources(
     left_out: list[Excerpt] = []
     for excerpt in excerpts:
         shown = registry.shown_lines(excerpt.spans[0])
+        earlier |= dict.fromkeys(
+            shown[s.start_line] for s in excerpt.spans if s.start_line in shown
+        )
         if not (fresh := excerpt.without(shown)):
-            earlier |= dict.fromkeys(
-                shown[s.start_line] for s in excerpt.spans if s.start_line in shown
-            )
             characters -= excerpt.size / 2  # or ever weaker hits would take its place
             continue
         if not listings:
@@ -120,7 +120,7 @@ def _sources(
         else:
             left_out.append(excerpt)
     if earlier:
-        listings.append(f"Shown earlier: sources {', '.join(map(str, earlier))}")
+        listings.append(f"Lines not repeated here are in sources {', '.join(map(str, earlier))}")
     outline = outline_of(left_out[:_MOST_OUTLINED])[
         : min(_OUTLINE_TOKENS, room - _HEADING_TOKENS) * CHARS_PER_TOKEN
     ]

@@ -49,7 +49,7 @@ _STATEMENT = re.compile(
     r"^(?:return|raise|throw|if|for|while|def|func|class) "
     r"|[\w)\]] (?:[-+*/%<>=]|[-+<>:!=]=+|&&|\|\|) \S|^\w+\[\d+\]$"
 )
-_NOT_FOUND = re.compile(r"[\s*`]*NOT_FOUND\b[\s*`:.,：。—-]*")
+_NOT_FOUND = re.compile(r"\s*([*`]*)NOT_FOUND\b[:.]?\1[\s:.,：。—-]*")
 _LIST_ITEM = re.compile(r"\s*(?:[-*+]|\d+[.)]|\|)\s")
 # Blocks of commands, data and output, which no reader takes for the repository's source.
 _NOT_SOURCE = frozenset(
@@ -98,11 +98,14 @@ class CitationValidator:
     def _check(self, units: Iterable[str | Block]) -> Iterator[Text]:
         for unit in units:
             before = len(self._cited)
+            if isinstance(unit, str) and not (self._checked or unit.strip()):
+                continue
             if isinstance(unit, Block):
                 checked, written = self._block(unit), " ".join(unit.lines)
             else:
                 if not self.released and (said := _NOT_FOUND.match(unit)):
-                    self.not_found, unit = True, unit[said.end() :]
+                    self.not_found, rest = True, unit[said.end() :]
+                    unit = re.sub(r"^[a-z]+(?= )", lambda word: word[0].capitalize(), rest)
                 checked, written = self._sentence(unit), unit.strip()
                 if written and not _LIST_ITEM.match(self._line + unit):
                     self._lead_in = written
@@ -270,13 +273,14 @@ class CitationValidator:
         if self._grounding.locate(code) or self._grounding.is_abridged_quote(code):
             return text
         self._grounding.introduce(code)
-        if language.lower() in _NOT_SOURCE:
+        if language.lower() in _NOT_SOURCE or claims.announces_example(self._lead_in):
             return text
         is_declared = claims.supposes(f"{block.info} {self._lead_in}")
         if not is_declared and self._grounding.resembles_a_source(code):
             self.warnings.append("A code block is not in the sources, so it is labelled")
         label = self._t("Example, not from the repository and not run:")
-        return f"\n{block.indent}*{label}*\n\n{text}"
+        gap = "" if self._checked.endswith("\n\n") else "\n"
+        return f"{gap}{block.indent}*{label}*\n\n{text}"
 
 
 def _may_be_code(word: str, spans: Sequence[Span]) -> bool:

@@ -76,7 +76,8 @@ class Operations:
     def grep(self, pattern: str, path: str = "", context: int = -1) -> Result:
         """Lines that match a regex (any case if all lower case), with their definitions' names.
 
-        path: a folder, file or glob such as src/*.{ts,tsx}. context: lines around each match.
+        path: a folder, file or glob such as src/*.{ts,tsx}. context: lines around each match;
+        by default 3 if there are few matches.
         """
         around = context if context >= 0 else None
         budget = min(self._budget, 2 * self._list_budget) if context > 0 else self._list_budget

@@ -67,7 +67,7 @@ def test_an_extract_says_which_words_the_code_lacks(ask, spans):
 def test_the_model_can_declare_not_found(ask):
     answer = ask("**NOT_FOUND**: nothing handles `gift_cards`.")
     assert (answer.status, answer.model) == ("not_found", "openai:scripted")
-    assert "nothing handles `gift_cards`." in answer.answer
+    assert "Nothing handles `gift_cards`." in answer.answer
     assert "`shop/cart.py:10-15`" in answer.answer and "NOT_FOUND" not in answer.answer
 
 
@@ -191,3 +191,11 @@ def test_only_a_list_that_was_asked_for_follows_a_models_text(ask, server, spans
     assert ask("It sums [1].", context=context).answer == "It sums [1].\n"
     assert "shop holds the cart" in server.requests[0].prompt
     assert "shop holds the cart" in ask(context=context, llm="none").answer
+
+
+def test_a_weak_first_search_is_no_warning_on_a_models_answer(ask, spans):
+    weak = Context(
+        tuple(spans), warnings=("The match is weak: this code may not answer the question.",)
+    )
+    assert ask(context=weak, llm="none").warnings == weak.warnings
+    assert ask(context=weak).warnings == ()

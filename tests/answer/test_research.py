@@ -119,7 +119,7 @@ def test_long_text_before_a_call_is_kept_and_not_repeated(ask, server):
         ("grep", {"pattern": r"^from \S+cart", "path": "tests"}, "test_cart.py\n1|from shop.cart"),
         ("grep", {"pattern": r"^(.*)*(.*)*(.*)*\d{9}$"}, "No line of the"),
         ("definition", {"name": "Cart.__init__"}, "8|        self.prices = []"),
-        ("definition", {"name": "add_tax"}, "Shown earlier: sources 2"),
+        ("definition", {"name": "add_tax"}, "not repeated here are in sources 2"),
         ("outline", {"target": "Cart"}, "- 10-15 def total(self, country)"),
         ("files", {"path": "*.py"}, "- tests/: test_cart.py"),
         ("refs", {"symbol": "add_tax"}, "`shop/cart.py:15` `Cart.total`, call"),
