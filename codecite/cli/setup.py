@@ -36,7 +36,7 @@ def setup(
     from codecite.settings import Settings
 
     settings = Settings.load()
-    choice = ModelChoice(llm, url) if llm else _ask(url, settings)
+    choice = ModelChoice(llm, url).completed(settings) if llm else _ask(url, settings)
     try:
         trial = finish(try_model(choice, settings), lambda step: say(step.message, err=True))
     except Unavailable as error:
@@ -73,6 +73,7 @@ def _with_model(choice: "ModelChoice", settings: "Settings") -> "ModelChoice":
     from codecite.llm.failures import LLMError
     from codecite.llm.setup import chat_models
 
+    choice = choice.completed(settings)
     try:
         names = chat_models(choice, settings)[:_MODELS_SHOWN]
     except LLMError as failure:

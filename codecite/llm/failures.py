@@ -36,7 +36,7 @@ class LLMError(Unavailable):
         self.wait = wait
         """Seconds after which to try again, at least. None when that would not help."""
         self.said = said
-        """The server's own words."""
+        """The server's own words, which may repeat a secret and so are never shown."""
 
 
 class PromptTooLong(LLMError):
@@ -64,8 +64,8 @@ def explain(error: BaseException, spec: ModelSpec) -> LLMError:
         return error
     status = _status(error)
     kinds = " ".join(type(cause).__name__ for cause in (error, error.__cause__))
-    said = _without_secrets(_message(error), spec)
-    shown = said[:_SHOWN_CHARACTERS].rstrip(".")
+    said = _message(error)
+    shown = _without_secrets(said, spec)[:_SHOWN_CHARACTERS].rstrip(".")
     if status in (401, 403):  # the reply may quote part of the key
         fix = "Check CODECITE_LLM_API_KEY" if spec.key else "Set CODECITE_LLM_API_KEY"
         return LLMError(f"{spec.place} refused the key ({status}). {fix}", status=status)

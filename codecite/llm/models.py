@@ -5,7 +5,7 @@ import threading
 import time
 import weakref
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from codecite.errors import Unavailable
 from codecite.llm import servers, weights
@@ -107,6 +107,8 @@ class ModelCache:
         dialect = Dialect(
             settings.llm_temperature, settings.llm_effort, tool_choice=spec.provider != "ollama"
         )
+        if spec.place.startswith("https://api.openai.com/"):  # spares a refusal
+            dialect = replace(dialect, limit_name="max_completion_tokens")
         is_capped = "llm_max_tokens" in settings.model_fields_set
         model = LoadedModel(
             spec, provider, loop, window, settings.llm_max_tokens, small, dialect, is_capped

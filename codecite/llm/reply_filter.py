@@ -41,7 +41,8 @@ class ReplyFilter:
         return self._show(answer)
 
     def close(self, *, was_cut: bool = False) -> str:
-        answer = self._answer(is_whole=not (was_cut and self.starts_thinking))
+        """A reply that was cut at its limit while it seemed to reason has no text."""
+        answer = self._answer(is_whole=not was_cut)
         if self._tools:
             answer, self.calls = text_tools.parse(answer, self._tools)
         return self._show(answer)

@@ -49,6 +49,17 @@ class ModelChoice:
     url: str | None = None
     key: str | None = field(default=None, repr=False)
 
+    def completed(self, settings: Settings) -> "ModelChoice":
+        """With a folder made absolute, and with the saved key if this is the same server."""
+        provider, _, model = self.llm.partition(":")
+        if provider == "local" and model and Path(model).expanduser().is_dir():
+            return ModelChoice(f"local:{Path(model).expanduser().resolve()}")
+        is_same = (provider, self.url) == (_provider(settings), settings.llm_url)
+        is_saved = not os.environ.get("CODECITE_LLM_API_KEY")
+        if is_same and is_saved and settings.llm_api_key and not self.key:
+            return replace(self, key=settings.llm_api_key.get_secret_value())
+        return self
+
     @property
     def values(self) -> dict[str, str | None]:
         return {"llm": self.llm, "llm_url": self.url, "llm_api_key": self.key}
@@ -90,6 +101,10 @@ def discover(settings: Settings) -> dict[str, ModelChoice]:
         for (name, choice), place in zip(local.items(), places, strict=True)
         if place
     }
+    if settings.llm_url and _provider(settings) in SERVERS:
+        current = ModelChoice(f"{_provider(settings)}:", settings.llm_url)
+        if current not in found.values():
+            found[f"{_server(current, settings).place}, from your settings"] = current
     for provider, (_, _, key_variable) in SERVERS.items():
         if key_variable and os.environ.get(key_variable):
             choice = ModelChoice(f"{provider}:")
@@ -158,6 +173,10 @@ def overriding_variables(choice: ModelChoice) -> list[str]:
     if not choice.key:
         del saved["CODECITE_LLM_API_KEY"]
     return [name for name, value in saved.items() if os.environ.get(name) not in (None, "", value)]
+
+
+def _provider(settings: Settings) -> str:
+    return (settings.llm or "openai").partition(":")[0]
 
 
 def _server(choice: ModelChoice, settings: Settings) -> ModelSpec:

@@ -124,7 +124,7 @@ def _json_calls(value: Any) -> list[WrittenCall]:
 
 def _xml_arguments(name: str, body: str, tools: Sequence[ToolSpec]) -> object:
     """Qwen3-Coder writes each argument as bare text, so the tool's schema gives its type."""
-    schema = next((t.parameters.get("properties", {}) for t in tools if t.name == name), {})
+    schema: Any = next((t.parameters.get("properties", {}) for t in tools if t.name == name), {})
     arguments: dict[str, Any] = {}
     for key, value in _XML_ARGUMENT.findall(body):
         try:

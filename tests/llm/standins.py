@@ -401,8 +401,7 @@ class Ollama(StandIn):
         return [{"tool_calls": calls}] if calls else self.text(body)
 
     def text(self, body):
-        is_over = any("No more" in message.get("content", "") for message in body["messages"])
-        return [{"content": ANSWER if is_over or len(body["messages"]) < 3 else "?"}]
+        return [{"content": piece} for piece in halves(ANSWER)]
 
 
 class OllamaWithoutTools(Ollama):

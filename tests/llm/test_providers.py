@@ -128,6 +128,12 @@ def test_a_server_that_ignores_tool_choice_is_offered_no_tools():
     assert (answer.text, answer.calls, len(server.requests)) == (ANSWER, (), 2)
 
 
+def test_a_dummy_key_does_not_hide_what_a_refusal_says():
+    with LlmServer(Reply("max_tokens must be at most 4096", status=400)) as server:
+        Chat(**server.settings, llm_api_key="x").send(OPENING)
+    assert [request.body["max_tokens"] for request in server.requests] == [16_000, 4096]
+
+
 def test_a_change_that_did_not_help_is_forgotten():
     with LlmServer(*[Reply("The tool's proxy is broken", status=400)] * 2) as server:
         chat = Chat(**server.settings)

@@ -35,6 +35,8 @@ def test_reasoning_is_not_shown(reasoning):
 
 def test_reasoning_that_never_ends_is_no_answer():
     assert filtered("<think>Why? It adds [1].") == ("", [])
+    unmarked = ReplyFilter((), False)
+    assert not unmarked.feed("Okay, so why? It adds [1].") + unmarked.close(was_cut=True)
 
 
 def test_reasoning_that_looks_like_an_answer_is_held_back_from_the_second_reply_on():

@@ -37,7 +37,8 @@ def test_it_finds_servers_asks_tries_and_saves(servers, home):
     ollama, studio = servers
     result = run("9\n1\n1\n")
     assert (
-        f"1. Ollama at {ollama.root}\n  2. LM Studio at {studio.url}\n  3. Another" in result.stderr
+        f"1. Ollama at {ollama.root}\n  2. LM Studio at {studio.url}\n  3. http://old.test"
+        in result.stderr
     )
     assert "answered in" in result.stdout and "warning" not in result.stderr
     assert "MAX_ATTEMPTS = 47" in ollama.requests[1].prompt and not studio.requests
@@ -56,7 +57,7 @@ def test_a_key_in_the_environment_is_offered_and_not_saved(servers, home, monkey
         hosted.key = "sk-ant"
         monkeypatch.setenv("ANTHROPIC_BASE_URL", hosted.root)
         monkeypatch.setenv("ANTHROPIC_API_KEY", hosted.key)
-        result = run("3\nclaude\n", "--json")
+        result = run("4\nclaude\n", "--json")
     assert "with the key in ANTHROPIC_API_KEY. Your code is sent there" in result.stderr
     assert json.loads(result.stdout.splitlines()[-1])["trial"]["reply"] == TRIAL[1]
     assert Settings.load().llm == "anthropic:claude"
@@ -71,6 +72,9 @@ def test_a_typed_key_is_saved_for_its_owner_alone(servers, home):
     assert (saved.llm, saved.llm_url) == ("openai:big", studio.url)
     assert saved.llm_api_key.get_secret_value() == "sk-typed" and "sk-typed" not in result.output
     assert (home / "config.toml").stat().st_mode & 0o077 == 0
+    studio.queue(*TRIAL)
+    run("", "--llm", "openai:other", "--url", studio.url)
+    assert Settings.load().llm_api_key == saved.llm_api_key
 
 
 def test_nothing_is_saved_without_a_choice_or_after_a_failed_trial(servers, home):
