@@ -1,7 +1,7 @@
 """Times a report with no LLM against the full index: `python -m bench.report_speed`.
 
 Both are the installed command, in a new home, with the start of the process counted. Run it on a
-quiet machine, and quote the ratio.
+quiet machine, and quote the ratio. `--repo django` is ten times the default's size.
 """
 
 import argparse
@@ -25,7 +25,7 @@ def seconds(home: Path, *arguments: str | Path) -> float:
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m bench.report_speed", description=__doc__)
-    parser.add_argument("--repo", default="django", help="as for bench.speed")
+    parser.add_argument("--repo", default="pytest", help="as for bench.speed")
     name, source = locate(parser.parse_args().repo)
     with tempfile.TemporaryDirectory() as scratch:
         home, out = Path(scratch, "home"), Path(scratch, "report")

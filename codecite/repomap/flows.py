@@ -9,13 +9,14 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache
+from pathlib import PurePosixPath
 
 from codecite import words
 from codecite.graph.records import Link
 from codecite.records import Symbol
 from codecite.repomap.repo_map import CALLABLE, RepoMap, is_likely
 
-_NODES = 18  # what a screen shows
+_NODES = 20  # what a screen shows
 _BRANCHES = 7
 _DEPTH = 7
 _LOOK_AHEAD = 3  # hops that count towards the code that a call runs
@@ -24,8 +25,11 @@ _IN_A_LOOP = 2.0
 _IN_A_BRANCH = 0.6
 _PER_LEVEL = 0.8  # so that a step of the flow comes before a detail of another step
 _SIDE_WORK = 0.1
-_LEAST_SCORE = 1.5  # below the second level; a small helper under a condition has less
-_SIDE_WORD = re.compile("logs?|logg(er|ing)|print|debug|warn|sanity|assert|repr|errors?|timers?")
+_LEAST_SCORE = 1.5  # a small helper has less, and is shown only at the top of a small tree
+_SIDE_WORD = re.compile(
+    "logs?|logg(er|ing)|print|debug|warn|sanity|assert|repr|errors?|exception|timers?|help|usage"
+)
+_LEAST_REACH = 30  # lines, for a call into another file; an interface's method has no body
 _CONSTRUCTORS = ("__init__", "constructor", "initialize")
 _LOOP = re.compile(r"\s*(?:'?\w+: *)?(?:async )?(?:for|foreach|while|loop|do)\b")
 _BRANCH = re.compile(r"\s*(?:\} *)?(?:if|else|elif|elsif|unless|case|when|except|catch|rescue)\b")
@@ -64,7 +68,7 @@ def is_constructor(symbol: Symbol) -> bool:
 
 def is_side_work(name: str) -> bool:
     """Logging, checking and reporting errors are no steps of a flow."""
-    return any(map(_SIDE_WORD.fullmatch, words.split(name)))
+    return any(map(_SIDE_WORD.fullmatch, words.words(name)))
 
 
 class Flows:
@@ -124,7 +128,7 @@ class Flows:
         latest: Call | None = top
         while latest and len(seen) < _NODES:
             for call, score in self._candidates(latest) if latest.depth < _DEPTH else ():
-                if score > _LEAST_SCORE or call.depth < 3:
+                if score > _LEAST_SCORE or (call.depth < 3 and len(seen) < _NODES / 3):
                     offered += 1
                     heapq.heappush(waiting, (-score, offered, call, latest))
             latest = None
@@ -142,16 +146,21 @@ class Flows:
             own = self._frequency(caller.symbol, callee, links)
             frequency = min(caller.frequency * own, _IN_A_LOOP)
             # A call into another file crosses to another part of the system. A function that
-            # calls nothing and serves only its own file is a detail.
+            # calls nothing and serves only its own file is a detail, and so is an accessor.
             crosses = callee.path != caller.symbol.path
-            detail = not (crosses or self.callees(callee) or self._repo_map.is_public(callee))
-            size = max(self.reach(callee), 30 * crosses) ** 0.5 * (0.2 if detail else 1)
+            own_helper = not (crosses or self._repo_map.is_public(callee))
+            accessor = words.split(callee.bare_name)[:1] in (["get"], ["set"], ["is"], ["has"])
+            trivial = self.reach(callee) < _LEAST_REACH / 3 and (
+                accessor or callee.kind == "function"
+            )
+            detail = trivial or (own_helper and not self.callees(callee))
+            size = max(self.reach(callee), _LEAST_REACH * crosses) ** 0.5 * (0.2 if detail else 1)
             score = frequency * size * _PER_LEVEL**caller.depth
             yield Call(callee, links[0], caller.depth + 1, frequency), score
 
     def _frequency(self, caller: Symbol, callee: Symbol, links: list[Link]) -> float:
         own = max(self._frequency_at(caller, link.line) for link in links)
-        own *= _SIDE_WORK if is_side_work(callee.name) else 1
+        own *= _SIDE_WORK if is_side_work(f"{PurePosixPath(callee.path).stem} {callee.name}") else 1
         return own * (0.4 if is_constructor(callee) else 1)
 
     def _frequency_at(self, function: Symbol, line: int) -> float:

@@ -10,7 +10,7 @@ from codecite.repomap.repo_map import RepoMap
 from codecite.report.flowchart import Flowchart
 from codecite.report.page import Part, row
 
-_NAMED = 3  # of the calls that a row leaves out
+_NAMED = 4  # of the calls that a row leaves out
 
 
 def flow_part(

@@ -86,8 +86,8 @@ def _what_it_is(repo_map: RepoMap, t: Translator, page: Page) -> Part:
     if not rows:
         page.unknown.append(t("What it is for: no README or manifest says."))
     size = t(
-        "Source files: {count}, with {lines:,} lines. Test files, examples, tooling, and "
-        "vendored or generated code are not counted.",
+        "Source files: {count}, with {lines:,} lines. Test files, examples, tooling, "
+        "translations, and vendored or generated code are not counted.",
         lines=sum(repo_map.code.values()),
         count=len(repo_map.code),
     )
