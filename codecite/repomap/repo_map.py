@@ -287,6 +287,7 @@ class RepoMap:
             for symbol in symbols
             if symbol.kind in ("class", "type", *CALLABLE)
             and symbol.name.rpartition(".")[0] not in here
+            and " " not in symbol.name  # such as a method of Rust's `impl Trait for &'a T`
             and not self.in_tests(path, symbol.line)
         }
         return [(self.weight(symbol), symbol) for symbol in top.values()]

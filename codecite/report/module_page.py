@@ -24,7 +24,7 @@ from codecite.repomap.repo_map import CALLABLE, Dependency, RepoMap
 from codecite.report.flow_part import flow_part
 from codecite.report.flowchart import Flowchart
 from codecite.report.page import Page, Part, Row, row
-from codecite.report.relations import definition_columns, definition_rows
+from codecite.report.relations import definition_columns, definition_rows, doc_lines
 
 _FRONT_FILES = [name for language in LANGUAGES.values() for name in language.front_files]
 _DECISION = re.compile(r"(?m)^\s*(?:\} )?(?:if|elif|else if|for|while|case|except|catch)\b")
@@ -35,12 +35,17 @@ _REASON = re.compile(
 _UNSETTLED = re.compile(r"(?i)\b(?:todo|fixme|xxx|licen[sc]e|@param)\b|\?(?:\s|$)")
 _INTRICATE_FROM = 8  # decisions
 _NEIGHBOURS_DRAWN = 5
+_CORE = 20  # definitions; those past it are no longer the core of anything
 
 
 def self_description(repo_map: RepoMap, module: Module) -> tuple[str, Span] | None:
     snapshot = repo_map.snapshot
     if module.is_file:
-        return file_doc(snapshot, module.path)
+        # A file that is named for one class, as in Java, is described by that class.
+        stem = posixpath.basename(module.path).partition(".")[0]
+        named = (s for s in snapshot.symbols(module.path) if s.name == stem and paragraph(s.doc))
+        docs = ((s.doc, doc_lines(s, repo_map.whole(s))) for s in named if s.kind not in CALLABLE)
+        return file_doc(snapshot, module.path) or next(docs, None)
     fronts = (f"{module.path}/{name}" for name in _FRONT_FILES)
     found = (file_doc(snapshot, path) for path in fronts if path in snapshot.files)
     # A package's README stands beside its `src`.
@@ -94,7 +99,7 @@ def module_page(
     rows.append(row(size))
     page.add(Part(t("Responsibility"), rows))
     core = definition_rows(repo_map, _with_methods(repo_map, ranked) if module.is_file else ranked)
-    page.add(Part(t("Core classes and functions"), core, definition_columns(t), most=12))
+    page.add(Part(t("Core classes and functions"), core[:_CORE], definition_columns(t), most=12))
     if len(module.files) > 1:
         inside = Architecture(repo_map, module.files, deep=False)
         contents = module_rows(repo_map, t, inside.ranked)
@@ -130,7 +135,11 @@ def module_page(
 def _with_methods(repo_map: RepoMap, ranked: list[Symbol]) -> list[Symbol]:
     """A file is often one class, which says little until its methods are named."""
     members = (member for owner in ranked[:2] for member in repo_map.members(owner))
-    methods = {m.name: m for m in members if m.kind == "method" and m.path == ranked[0].path}
+    methods = {
+        m.name: m
+        for m in members
+        if m.kind == "method" and m.path == ranked[0].path and not m.bare_name.startswith("__")
+    }
     return sorted([*ranked, *methods.values()], key=lambda symbol: -repo_map.weight(symbol))
 
 

@@ -26,13 +26,13 @@ def definition_page(repo_map: RepoMap, t: Translator, symbol: Symbol, level: Lev
     doc = paragraph(symbol.doc)
     title = t("Purpose") if level == "function" else t("Responsibilities")
     page.add(
-        Part(title, [row(doc, at=[_doc_lines(symbol, whole)])] if doc else []),
+        Part(title, [row(doc, at=[doc_lines(symbol, whole)])] if doc else []),
         t("Its purpose: no docstring or comment on it was found."),
     )
     return page
 
 
-def _doc_lines(symbol: Symbol, whole: Span) -> Span:
+def doc_lines(symbol: Symbol, whole: Span) -> Span:
     """The lines of the doc's first paragraph, or failing that the whole definition."""
     said = symbol.doc.strip().partition("\n\n")[0].split("\n")
     for number, line in enumerate(whole.text.split("\n"), whole.start_line):

@@ -20,7 +20,7 @@ _MARKS = re.compile(
 )
 _PLAIN_PATH = re.compile(r"(?!.*(?:\b_|_\b|www\.))[\w./:…-]+")
 _ROWS_IN_A_FINDING = 8
-_MOST_FOLDED = 50  # rows; the rest of a longer table is better found by a search
+_MOST_FOLDED = 20  # rows; the rest of a longer table is better found by a search
 
 
 def markdown(

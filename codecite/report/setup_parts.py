@@ -201,9 +201,8 @@ def commands(repo_map: RepoMap, t: Translator) -> Part:
         files = (f"/{name.lstrip('./')}" for name in _NAMED_FILE.findall(command))
         exists = all(any(path.endswith(file) for path in known) for file in files)
         if exists and "label" in job and len(rows := jobs[job["label"][0]]) < _COMMANDS_PER_JOB:
-            rows.setdefault(
-                command, row(t.pick(job["label"]), snippet(command, 160), at=[found.at])
-            )
+            cells = snippet(command, 160), snippet(found.value) if found.value else ""
+            rows.setdefault(command, row(t.pick(job["label"]), *cells, at=[found.at]))
     note = t("As the repository's own files give or imply them. None was run.")
     listed = [entry for rows in jobs.values() for entry in rows.values()]
-    return Part(t("How to run and test it"), listed, (t("To"), t("Command")), note)
+    return Part(t("How to run and test it"), listed, (t("To"), t("Command"), t("Which runs")), note)

@@ -164,8 +164,11 @@ def test_add_a_repository_watch_it_and_ask_at_a_ref(home, forge, shop, visit):
 
 def test_the_report_is_written_and_its_links_open_the_lines(team, visit):
     page = visit(team.ops, "/#/report?repo=shop", "manager-secret")
-    page.get_by_role("button", name=re.compile("^Write")).click()
-    expect(page.locator(".job")).to_be_visible()
+    page.get_by_role("button", name=re.compile("^Write (the report|again)")).click()
+    expect(page.locator(".cost")).to_contain_text("prompt tokens")
+    assert not team.llm.requests
+    page.get_by_role("button", name="Write only the facts").click()
+    expect(page.locator(".job progress")).to_be_visible()
     expect(page.locator(".job")).to_be_hidden()
     page.locator("article .lines").first.click()
     assert marked(page).strip()

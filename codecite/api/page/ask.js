@@ -26,9 +26,12 @@ export async function askView(query, id) {
   if (!id) reset();
   else if (id !== current.id || current.stale) await open(id);
   if (query.has("draft")) {
-    if (!input.value.includes(query.get("draft"))) input.value += query.get("draft");
+    // Only a form of this page sets `send`, so a link from elsewhere cannot spend the model's tokens.
+    const draft = query.get("draft");
+    if (history.state?.send) setTimeout(ask, 0, draft);
+    else if (!input.value.includes(draft)) input.value += draft;
     query.delete("draft");
-    history.replaceState(history.state, "", hashOf({ ...where(), query }));
+    history.replaceState({ ...history.state, send: false }, "", hashOf({ ...where(), query }));
   }
   drawControls();
   return [scroller, composer];
