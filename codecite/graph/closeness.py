@@ -74,7 +74,7 @@ class Closeness:
         cost[np.isinf(cost) & in_own_file & (named > 0.99)] = _NO_ROUTE
         if len(goals):
             unrelated = doubtful & ~self._dependents(goals)[self._tables.file_of[tests]]
-            cost += unrelated * np.where(self._links_statically, np.inf, _UNRELATED)
+            cost[unrelated] += np.where(self._links_statically[unrelated], np.inf, _UNRELATED)
         for steps_away, weight in enumerate(_CALLER_WEIGHTS, 1):
             callers = self._callers(any_way, steps_away)
             named = np.maximum(named, weight * self._named_after(callers, is_caller=True))

@@ -24,6 +24,7 @@ from codecite.textfile import split_lines
 MOST_SHOWN = 20
 """The text matches that come with a page of results. Without a limit, all of them do."""
 UNREAD_CODE: tuple[MatchKind, ...] = ("skipped", "unparsed")
+_PROSE: tuple[MatchKind, ...] = ("string", "comment", "document")
 _EXCERPT = 200  # characters of a line, as for a reference
 _FILES_NAMED = 5
 _QUOTED = re.compile(r""""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|`[^`]*`""")
@@ -75,12 +76,14 @@ def unaccounted(
     found = list(_in_skipped_code(tables.snapshot, names))
     is_read = _read_files(tables)
     for name in sorted(filter(words.IDENTIFIER.search, names)):
+        as_code = _written_as_code(name)
         explained = _explained(tables, name, listed, doubted)
         for file, number, line, column in _indexed_lines(tables, name, ~(is_read & unread_only)):
             if (file, number) not in explained:
                 path, language = tables.files[file].path, tables.files[file].language
                 kind = _kind(language, line, column, is_read=bool(is_read[file]))
-                found.append(_match(path, number, kind, line, column))
+                if kind not in _PROSE or words.looks_like_code(name) or as_code.search(line):
+                    found.append(_match(path, number, kind, line, column))
     return Matches.of(found)
 
 
@@ -130,6 +133,14 @@ def _in_skipped_code(snapshot: Snapshot, names: Collection[str]) -> Iterator[Tex
 
 def _whole_word(name: str) -> re.Pattern[str]:
     return re.compile(rf"(?<!\w){re.escape(name)}(?!\w)")
+
+
+def _written_as_code(name: str) -> re.Pattern[str]:
+    """An everyday word as a name: `"parse"`, `x.parse` or `parse(`, but not "cannot parse it"."""
+    word = re.escape(name)
+    return re.compile(
+        rf"""(["'`]){word}\1|(?:[.:#@&$`{{\[]|->|\{{\{{ ){word}(?!\w)|(?<!\w){word}(?:[(<]|\.\w)"""
+    )
 
 
 def _kind(language: str, line: str, column: int, *, is_read: bool) -> MatchKind:

@@ -36,7 +36,7 @@ FILES = {
     "app.min.js": "var a=1;" * 500 + "open_store();" + "var b=1;" * 500,
     "job.pl": "open_store();\nreopen_store();\n",
     "setup.toml": 'entry = "store:open_store"\n',
-    "README.md": "Call open_store.\n",
+    "README.md": "Call open_store.\nIt is never lonely.\n",
     "tests/test_store.py": "from store import open_store\n\ndef check_it():\n    open_store()\n",
     ".env": "HOOK=open_store\n",
     "keys.py": f"# @generated\nopen_store('''{KEY}''')\n",
