@@ -14,7 +14,7 @@ def suggested_questions(repo_map: RepoMap) -> list[str]:
     users, lengths = repo_map.file_users, repo_map.code
     core = sorted(lengths, key=lambda path: -(1 + users[path]) * lengths[path])[:_CORE_FILES]
     top = repo_map.ranked(core)[:_CANDIDATES]
-    members = (member for symbol in top[:3] for member in repo_map.members(symbol))
+    members = (member for symbol in top[:_CORE_FILES] for member in repo_map.members(symbol))
     functions = sorted(
         (one for one in dict.fromkeys([*top, *members]) if _worth_asking(repo_map, one)),
         key=lambda function: -_reach(repo_map, function),

@@ -25,6 +25,9 @@ LOCALS = {
 }
 PACKAGE = {
     "p/a.py": "LIMIT = 1\nclass A:\n    def run(self):\n        pass\n",
+    "s/kind.go": "package s\ntype Kind struct {\n\tdepth int\n}\n",
+    "s/use.go": "package s\nfunc deep(k *Kind) int { return k.depth }\n",
+    "dates.ts": "import { subDays } from 'dates';\nexport const y = subDays(1);\n",
     "p/b.py": "class B:\n    def run(self):\n        pass\n",
     "p/use.py": """\
 import os
@@ -33,7 +36,7 @@ from p.b import B as Other
 def f(thing):
     global seen
     seen = a.LIMIT
-    Other().run()
+    Other().run(fast=True)
     thing.run(os.getcwd())
 """,
 }
@@ -77,6 +80,7 @@ def test_members_and_keyword_arguments_are_no_uses_of_a_local(graph):
         (6, "a", "resolved", ["p.a"]),
         (7, "Other", "resolved", ["p.b.B"]),
         (7, "run", "resolved", ["p.b.B.run"]),
+        (7, "fast", "resolved", ["p.b.B.run"]),
         (8, "run", "possible", ["p.a.A.run", "p.b.B.run"]),
         (8, "getcwd", "external", []),
         (4, "f", "resolved", ["p.use.f"]),
@@ -85,6 +89,12 @@ def test_members_and_keyword_arguments_are_no_uses_of_a_local(graph):
 def test_a_name_is_resolved_at_its_place(graph, line, name, kind, meant):
     found = resolve_name(graph, "p/use.py", name, Occurrence(line, 0))
     assert (found.kind, [one.full_name for one in found.definitions]) == (kind, meant)
+
+
+def test_a_field_and_a_name_from_a_package_are_found_in_the_syntax(graph):
+    [field] = resolve_name(graph, "s/use.go", "depth", Occurrence(2, 0)).definitions
+    assert (field.path, field.line, field.name) == ("s/kind.go", 3, "Kind.depth")
+    assert resolve_name(graph, "dates.ts", "subDays", Occurrence(2, 0)).kind == "external"
 
 
 def test_a_global_is_no_local_and_a_missing_name_is_refused(graph):

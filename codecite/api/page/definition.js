@@ -25,7 +25,8 @@ export async function followName(file, name, source) {
   try {
     const { kind, definitions, occurrences: [declaration] } = await resolve(file, name, source);
     if (location.hash !== from) return;
-    const line = parseInt(name), [only] = kind === "resolved" && definitions.length === 1 ? definitions : [];
+    const line = parseInt(name), [only] = definitions.length === 1 ? definitions : [];
+    if (only && kind === "possible") toast("Matched by its name: the type here is not known");
     if (declaration && declaration.line !== line) openOccurrence(file, wordOf(name), declaration);
     else if (only && (only.path !== file.file || only.line !== line)) openDefinition(file, only);
     else openFile({ ...file, name }, { state: { place: history.state.place, position: source.position() } });
@@ -34,9 +35,9 @@ export async function followName(file, name, source) {
   }
 }
 
-/** Leads to the usages of one definition. The scope of the next question stays as it is. */
+/** Leads to the usages of one definition, or without a `path` of a name. The scope of the next question stays as it is. */
 export function usagesLink(file, path, name) {
-  const href = link("usages", { symbol: `${path}::${name}`, of: file.in, of_ref: file.at });
+  const href = link("usages", { symbol: path ? `${path}::${name}` : bareName(name), of: file.in, of_ref: file.at });
   return h("a.quiet", { href }, "Usages of ", h("code", null, bareName(name)));
 }
 
@@ -60,10 +61,10 @@ export function definitionBar(file, source) {
       const lines = [...Map.groupBy(occurrences, ({ line }) => line).values()].map(([firstOnLine]) => firstOnLine);
       return [heading(word, `local variable, with ${count(occurrences.length - 1, "use")}`), h("div.list", null, lines.map(use))];
     }
-    if (kind === "external") return heading(external, "is defined outside this repository", search);
+    if (kind === "external") return heading(external, "comes from outside this repository", search);
     if (kind === "unknown") return heading(word, "has no definition that the index knows", search);
     const [{ path, name, kind: sort }] = definitions;
-    if (kind === "resolved" && definitions.length === 1) return heading(name || path, sort, name && usagesLink(file, path, name));
+    if (kind === "resolved" && definitions.length === 1) return heading(name || path, sort, name && usagesLink(file, sort !== "field" && path, name));
     const doubt = kind === "possible" ? "is not proven to be any one definition. These have its name:" : "is one of these on this line:";
     return [heading(word, doubt), h("div.list", null, definitions.map(choice))];
   });

@@ -1,4 +1,4 @@
-"""Finds a local variable's declaration and uses in a syntax tree. The graph does not store these.
+"""Finds in a syntax tree the declarations that the graph does not store: locals and fields.
 
 Grammars name their nodes much alike, so one set of rules on those names serves every language.
 """
@@ -31,6 +31,11 @@ _DECLARATION = re.compile(
     r"|type_switch_statement|instanceof_expression"
 )
 _ASSIGNMENT = re.compile(r"assignment(?:_expression)?|named_expression|variable_assignment")
+_FIELD = re.compile(
+    r"(?:\w+_)?(?:field|property)_(?:declaration|definition|signature)|enum_(?:constant|variant)"
+    r"|enumerator|method_(?:elem|signature)"
+)
+_IMPORT = re.compile(r"\w*import\w*|use_declaration")
 _DECLARED_FIELDS = ("name", "left", "pattern", "declarator", "parameter", "parameters", "alias")
 _USED_FIELDS = ("type", "value", "right", "key", "size", "default_value")
 _MEMBER_FIELDS = ("attribute", "field", "property", "method")
@@ -43,8 +48,7 @@ def local_variable(node: Node, language: str) -> list[Node]:
     functions = [above for above in _ancestors(node) if _FUNCTION.fullmatch(above.type)]
     if not functions or not _is_variable(node):
         return []
-    namesakes = [one for one in _leaves(functions[-1]) if one.text == node.text]
-    namesakes = list(filter(_is_variable, namesakes))
+    namesakes = list(filter(_is_variable, _spelled(functions[-1], node.text or b"")))
     function_scoped = LANGUAGES[language].assignment_declares
     outer = {
         _scope(one, function_scoped)
@@ -70,6 +74,30 @@ def local_variable(node: Node, language: str) -> list[Node]:
         return []
     uses = (one for one in namesakes if one != declaration and declaration_of(one) == declaration)
     return [declaration, *uses]
+
+
+def field_declarations(root: Node, name: str) -> Iterator[Node]:
+    """Where a struct, class, interface or enum declares a member of this name."""
+    for node in _spelled(root, name.encode()):
+        around = (above for above in _ancestors(node) if not above.type.endswith("declarator"))
+        declared = _field(node) in ("name", "declarator", "property")
+        if declared and _FIELD.fullmatch(next(around, node).type):
+            yield node
+
+
+def is_imported(root: Node, name: str) -> bool:
+    first = next(_spelled(root, name.encode()), None)
+    return bool(first and any(_IMPORT.fullmatch(above.type) for above in _ancestors(first)))
+
+
+def callee_of_keyword(node: Node) -> Node | None:
+    """For `name` in `a.f(name=1)`, the node of `f`."""
+    if not (node.parent and node.parent.type == "keyword_argument" and _field(node) == "name"):
+        return None
+    call = node.parent.parent and node.parent.parent.parent
+    callee = call and call.child_by_field_name("function")
+    callee = callee and (callee.child_by_field_name("attribute") or callee)
+    return callee if callee and callee.type == "identifier" else None
 
 
 def _is_variable(node: Node) -> bool:
@@ -132,12 +160,10 @@ def _ancestors(node: Node) -> Iterator[Node]:
         above = above.parent
 
 
-def _leaves(root: Node) -> Iterator[Node]:
-    """In source order."""
-    pending = [root]
-    while pending:
-        node = pending.pop()
-        if node.child_count and node.type != "variable_name":
-            pending += reversed(node.children)
-        else:
+def _spelled(root: Node, name: bytes) -> Iterator[Node]:
+    """The nodes whose whole text is `name`, in source order."""
+    for found in re.finditer(re.escape(name), root.text or b""):
+        ends = root.start_byte + found.start(), root.start_byte + found.end()
+        node = root.named_descendant_for_byte_range(*ends)
+        if node and node.byte_range == ends:
             yield node
