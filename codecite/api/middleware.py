@@ -30,7 +30,7 @@ _WITHOUT_DATA = re.compile(r"/(|docs|openapi\.json|healthz|readyz|page/[\w.-]+)"
 _WEBHOOKS = ("/webhooks/github", "/webhooks/gitlab")
 _LARGEST_WEBHOOK = 25 << 20  # GitHub sends up to 25 MB
 _SIGNED = ("/slack/events", *_WEBHOOKS)
-_ANSWERING = ("/v1/ask", "/v1/explain", "/mcp")
+_ANSWERING = ("/v1/ask", "/ui/ask", "/v1/explain", "/mcp")
 _REQUEST_ID = re.compile(r"[\w.-]{1,64}", re.ASCII)
 _HEADERS = {
     "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; "

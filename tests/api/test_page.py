@@ -186,8 +186,8 @@ def test_a_phone_in_the_dark(team, visit):
     for view in ("History", "Code", "Search", "Repositories", "API"):
         page.get_by_role("link", name=view, exact=True).tap()
         expect(page).to_have_title(f"{view} · codecite")
-        wide = "[...document.querySelectorAll('html, .scroll')].map(node => node.scrollWidth)"
-        assert set(page.evaluate(wide)) == {360}
+        wide = "[...document.querySelectorAll('html, .scroll, .bar nav')].map(node => node.scrollWidth)"
+        assert max(page.evaluate(wide)) == 360
     expect(page.locator("main")).to_contain_text("POST /v1/graph/refs")
     page.get_by_label("Switch between light and dark").tap()
     page.reload()

@@ -25,6 +25,7 @@ def test_a_conversation_is_reloaded_found_renamed_continued_and_deleted(team, vi
     expect(page.locator(".question")).to_have_text([QUESTION, FOLLOW_UP])
     expect(page.locator("[aria-pressed=true]")).to_have_text("Helpful")
     assert page.url == address
+    expect(page.get_by_role("button", name="Ask", exact=True)).to_be_in_viewport(ratio=1)
 
     tab(page, "History")
     page.get_by_role("button", name="Rename").first.click()

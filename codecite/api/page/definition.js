@@ -5,9 +5,9 @@ import { button, count, h, loading, toast } from "./dom.js";
 import { link } from "./scope.js";
 import { openFile } from "./viewer.js";
 
-function resolve(file, name, source) {
+function resolve(file, name) {
   const [line, word, nth] = name.split(":");
-  return post("ui/definition", { repo: file.in, ref: source.ref, path: file.file, line: Number(line), name: word, nth: Number(nth) });
+  return post("ui/definition", { repo: file.in, ref: file.at, path: file.file, line: Number(line), name: word, nth: Number(nth) });
 }
 
 const wordOf = (name) => name.split(":")[1];
@@ -23,7 +23,7 @@ const openOccurrence = (file, word, { line, nth }) => openFile({ ...file, lines:
 export async function followName(file, name, source) {
   const from = location.hash;
   try {
-    const { kind, definitions, occurrences: [declaration] } = await resolve(file, name, source);
+    const { kind, definitions, occurrences: [declaration] } = await resolve(file, name);
     if (location.hash !== from) return;
     const line = parseInt(name), [only] = definitions.length === 1 ? definitions : [];
     if (only && kind === "possible") toast("Matched by its name: the type here is not known");
@@ -54,7 +54,7 @@ export function definitionBar(file, source) {
   ], () => openOccurrence(file, word, occurrence), "use");
 
   return loading(bar, `Looking up ${word}`, async () => {
-    const { kind, definitions, occurrences, external_name: external } = await resolve(file, file.name, source);
+    const { kind, definitions, occurrences, external_name: external } = await resolve(file, file.name);
     const search = h("a.quiet", { href: link("search", { q: word }) }, "Search for it");
     if (kind === "local") {
       if (bar.isConnected) source.highlight(occurrences.map(({ line, nth }) => `${line}:${word}:${nth}`));

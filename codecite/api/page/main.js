@@ -13,7 +13,7 @@ import { choose, link, loadRepos, scope } from "./scope.js";
 import { searchView } from "./search.js";
 import "./theme.js";
 import { usagesView } from "./usages.js";
-import { closeViewer, showFile, viewerPosition } from "./viewer.js";
+import { closeViewer, showFile, viewerIsOpen, viewerPosition } from "./viewer.js";
 
 /** A view takes the address's query and id, and gives its nodes or a promise of them. */
 const VIEWS = {
@@ -37,11 +37,12 @@ async function route() {
   history.replaceState({ ...history.state, step }, "");
 
   const place = withScope(where()), view = hashOf({ ...place, file: null });
-  if (view !== shownView) {
+  // Opening or closing a file leaves the view alone. A click on the view's own tab draws it again.
+  if (view !== shownView || !(place.file || viewerIsOpen())) {
     const { name, content } = await build(place, view, saved).catch((error) =>
       ({ name: place.name, content: h("div.scroll", null, h("div.column", null, problem(error))) }));
     if (turn !== latest) return;
-    shownView = view;
+    shownView = hashOf({ ...where(), file: null });
     if (main.firstChild !== [content].flat()[0]) put(main, content);
     markTab(VIEWS[name] === askView ? "ask" : name);
     if (!place.file && !document.activeElement.closest(".scope")) focusUnlessTouch(firstField());

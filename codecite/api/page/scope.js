@@ -20,7 +20,7 @@ export const scope = Object.assign(new EventTarget(), {
 
 export async function loadRepos() {
   scope.rights ??= await get("v1/token");
-  const { repos, damaged } = await get("v1/repos"), before = scope.indexed;
+  const { repos, damaged = [] } = await get("v1/repos"), before = scope.indexed;
   scope.damaged = damaged;
   if (JSON.stringify(repos) === JSON.stringify(before)) return;
   scope.indexed = repos;

@@ -12,7 +12,7 @@ const CHUNK = 200; // Lines that the browser lays out together, and only when th
  * `actions.follow(name)` gets a name as `LINE:WORD:NTH`, where NTH counts the same word earlier on
  * the line. `actions.mark(start, end)` gets the lines that the reader chose.
  */
-export function sourceView({ lines, ref, start_line: first = 1, has_names: hasNames }, actions) {
+export function sourceView({ lines, start_line: first = 1, has_names: hasNames }, actions) {
   const rows = lines.map((tokens, index) => row(tokens, first + index, hasNames));
   const chunks = [];
   for (let start = 0; start < rows.length; start += CHUNK) {
@@ -82,7 +82,6 @@ export function sourceView({ lines, ref, start_line: first = 1, has_names: hasNa
 
   return {
     node,
-    ref,
     position: () => ({ top: node.scrollTop, left: node.scrollLeft, name: document.activeElement.dataset.name }),
     highlight: (names) => setClass("same", names.map(find)),
     textOf: (line) => textOf(lines[line - first]),

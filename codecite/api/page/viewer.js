@@ -53,6 +53,7 @@ export function closeViewer() {
   if (!pane.hidden) openFile(null);
 }
 
+export const viewerIsOpen = () => !pane.hidden;
 export const viewerPosition = () => (pane.hidden ? null : drawn?.source.position());
 
 /** Show `file`, or with null nothing. `position` is where the reader was when they left this step. */
@@ -80,7 +81,7 @@ export async function showFile(file, position) {
       put(pane, h("header"), h("div.source", null, notes(content.warning ? [content.warning] : []), drawn.source.node), h("footer"));
     }
     pane.firstChild.replaceWith(header(file, drawn.content, place));
-    pane.lastChild.replaceWith(definitionBar(file, drawn.source));
+    pane.lastChild.replaceWith(definitionBar(openHere(), drawn.source));
     drawn.source.show(file, position ?? history.state.position);
   } catch (error) {
     if (turn !== latest) return;
@@ -89,7 +90,8 @@ export async function showFile(file, position) {
   }
 }
 
-const openHere = () => ({ ...where().file, in: where().file.in ?? scope.repos[0] });
+/** The open file, at the ref that it was really read from. */
+const openHere = () => ({ ...where().file, in: where().file.in ?? scope.repos[0], at: drawn.content.ref });
 const actions = {
   follow: (name) => followName(openHere(), name, drawn.source),
   // Marking lines is no step of its own, and moves nothing.
@@ -117,7 +119,7 @@ async function read(file, place) {
   const cause = failure?.message ?? "The file has changed since.";
   if (place?.text === undefined) throw new Error(cause);
   const [lines] = await highlight([{ text: place.text, language: place.path }]);
-  return { ...place, lines, warning: `Only the cited lines are shown. ${cause}` };
+  return { ...place, lines, ref: file.at, warning: `Only the cited lines are shown. ${cause}` };
 }
 
 function header(file, content, place) {
