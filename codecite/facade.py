@@ -53,8 +53,8 @@ class Codecite:
     refreshed as needed, and `progress` hears of that work. With `names_only`, as on a server,
     only indexed names are taken and the current directory means nothing.
 
-    `snapshot`, `answerer`, `operations`, `inventory`, `has`, `defer_vectors` and the `check_`
-    methods serve our own front ends, and may change.
+    `snapshot`, `answerer`, `operations`, `inventory`, `has`, `removal_notes`, `defer_vectors` and
+    the `check_` methods serve our own front ends, and may change.
     """
 
     def __init__(
@@ -114,6 +114,10 @@ class Codecite:
 
     def remove(self, name: str) -> None:
         self._catalog.remove(name)
+
+    def removal_notes(self) -> list[tuple[str, Path]]:
+        """Each removed name that the front ends have yet to forget, and the file that says so."""
+        return self._catalog.removal_notes()
 
     def search(
         self,

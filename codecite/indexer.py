@@ -11,13 +11,13 @@ from pathlib import Path
 
 from codecite.errors import BadInput, NotFound, Unavailable
 from codecite.graph.build import ensure_graph
-from codecite.hosts import web_url
 from codecite.ingest.cards import Card, cards_of
 from codecite.ingest.embedding import Embedder
-from codecite.ingest.git import UnknownRef, check_ref
+from codecite.ingest.git import MissingObjects, UnknownRef, check_ref
 from codecite.ingest.listing import Listing, TreeChanged, list_commit, list_folder
 from codecite.ingest.minilm import Vectors
 from codecite.ingest.parsing import Content, Parsed, parse_batch
+from codecite.ingest.remotes import address_of
 from codecite.ingest.sources import Source
 from codecite.ingest.terms import Counted
 from codecite.ingest.workers import cores, in_processes, in_threads
@@ -207,7 +207,7 @@ class Indexer:
             repository.update_record(
                 ready=True,
                 damaged=False,
-                remote=web_url(source.origin() or ""),
+                remote=address_of(source, self._settings.code_hosts),
                 first_ref=repository.record.get("first_ref", ref or ""),
                 ignore_rules=repository.ignore_rules(),
             )
@@ -225,6 +225,9 @@ class Indexer:
 
     def _list_commit(self, repository: Repository, commit: str) -> Listing:
         assert repository.git
+        with suppress(MissingObjects):
+            return list_commit(repository.git, commit, self._settings)
+        repository.fetch_missing(commit)
         return list_commit(repository.git, commit, self._settings)
 
     def _prune(self, repository: Repository) -> None:

@@ -7,10 +7,10 @@ directory, which may be an untrusted repository.
 import os
 import tomllib
 from pathlib import Path
-from typing import Any, ClassVar, Self
+from typing import Annotated, Any, ClassVar, Self
 
 import platformdirs
-from pydantic import Field, SecretStr, ValidationError, field_validator
+from pydantic import BeforeValidator, Field, SecretStr, ValidationError, field_validator
 from pydantic_settings import (
     BaseSettings,
     InitSettingsSource,
@@ -20,6 +20,7 @@ from pydantic_settings import (
 )
 
 from codecite.errors import BadInput
+from codecite.hosts import CodeHost
 from codecite.textfile import decode
 
 DEFAULT_EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"
@@ -87,6 +88,10 @@ class SettingsTable(BaseSettings):
         return init_settings, env_settings, InitSettingsSource(settings_cls, _read_table(cls.table))
 
 
+def _kind_alone(value: object) -> object:
+    return {"kind": value} if isinstance(value, str) else value
+
+
 class Settings(SettingsTable):
     home: Path = Field(default_factory=lambda: platformdirs.user_data_path("codecite"))
     budget: int = Field(default=24_000, ge=MIN_BUDGET, le=MAX_BUDGET)
@@ -108,6 +113,9 @@ class Settings(SettingsTable):
 
     embedder: str = DEFAULT_EMBEDDER
     chroma_url: str | None = None
+
+    code_hosts: dict[str, Annotated[CodeHost, BeforeValidator(_kind_alone)]] = {}
+    """By the host's name in a remote's URL. For permalinks to a company's own host."""
 
     max_file_bytes: int = Field(default=4_000_000, ge=1)
     max_files: int = Field(default=500_000, ge=1)

@@ -34,6 +34,7 @@ INTERNAL = {
     "snapshot",
     "inventory",
     "has",
+    "removal_notes",
     "defer_vectors",
     "answerer",
     "operations",

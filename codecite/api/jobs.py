@@ -76,7 +76,9 @@ class Jobs:
     def cancel(self, job_id: str) -> None:
         self._write(f"UPDATE jobs SET state = 'cancelled' WHERE id = ? AND {_UNFINISHED}", job_id)
 
-    def cancel_all(self, repo: str) -> None:
+    def forget(self, repo: str) -> None:
+        """Cancel a repository's unfinished jobs, and delete the others with their results."""
+        self._write(f"DELETE FROM jobs WHERE repo = ? AND NOT {_UNFINISHED}", repo)
         self._write(f"UPDATE jobs SET state = 'cancelled' WHERE repo = ? AND {_UNFINISHED}", repo)
 
     def is_running(self, job_id: str) -> bool:

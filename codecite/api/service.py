@@ -8,12 +8,14 @@ from typing import Annotated
 
 from fastapi import Depends, Request
 from fastapi.security import HTTPBearer
+from starlette.concurrency import run_in_threadpool
 
 from codecite.api.access import GRANT, Grant
 from codecite.api.archive import Archive, open_database
 from codecite.api.http_errors import Forbidden, TooMany
 from codecite.api.jobs import Cause, Job, Jobs
 from codecite.api.metrics import Metrics
+from codecite.api.removal import forget_removed
 from codecite.api.settings import ServeSettings
 from codecite.errors import Cancelled
 from codecite.facade import Codecite, work_tree_of
@@ -66,6 +68,8 @@ class Service:
 
 async def _service(request: Request) -> Service:
     service: Service = request.app.state.service
+    if service.cc.removal_notes():  # Another program has removed a repository.
+        await run_in_threadpool(forget_removed, service.cc)
     return service
 
 

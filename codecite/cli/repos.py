@@ -63,9 +63,12 @@ def repos(as_json: AsJson = False) -> None:
 def remove(
     name: Annotated[str, Argument(help="An indexed name.")], as_json: AsJson = False
 ) -> None:
-    """Delete a repository's index. Its source is untouched."""
+    """Delete a repository's index, saved answers and reports. Its source is untouched."""
+    from codecite.api.removal import forget_removed
+
     with open_codecite() as codecite:
         codecite.remove(name)
+        forget_removed(codecite)
     if as_json:
         print_json({"removed": name})
     else:

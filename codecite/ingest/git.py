@@ -46,6 +46,10 @@ class GitFailed(Unavailable):
     """Git ran and refused."""
 
 
+class MissingObjects(GitFailed):
+    """A partial clone lacks what a command needs."""
+
+
 class GitTimedOut(Unavailable):
     """Git was stopped."""
 
@@ -89,7 +93,7 @@ class Git:
 
                     kill_tree(process.pid)  # a fetch has a helper process, which would live on
         if process.returncode:
-            raise GitFailed(f"git {args[0]} failed: {errors.decode(errors='replace').strip()}")
+            raise _failure(args[0], errors.decode(errors="replace").strip())
         return output
 
     def run_within(
@@ -114,7 +118,7 @@ class Git:
                     stop()
                 errors = process.stderr.read().decode(errors="replace").strip()
                 if process.wait() and not stopped.is_set():
-                    raise GitFailed(f"git {args[0]} failed: {errors}")
+                    raise _failure(args[0], errors)
             finally:
                 timer.cancel()
                 process.kill()
@@ -180,6 +184,15 @@ class ReadersGit(Git):
         # No ref here leads to it, but it may have been fetched from the remote.
         fetched = self._more_objects
         return Git(fetched.parent).find(commit) if fetched and fetched.is_dir() else None
+
+
+def _failure(command: str, errors: str) -> GitFailed:
+    if re.search("promisor remote|lazy fetching disabled", errors):
+        return MissingObjects(
+            f"git {command} needs old files that this partial clone lacks. "
+            "`git fetch --refetch --no-filter` brings them"
+        )
+    return GitFailed(f"git {command} failed: {errors}")
 
 
 def _communicate(

@@ -2,6 +2,8 @@
 
 import os
 import re
+import shutil
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -19,6 +21,8 @@ _CREDENTIALS = re.compile(
 )
 _DEFAULT_BRANCH = "refs/codecite/default"
 _FETCH_SECONDS = 3600
+_OTHER_HASH = re.compile("mismatched algorithms: client sha1")
+_REFUSED = re.compile("Authentication failed|error: 40[13]|not found")
 # The secret reaches git through the environment, so it is in no argument list and on no disk.
 _HELPER = (
     "!f() { printf 'username=%s\\npassword=%s\\n' "
@@ -92,7 +96,7 @@ class Clone:
         """Bring the clone up to date as far as `ref` needs, and return its commit."""
         if ref and re.fullmatch(r"[0-9a-f]{40,64}", ref) and (commit := self.git.find(ref)):
             return commit
-        self._fetch("+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*", prune=True)
+        self._fetch("+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*", options=("--prune",))
         if ref in (None, "HEAD"):
             return self.fetch_ref("HEAD", _DEFAULT_BRANCH)
         assert ref is not None
@@ -116,42 +120,74 @@ class Clone:
             self.git.run("update-ref", "--no-deref", "HEAD", commit)
         return commit
 
-    def _fetch(self, *refspecs: str, prune: bool = False) -> None:
+    def fetch_objects(self, oids: Sequence[str]) -> None:
+        """Blobs and trees by their ids, as git asks for them on behalf of a partial clone."""
+        self._fetch(*oids, options=("--stdin",))
+
+    def _fetch(self, *refspecs: str, options: Sequence[str] = ()) -> None:
         folder = self.git.folder
         if not (folder / "objects" / "pack").is_dir():
-            folder.mkdir(exist_ok=True)
-            self.git.run("init", "-q", "--bare", "--template=")
+            self._create("sha1")
         for stale in (*folder.glob("*.lock"), *folder.glob("refs/**/*.lock")):
             stale.unlink()  # left by a run that was killed
-        options = ["-q", "--no-tags", "--no-write-fetch-head", "--update-shallow"]
         try:
-            self.git.run(
-                *("fetch", *options, *(["--prune"] if prune else [])),
-                *("--", redact(self._url), *refspecs),
-                timeout=_FETCH_SECONDS,
-                env={"GIT_ALLOW_PROTOCOL": "https:http:ssh:git:file", **self._credentials()},
-            )
+            self._fetch_as_user(refspecs, options)
         except GitFailed as error:
             cause = " ".join(str(error).removeprefix("git fetch failed: ").split())
+            if _OTHER_HASH.search(cause) and not self.git.ask("for-each-ref", "--count=1"):
+                shutil.rmtree(folder)
+                self._create("sha256")
+                return self._fetch(*refspecs, options=options)
             message = f"Cannot fetch {self._url}: {cause}"
             if re.search("not found|does not appear to be a git", cause):
                 raise BadInput(message) from None
             raise Unavailable(message) from None
 
-    def _credentials(self) -> dict[str, str]:
-        found = _CREDENTIALS.match(self._url)
-        if not found:
-            return {}
+    def _create(self, algorithm: str) -> None:
+        self.git.folder.mkdir(exist_ok=True)
+        self.git.run("init", "-q", "--bare", "--template=", f"--object-format={algorithm}")
+
+    def _fetch_as_user(self, refspecs: Sequence[str], options: Sequence[str]) -> None:
+        """In `https://word@host`, the word is tried as a token, and then as a user's name."""
+        if not (found := _CREDENTIALS.match(self._url)):
+            return self._run_fetch(refspecs, options, {})
         scheme, user, password, host = found.groups(default="")
-        first = int(os.environ.get("GIT_CONFIG_COUNT", "0"))
-        return {
-            "GIT_CONFIG_COUNT": str(first + 2),
-            # An empty helper drops the user's own, which would otherwise store this secret.
-            f"GIT_CONFIG_KEY_{first}": "credential.helper",
-            f"GIT_CONFIG_VALUE_{first}": "",
-            f"GIT_CONFIG_KEY_{first + 1}": f"credential.{scheme}{host}.helper",
-            f"GIT_CONFIG_VALUE_{first + 1}": _HELPER,
+        # An empty helper drops the user's own, which would otherwise store this secret.
+        helpers = {"credential.helper": "", f"credential.{scheme}{host}.helper": _HELPER}
+        secret = {
             # A lone token goes as the password, since git repeats user names in its messages.
             "CODECITE_GIT_USER": unquote(user) if password else "x-access-token",
             "CODECITE_GIT_PASSWORD": unquote(password or user),
         }
+        try:
+            self._run_fetch(refspecs, options, _as_variables(helpers) | secret)
+        except GitFailed as refused:
+            if password or not _REFUSED.search(str(refused)):
+                raise
+            account = f"credential.{scheme}{host}.username", unquote(user)
+            try:
+                self._run_fetch(refspecs, options, _as_variables(dict([account])))
+            except GitFailed:
+                raise refused from None
+            self.git.run("config", "--", *account)  # The stored URL has no user.
+
+    def _run_fetch(
+        self, refspecs: Sequence[str], options: Sequence[str], env: dict[str, str]
+    ) -> None:
+        piped = "--stdin" in options  # They may be too many for a command line.
+        self.git.run(
+            *("fetch", "-q", "--no-tags", "--no-write-fetch-head", "--update-shallow", *options),
+            *("--", redact(self._url), *(() if piped else refspecs)),
+            stdin="\n".join(refspecs).encode() if piped else b"",
+            timeout=_FETCH_SECONDS,
+            env={"GIT_ALLOW_PROTOCOL": "https:http:ssh:git:file", **env},
+        )
+
+
+def _as_variables(settings: dict[str, str]) -> dict[str, str]:
+    """Git settings for one command, in the environment, where no process list shows them."""
+    first = int(os.environ.get("GIT_CONFIG_COUNT", "0"))
+    variables = {"GIT_CONFIG_COUNT": str(first + len(settings))}
+    for number, (key, value) in enumerate(settings.items(), first):
+        variables |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
+    return variables

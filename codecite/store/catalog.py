@@ -29,6 +29,7 @@ class Catalog:
     def __init__(self, settings: Settings, for_readers: bool) -> None:
         self._repository = partial(Repository, settings=settings, for_readers=for_readers)
         self._root = settings.home / "repos"
+        self._removals = settings.home / "removed"
         self._loaded: dict[str, Repository] = {}
         self._loading = threading.Lock()
 
@@ -107,9 +108,15 @@ class Catalog:
             found.chroma.drop()
         elif not self.has(name):
             raise NotFound(f"Unknown repository {name!r}. `codecite repos` lists the indexed ones")
+        self._removals.mkdir(exist_ok=True)
+        (self._removals / name).touch()
         (self._folder(name) / RECORD).unlink()
         _delete(self._folder(name))
         self._load(name)
+
+    def removal_notes(self) -> list[tuple[str, Path]]:
+        """Each removed name that the front ends have yet to forget, and the file that says so."""
+        return [(note.name, note) for note in self._removals.glob("*")]
 
     def _name_for(self, source: Source) -> str:
         records = self._records()

@@ -36,6 +36,7 @@ class Repository:
 
     def __init__(self, folder: Path, record: Record, settings: Settings, for_readers: bool) -> None:
         self.for_readers = for_readers
+        self.code_hosts = settings.code_hosts
         self.folder = folder
         self.record = record
         self.name: str = record["name"]
@@ -174,6 +175,20 @@ class Repository:
             raise BadInput(f"{self.name} has no remote to fetch {ref} from")
         with self.lock("clone"):
             return Clone(self._clone, origin).fetch_ref(ref)
+
+    def fetch_missing(self, commit: str) -> None:
+        """Fetch the files of `commit` that a partial clone lacks, into codecite's own clone."""
+        git, origin = self.git, self.source.origin()
+        if not (git and origin):
+            return
+        listed = git.text("rev-list", "--objects", "--missing=print", "--no-walk", commit)
+        missing = [line[1:] for line in listed.splitlines() if line.startswith("?")]
+        try:
+            with self.lock("clone"):
+                Clone(self._clone, origin).fetch_objects(missing)
+        except (BadInput, Unavailable) as error:
+            lack = f"{self.name} is a partial clone without the files of {commit[:12]}"
+            raise Unavailable(f"{lack}. {error}") from None
 
     def open(self, snapshot_id: int) -> Snapshot:
         with self._opening:

@@ -163,7 +163,9 @@ class Snapshot:
         edited = path in self.edited
         url = None
         if self.commit and self.repository.remote and not edited:
-            url = permalink(self.repository.remote, self.commit, path, start, end)
+            url = permalink(
+                self.repository.remote, self.commit, path, start, end, self.repository.code_hosts
+            )
         return Span(
             repo=self.repo,
             commit=self.commit,

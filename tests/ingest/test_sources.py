@@ -199,3 +199,36 @@ def test_the_users_credential_helper_opens_a_private_url(cc, private_host, tmp_p
     config.write({"config": f"[credential]\nhelper = store --file {config}/store\n"})
     monkeypatch.setitem(os.environ, "GIT_CONFIG_GLOBAL", f"{config}/config")
     assert cc.index(private_host.url.format(""), vectors=False).files == 1
+
+
+def test_a_user_in_a_url_chooses_among_the_helpers_accounts(
+    cc, private_host, tmp_path, monkeypatch
+):
+    accounts = [private_host.url.format(a)[:-8] for a in ("other:wrong@", f"me:{TOKEN}@")]
+    config = Repo(tmp_path / "user", {"store": "\n".join(accounts) + "\n"}, git=False)
+    helper = f"!f() {{ test $1 = get && git credential-store --file {config}/store get; }}; f"
+    config.write({"config": f'[credential]\nhelper = "{helper}"\n'})
+    monkeypatch.setitem(os.environ, "GIT_CONFIG_GLOBAL", f"{config}/config")
+    assert cc.index(private_host.url.format("me@"), vectors=False).files == 1
+    assert cc.index("app", vectors=False).files == 1  # a refresh by name has no user in its URL
+
+
+@pytest.mark.parametrize("kept", ["blob:none", "tree:0"])
+def test_a_partial_clone_fetches_what_an_older_commit_needs(cc, history, tmp_path, kept):
+    history.git("config", "uploadpack.allowFilter", "true")
+    history.git("clone", "-q", f"--filter={kept}", f"file://{history}", tmp_path / "partial")
+    cc.index(tmp_path / "partial", vectors=False)
+    history.path.rename(tmp_path / "away")
+    with pytest.raises(CodeciteError, match="partial clone"):
+        names(cc, "partial", "v1")
+    assert "partial clone" in str(cc.ask("when did new_way change?", repos="partial").warnings)
+    (tmp_path / "away").rename(history.path)
+    assert names(cc, "partial", "v1") == ["old_way"]
+
+
+def test_a_sha256_repository_by_its_url(cc, make_repo):
+    repo = make_repo({"app.py": NEW}, git=False)
+    repo.git("init", "-q", "--object-format=sha256")
+    commit = repo.commit()
+    assert cc.index(f"file://{repo}", vectors=False).commit == commit
+    assert names(cc, "repo", commit) == ["new_way"]

@@ -9,6 +9,7 @@ from codecite.api.access import Grant
 from codecite.api.bodies import Name, RequestBody
 from codecite.api.http_errors import Forbidden, Json
 from codecite.api.jobs import Job
+from codecite.api.removal import forget_removed
 from codecite.api.service import Admin, Caller, Service, Serving
 from codecite.api.sources import permitted
 from codecite.errors import NotFound
@@ -78,8 +79,7 @@ def remove(name: str, service: Serving, grant: Admin) -> Response:
     """Remove a repository's index, saved answers and reports. Needs admin rights."""
     repo = service.repo(grant, name)
     service.cc.remove(repo)
-    service.jobs.cancel_all(repo)
-    service.archive.forget(repo)
+    forget_removed(service.cc)
     return Json(Removed(repo))
 
 

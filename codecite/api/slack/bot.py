@@ -8,7 +8,8 @@ from contextlib import contextmanager, suppress
 
 from slack_sdk import WebhookClient
 
-from codecite.api.slack import layout, markup
+from codecite.api.removal import forget_removed
+from codecite.api.slack import layout, markup, message_text
 from codecite.api.slack.choice import Menu, choose, menu
 from codecite.api.slack.richtext import Json
 from codecite.api.slack.settings import SlackSettings
@@ -193,6 +194,7 @@ class Bot:
             raise Unavailable("I was interrupted twice while on this question. Please ask again.")
         request = markup.parse(q.text)
         with self._turn(q):
+            forget_removed(self._cc)
             earlier = self._threads.earlier(q)
             previous = next((outcome for outcome in reversed(earlier.values()) if outcome), None)
             repos, ref = choose(offered, request, previous)
@@ -253,7 +255,7 @@ class Bot:
         if q.thread and q.ts and q.thread != q.ts:
             try:
                 for message in self.api.replies(q.channel, q.thread):
-                    ts, said = message["ts"], markup.plain(message.get("text", ""))
+                    ts, said = message["ts"], message_text.everything(message)
                     # Other bots count, as alerts hold tracebacks.
                     if said and ts < q.ts and ts not in turns:
                         turns[ts] = [Turn("user", said)]
@@ -262,7 +264,9 @@ class Bot:
                     unscoped = isinstance(error, Refused) and error.reason == "missing_scope"
                     why = "I see only the messages that mention me" if unscoped else error
                     notes.append(f"I did not read the rest of this thread: {why}.")
-        return [turn for ts in sorted(turns) for turn in turns[ts]][-_HISTORY_TURNS:], notes
+        history = [turn for ts in sorted(turns) for turn in turns[ts]]
+        # The first message stays, since it is often the alert that the thread is about.
+        return history[:1] + history[1:][1 - _HISTORY_TURNS :], notes
 
     def _follow(self, q: SlackQuestion, events: Iterator[Event], cancel: threading.Event) -> Answer:
         """Show drafts as the events come, and return the answer."""

@@ -133,6 +133,14 @@ class Threads:
         )
         return [(key, Outcome.load(outcome), up, down) for key, outcome, up, down in rows]
 
+    def forget(self, repo: str) -> None:
+        """Delete the answers about a repository, with their votes. Slack keeps its messages."""
+        about = "? IN (SELECT value FROM json_each(outcome, '$.repos'))"
+        with self._db.transaction() as db:
+            keys = f"SELECT key FROM questions WHERE {about}"
+            db.execute(f"DELETE FROM votes WHERE question IN ({keys})", (repo,))
+            db.execute(f"UPDATE questions SET outcome = NULL, text = '' WHERE {about}", (repo,))
+
     def prune(self, days: int) -> None:
         self._db.rows(
             "DELETE FROM questions WHERE asked_at < ? AND key NOT IN (SELECT question FROM votes)",

@@ -13,7 +13,7 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.types import Receive, Scope, Send
 
-from codecite.api.slack import markup
+from codecite.api.slack import markup, message_text
 from codecite.api.slack.bot import Bot
 from codecite.api.slack.layout import VOTES
 from codecite.api.slack.richtext import Json
@@ -144,7 +144,7 @@ def _question_in(body: Json) -> SlackQuestion | None:
         f"{event['channel']}:{event['ts']}",
         event["channel"],
         event["user"],
-        markup.plain(text, bot_user),
+        markup.plain(text, bot_user) + message_text.forwarded(event),
         ts=event["ts"],
         thread=event.get("thread_ts", event["ts"]),
         has_files=bool(event.get("files")),

@@ -22,6 +22,14 @@ from codecite.errors import BadInput, Unavailable
 
 _PAUSES = (1, 1, 2, 4)  # seconds before each further try
 _REPLIES_PAGES = 5
+# Slack's own faults, which it reports with HTTP 200.
+_PASSING = (
+    "internal_error",
+    "fatal_error",
+    "service_unavailable",
+    "request_timeout",
+    "ratelimited",
+)
 _BAD_TOKEN = ("invalid_auth", "not_authed", "token_revoked", "token_expired", "account_inactive")
 
 
@@ -119,6 +127,8 @@ class WebApi:
             if status == HTTPStatus.TOO_MANY_REQUESTS:
                 seconds = _header(error.response, "retry-after")
                 lane.hold(int(seconds) if seconds.isdecimal() else 1)
+            elif status == HTTPStatus.OK and (reason := error.response.get("error")) in _PASSING:
+                raise Unavailable(f"Slack answered {method} with {reason}") from None
             elif status < HTTPStatus.INTERNAL_SERVER_ERROR:
                 raise Refused(method, error.response.get("error", "no reason given")) from None
             raise Unavailable(f"Slack answered {method} with HTTP {status}") from None

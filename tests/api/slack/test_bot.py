@@ -249,3 +249,36 @@ def test_another_apps_oauth_variables_do_no_harm(start, slack, monkeypatch):
     monkeypatch.setenv("SLACK_CLIENT_SECRET", "other")
     start(model=False)
     assert slack.answer(slack.mention(ASK)).citations
+
+
+_FRAME = 'Traceback (most recent call last):\n  File "/srv/shop/cart.py", line 6, in cart_total\nTypeError: no'
+_SECTION = {"type": "section", "text": {"type": "mrkdwn", "text": f"```{_FRAME}```"}}
+_CODE = {"type": "rich_text_preformatted", "elements": [{"type": "text", "text": _FRAME}]}
+ALERTS = [
+    {"attachments": [{"fallback": "Error", "title": "TypeError", "text": _FRAME}]},
+    {"attachments": [{"fields": [{"title": "Stack", "value": _FRAME}]}]},
+    {"attachments": [{"blocks": [_SECTION]}]},
+    {"blocks": [{"type": "header", "text": {"type": "plain_text", "text": "Error"}}, _SECTION]},
+    {"blocks": [{"type": "rich_text", "elements": [_CODE]}]},
+]
+
+
+def test_an_alert_is_read_from_its_attachments_and_blocks(start, slack):
+    slack.scopes.add("channels:history")
+    start(model=False)
+    asked = []
+    for number, alert in enumerate(ALERTS):
+        channel = f"C{number}"
+        thread = slack.say("New alert", channel, user=None, bot_id="B9", **alert)["ts"]
+        asked.append(slack.mention("why does this happen?", channel, thread))
+    forwarded = [{"is_share": True, "from_url": "https://example.slack.com/1", "text": _FRAME}]
+    asked.append(slack.mention("why does this happen?", "C9", attachments=forwarded))
+    for ts in asked:
+        assert slack.answer(ts).citations[0][1] == "shop/cart.py"
+
+
+def test_a_passing_error_inside_a_200_is_tried_again(start, slack):
+    slack.faults.update({"chat.postMessage": ["internal_error"], "chat.update": ["fatal_error"]})
+    start(model=False)
+    shown = slack.answer(slack.mention(ASK))
+    assert shown.citations and len(shown.messages) == 1
