@@ -1,5 +1,6 @@
 """Where execution starts: installed commands, scripts, programs and request handlers."""
 
+import re
 from typing import NamedTuple
 
 from codecite.i18n import Translator
@@ -10,7 +11,9 @@ from codecite.repomap.flows import Flows, script
 from codecite.repomap.repo_map import CALLABLE, RepoMap, is_test_kit
 
 _CALLS_OF_A_SCRIPT = 3  # at the top of a file with definitions; fewer are mere set-up
-_MOST_RANKED = 100  # with more programs than this, following their calls takes too long
+_DIRECTIVE = re.compile(r"#(if|ifdef|ifndef|else|endif)\b")
+_HOPS = 6  # far enough to tell a server from a client that only has many options
+_MOST_RANKED = 300  # with more programs than this, following their calls takes too long
 
 
 class Program(NamedTuple):
@@ -48,7 +51,7 @@ def entry_points(repo_map: RepoMap, t: Translator) -> list[Program]:
             if found.name
             else script(path, line, repo_map.length(path))
         )
-        if repo_map.in_tests(path, line):
+        if repo_map.in_tests(path, line) or _is_switched(repo_map.snapshot.lines(path)[:line]):
             continue
         name = root.name if root and "." in root.name else path
         if not (started and started[-1].name == name) and root not in commanded:
@@ -67,15 +70,26 @@ def entry_points(repo_map: RepoMap, t: Translator) -> list[Program]:
     ]
     flows = Flows(repo_map)
 
-    def order(entry: Program) -> tuple[bool, bool, bool, int, float]:
+    def order(entry: Program) -> tuple[bool, bool, bool, bool, float]:
         path = entry.at.path
         # A guard at the foot of a module that others import is mostly a self-test.
-        library = entry.name == path and path in repo_map.file_users
-        minor = (library or is_test_kit(path) or path not in repo_map.code) and path not in readme
-        runs = flows.reach(entry.root) if entry.root and len(started) < _MOST_RANKED else 0
-        return repo_map.roles[path] == "example", minor, path not in readme, path.count("/"), -runs
+        library = bool(entry.root and not entry.root.name) and path in repo_map.file_users
+        minor = is_test_kit(path) or path not in repo_map.code or (library and path not in readme)
+        runs = flows.reach(entry.root, _HOPS) if entry.root and len(started) < _MOST_RANKED else 0
+        return repo_map.roles[path] == "example", minor, path not in readme, "/" in path, -runs
 
     return entries + sorted(started, key=order)
+
+
+def _is_switched(above: list[str]) -> bool:
+    """Whether C's preprocessor keeps a line only on request, as with `#ifdef SELF_TEST`."""
+    conditions: list[str] = []
+    for found in filter(None, map(_DIRECTIVE.match, above)):
+        if found[1] in ("else", "endif"):
+            del conditions[-1:]
+        if found[1] != "endif":
+            conditions.append(found[1])
+    return not {"if", "ifdef"}.isdisjoint(conditions)
 
 
 def _unguarded_start(repo_map: RepoMap, path: str) -> int | None:

@@ -19,6 +19,7 @@ from codecite.repomap.quoting import (
     file_doc,
     paragraph,
     sentence,
+    short_path,
 )
 from codecite.repomap.repo_map import CALLABLE, Dependency, RepoMap
 from codecite.report.flow_part import flow_part
@@ -65,7 +66,7 @@ def module_rows(repo_map: RepoMap, t: Translator, modules: Sequence[Module]) -> 
         text = sentence(said[0]) if said else ""
         spans = [said[1]] if said and text else [repo_map.at(symbol) for symbol in key[:1]]
         names = t.names(symbol.name for symbol in key)
-        label = code(module.label)
+        label = code(short_path(module.label))
         rows.append(row(label, f"{module.lines:,}", text, names, at=spans, about=module.path))
     return rows
 
@@ -240,7 +241,9 @@ def _neighbours(
             ends = (other, module) if inward else (module, other)
             names = t.names((symbol.name for symbol in _taken(repo_map, *ends)), 4)
             at = [repo_map.at(use)]
-            listed.append(row(code(other.label), names, str(use.uses), at=at, about=other.path))
+            listed.append(
+                row(code(short_path(other.label)), names, str(use.uses), at=at, about=other.path)
+            )
         return listed
 
     arrows = [(other.label, module.label) for _, other in users[:_NEIGHBOURS_DRAWN]]

@@ -16,6 +16,7 @@ from codecite.report.class_page import fields
 from codecite.report.page import Part, Row, row
 
 _CONFIG_CLASS = re.compile(r"(?:Config|Configuration|Settings|Args|Arguments|Options)$")
+_CONFIG_PATH = re.compile(r"(?i)config|settings|options|flags|arg(?:ument)?s")
 _CONFIG_FILE = re.compile(
     r"(?:^|/)(?:\w+_settings\.py|settings\.py|\.env\.\w+|(?:config|settings)[^/]*\.(?:ya?ml|toml|ini))$"
     r"|(?:^|/)(?:\w+_)?configs?(?:_\w+)?/.*\.(?:ya?ml|toml|json)$"
@@ -36,6 +37,9 @@ def stack(repo_map: RepoMap, t: Translator) -> Part:
     lengths: Counter[str] = Counter()
     for path, lines in repo_map.code.items():
         lengths[repo_map.snapshot.file(path).language] += lines
+    # A `.h` file is parsed as C++, which does not make a C project one in C++.
+    if all(p.endswith(".h") for p in repo_map.code if repo_map.language(p).name == "cpp"):
+        lengths["c"] += lengths.pop("cpp", 0) if lengths["c"] else 0
     main = {name: n for name, n in lengths.most_common() if n * 100 >= lengths.total()}
     languages = t.join(
         t("{language} ({lines:,} lines)", language=language, lines=lines)
@@ -105,7 +109,13 @@ def data_models(repo_map: RepoMap, t: Translator, ranked: list[Symbol]) -> Part:
 def configuration(repo_map: RepoMap, t: Translator, ranked: list[Symbol]) -> Part:
     classes = [s for s in ranked if s.kind not in CALLABLE and _CONFIG_CLASS.search(s.name)]
     classes = [s for s in classes if _is_record(repo_map, s) or repo_map.users(s, "source") > 1]
-    classes = [s for s in classes if repo_map.is_public(s) or "config" in s.path]
+    # Elsewhere, a type such as `SaveEventArgs` is only a function's parameters.
+    classes = [
+        s
+        for s in classes
+        if _CONFIG_PATH.search(s.path)
+        or (repo_map.is_public(s) and not s.name.endswith(("Args", "Arguments", "Options")))
+    ]
     folders = defaultdict(list)
     for path, role in repo_map.roles.items():
         wanted = role in ("source", "example") and not path.startswith(".")
@@ -118,7 +128,8 @@ def configuration(repo_map: RepoMap, t: Translator, ranked: list[Symbol]) -> Par
         like = t("One of several such files.") if paths[1:] else ""
         rows.append(row(code(first), names, like, at=[repo_map.snapshot.span(first, 1, 1)]))
     rows += _with_fields(repo_map, t, classes)
-    return Part(t("Configuration"), rows, (t("Name"), t("Fields"), t("Purpose")), most=10)
+    note = t("Files and types whose names mark them as settings.")
+    return Part(t("Configuration"), rows, (t("Name"), t("Fields"), t("Purpose")), note, most=10)
 
 
 def _is_record(repo_map: RepoMap, symbol: Symbol) -> bool:

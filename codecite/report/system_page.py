@@ -55,7 +55,7 @@ def system_page(
     rows = [row(code(entry.name), entry.kind, at=[entry.at]) for entry in entries]
     page.add(
         Part(t("Entry points"), rows, (t("Name"), t("Kind")), most=8),
-        t("Entry points: no command, script or `main` was found, so it may be a library."),
+        t("Entry points: no command, script or `main` was found. Other code may start it."),
     )
     columns = definition_columns(t)
     note = t("Public definitions that many of its tests and examples use.")
@@ -137,7 +137,8 @@ def _interface(repo_map: RepoMap, ranked: list[Symbol]) -> list[Symbol]:
 
     public = (s for s in ranked if repo_map.is_public(s) and not is_test_kit(s.path))
     wanted = (s for s in public if s.kind != "type" and repo_map.users(s, "test", "example") > 1)
-    return sorted(wanted, key=lambda symbol: -demand(symbol))[:8]
+    found = sorted(wanted, key=lambda symbol: -demand(symbol))[:8]
+    return found if len(found) > 2 else []  # one or two are what the tests happen to share
 
 
 def _flow_roots(

@@ -94,6 +94,17 @@ def test_a_main_in_a_comment_a_string_or_a_build_script_is_no_program(indexed):
     assert "Entry points" not in parts(indexed("rust", RUST).explain())
 
 
+def test_a_c_project_has_no_self_test_for_a_program_and_no_cpp(indexed):
+    files = {
+        "hash.h": "int hash(void);\n",
+        "hash.c": "#ifdef HASH_TEST\nint main(void) { return 0; }\n#endif\n",
+        "server.c": "#ifdef A\n#else\n#endif\nint main(void) { return 0; }\n",
+    }
+    said = parts(indexed("c", files).explain())
+    assert re.findall("`(.*)`", said["Entry points"]) == ["server.c"]
+    assert "Written in c (8 lines)." in said["Tech stack"]
+
+
 def test_a_command_is_listed_under_what_it_does(indexed):
     def commands(name, files):
         table = parts(indexed(name, files).explain())["How to run and test it"]

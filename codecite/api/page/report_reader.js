@@ -10,7 +10,8 @@ const FOLD = /^<details><summary>(.*)<\/summary>\n([^]*?)\n<\/details>$/m; // A 
 const MOST_HITS = 30;
 const [BEFORE_HIT, AFTER_HIT] = [30, 70]; // Characters shown around a match.
 
-const plain = (markdown) => markdown.replace(/\[([^\]]*)\]\([^)]*\)/g, "$1").replace(/[`\\*|]|<\/?(details|summary)>/g, "");
+const LINES_LINK = /\[[^\]]*\]\([^)]*#(?:L|lines-)\d[^)]*\)(?:, )?/g;
+const plain = (markdown) => markdown.replace(LINES_LINK, "").replaceAll(" ()", "").replace(/\[([^\]]*)\]\([^)]*\)/g, "$1").replace(/[`\\*|]|<\/?(details|summary)>/g, "");
 const titleOf = ({ path, markdown }) => plain(/^# (.*)/m.exec(markdown)?.[1] ?? path);
 
 export async function reportReader(report, query, controls, caveats) {
