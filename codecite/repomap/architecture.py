@@ -42,7 +42,10 @@ class Module:
 
 
 class Architecture:
-    """With `deep`, a folder that would hide most of the code is cut further."""
+    """Files grouped into modules, one for each child of their common folder.
+
+    With `deep`, a folder that holds much of the code is split into its own children.
+    """
 
     def __init__(self, repo_map: RepoMap, files: Sequence[str], *, deep: bool) -> None:
         self._repo_map = repo_map
@@ -74,7 +77,7 @@ class Architecture:
 
     @cached_property
     def dependencies(self) -> dict[tuple[str, str], Dependency]:
-        """By the paths of the module that uses and the module that is used."""
+        """The dependency of each pair of modules, keyed by the user's path and then the other's."""
         found = defaultdict(list)
         for source, module in self.owner.items():
             for target, use in self._repo_map.usage.dependencies.get(source, {}).items():
@@ -84,7 +87,7 @@ class Architecture:
 
     @cached_property
     def ranked(self) -> list[Module]:
-        """By importance: size, and how many modules it uses or is used by. Stubs are left out."""
+        """The modules by size and by number of neighbours, without the tiny ones."""
         degree: dict[str, float] = defaultdict(float)
         for source, target in self.dependencies:
             degree[target] += 1
@@ -99,7 +102,7 @@ class Architecture:
 
     @cached_property
     def _main_dependencies(self) -> list[tuple[Module, Module, Dependency]]:
-        """Of each core module, the few that it uses most and the one that uses it most."""
+        """For each core module: the two that it uses most, and the one that uses it most."""
         core = {module.path: module for module in self.core}
         leaving: Counter[str] = Counter()
         reached = set()
@@ -138,7 +141,7 @@ class Architecture:
         return [entry for entry in self._main_dependencies if entry not in drawn]
 
     def short_label(self, module: Module) -> str:
-        """Without the middle of a deep path, unless another module would then look the same."""
+        """The label without the middle of a deep path, unless two would then be alike."""
         short = short_path(module.label)
         alike = sum(short_path(other.label) == short for other in self.modules)
         return short if alike == 1 else module.label
@@ -148,6 +151,6 @@ class Architecture:
 
 
 def _shared_folder(paths: Sequence[str]) -> str:
-    """With its closing slash, or empty."""
+    """The deepest folder that holds all the paths, with its closing slash. It may be empty."""
     shared = posixpath.commonprefix(list(paths))
     return shared[: shared.rfind("/") + 1]

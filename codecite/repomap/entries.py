@@ -26,7 +26,7 @@ class Program(NamedTuple):
 
 
 def entry_points(repo_map: RepoMap, t: Translator) -> list[Program]:
-    """Installed commands first, and examples last."""
+    """The places where execution starts: installed commands first, and examples last."""
     snapshot = repo_map.snapshot
     entries = []
     for found in patterns.find(snapshot, "executable", repo_map.manifests):

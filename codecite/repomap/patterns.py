@@ -31,7 +31,7 @@ def table(name: str) -> list[dict[str, Any]]:
 
 
 def find(snapshot: Snapshot, name: str, paths: Iterable[str]) -> Iterator[PatternMatch]:
-    """The matches of one table's entries. Those in a source file's comments or strings are none."""
+    """The matches of one table's entries, skipping those in a comment or a string of code."""
     entries = [(re.compile(entry["files"]), entry) for entry in table(name)]
     for path in paths:
         wanted = [entry for files, entry in entries if files.search(path)]

@@ -1,4 +1,4 @@
-"""The code's own words, cut to what a row can hold: first sentences, comments and snippets."""
+"""Short quotations from code for a table or a list: docs, comments, signatures and paths."""
 
 import re
 from collections.abc import Iterator
@@ -83,7 +83,7 @@ def paragraph(doc: str, most: int = 500) -> str:
 
 
 def sentence(doc: str, most: int = 160) -> str:
-    """Nothing where it only leads into a list."""
+    """The first sentence of a doc, as safe Markdown. Empty if it only introduces a list."""
     doc = doc.strip()
     end = _SENTENCE_END.search(doc)
     first = doc[: end.start() + (end[0] in ".。")] if end else doc

@@ -23,7 +23,7 @@ from codecite.store.snapshot import Snapshot
 T = TypeVar("T")
 CALLABLE = ("function", "method")
 _CACHED_FILES = 1024
-_NEARLY_ALL = 0.95
+_NEARLY_ALL = 0.95  # of the code; with this much under `src`, the rest is tooling
 _LONGEST_COUNTED = 1500  # lines; past this, a longer definition is no more important
 # Code that builds, measures, documents or packages the product, and is no part of it.
 _TOOLING = re.compile(
@@ -50,7 +50,7 @@ class Dependency(NamedTuple):
 
     @classmethod
     def total(cls, found: Sequence["FileDependency"]) -> "Dependency":
-        """Shown in the file that uses the most."""
+        """The sum of several files' dependencies, with its example from the strongest."""
         lines = {(use.path, line) for use in found for line in use.lines}
         strongest = max(found, key=lambda use: len(use.lines))
         return cls(len(lines), strongest.path, min(strongest.lines))
@@ -63,7 +63,9 @@ class FileDependency(NamedTuple):
     lines: frozenset[int]
 
 
-class Usage(NamedTuple):
+class UsageIndex(NamedTuple):
+    """The graph's references, summed up by file and by definition."""
+
     dependencies: dict[str, dict[str, FileDependency]]
     """By the file that uses, and then the file that is used."""
     users: dict[tuple[str, int], set[str]]
@@ -73,6 +75,8 @@ class Usage(NamedTuple):
 
 
 class RepoMap:
+    """Ranks a snapshot's files and definitions. "The product" is its own source, in `code`."""
+
     def __init__(self, graph: CodeGraph) -> None:
         self.graph = graph
         self.snapshot = graph.snapshot
@@ -84,7 +88,7 @@ class RepoMap:
 
     @classmethod
     def of(cls, graph: CodeGraph) -> "RepoMap":
-        """One map serves a snapshot for as long as that is open."""
+        """The map of a graph's snapshot, which is cached while the snapshot is open."""
         return graph.snapshot.derived(_maps).setdefault(cls, cls(graph))
 
     def derived(self, build: Callable[["RepoMap"], T]) -> T:
@@ -217,8 +221,8 @@ class RepoMap:
         return next(filter(None, (self.readme(folder) for folder, _ in lines.most_common())), None)
 
     @cached_property
-    def usage(self) -> Usage:
-        usage = Usage(defaultdict(dict), defaultdict(set), Counter())
+    def usage(self) -> UsageIndex:
+        usage = UsageIndex(defaultdict(dict), defaultdict(set), Counter())
         found = edges(self.snapshot)
         if found is None:
             return usage
@@ -279,7 +283,7 @@ class RepoMap:
         return [symbol for _, symbol in sorted(weighed, key=lambda entry: -entry[0])]
 
     def _key_symbols(self, path: str) -> list[tuple[float, Symbol]]:
-        """With the methods whose class is in another file. Of overloads, the last has the body."""
+        """A file's top definitions with their weights, and methods of other files' types."""
         symbols = self.snapshot.symbols(path)
         here = {symbol.name for symbol in symbols}
         top = {
@@ -300,7 +304,7 @@ class RepoMap:
         return [member for path in paths for member in self._owned(path).get(owner.name, ())]
 
     def bases(self, owner: Symbol) -> list[Symbol]:
-        """Those that the repository defines."""
+        """A class's bases, without those from outside the repository."""
         targets = (link.target for link in self.graph.hierarchy(owner).bases if link.target)
         return [base for base in map(self.symbol_of, targets) if base]
 
@@ -332,7 +336,7 @@ class RepoMap:
         return [link for link in self.links(symbol.path) if link.line in lines]
 
     def symbol_of(self, definition: Definition) -> Symbol | None:
-        """The outline's entry for a definition of the graph. Of stubs and a body, the body."""
+        """The symbol of a graph's definition. Of overload stubs and a body, it is the body."""
         owner = definition.name.rpartition(".")[0]
         members = self._owned(definition.path).get(owner, ())
         named = [symbol for symbol in members if symbol.name == definition.name]
@@ -349,7 +353,7 @@ class RepoMap:
         return self.snapshot.span(symbol.path, symbol.start_line, symbol.end_line, symbol.name)
 
     def dependency(self, sources: Sequence[str], targets: Collection[str]) -> Dependency | None:
-        """All that `sources` use of `targets`, shown at the file that uses them most."""
+        """How much the files `sources` use the files `targets`, or None if they do not."""
         wanted = targets if isinstance(targets, set) else set(targets)
         found = [
             use
@@ -361,7 +365,7 @@ class RepoMap:
 
 
 def is_test_kit(path: str) -> bool:
-    """Product code that is there for its users' tests, and so is not what the product is for."""
+    """Whether a source file only helps to write tests, as `django/test/client.py` does."""
     return not {"test", "testing", "testutil", "testutils"}.isdisjoint(words.words(path))
 
 
@@ -371,7 +375,7 @@ def package_key(name: str) -> str:
 
 
 def is_likely(link: Link) -> bool:
-    """A doubtful target counts only where its name is too particular to match by chance."""
+    """Whether a reference is resolved, or its name has several words and so is hardly chance."""
     if link.certainty == "resolved" or not link.target:
         return True
     return len(words.split(link.target.name.rpartition(".")[2])) > 1

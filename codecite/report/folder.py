@@ -26,7 +26,7 @@ class Folder:
             raise BadInput(f"Cannot write the report to {self.path}: {above} is not a folder")
 
     def claim(self, stem: str) -> str:
-        """The name under which a page may be written: its own, or else one beside that."""
+        """A page's file name: `stem.md`, or `stem.2.md` if a user's file has that name."""
         for name in chain([f"{stem}.md"], (f"{stem}.{number}.md" for number in count(2))):
             file = self.path / name
             if file.is_symlink() or (file.exists() and not _is_ours(file)):

@@ -1,4 +1,4 @@
-"""One function, for someone who is about to change it."""
+"""The page on one function: its inputs, steps, errors, callers and tests."""
 
 import re
 from collections.abc import Iterator
@@ -201,7 +201,7 @@ class _Body:
 
 
 def _long_closure(statement: Node) -> Node | None:
-    """The body of a function inside a statement, where that is where the work is done."""
+    """The body of a long closure in a statement, such as a callback that does the real work."""
     nested = (node for node in control_flow.descend(statement) if kind_of(node) == "function")
     bodies = filter(None, map(control_flow.block_of, nested))
     return next((n for n in bodies if lines_of(n)[1] - lines_of(n)[0] >= _OPENED_FROM), None)

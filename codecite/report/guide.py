@@ -34,7 +34,10 @@ _SAVED = "explain-"
 
 
 class Guide:
-    """`writer` is called only when its text is wanted, and gives None where there is no LLM."""
+    """Explains one snapshot, and writes its report.
+
+    `writer` loads the model, or gives None if none is set. It is called only when needed.
+    """
 
     def __init__(self, graph: CodeGraph, writer: Callable[[], PageWriter | None]) -> None:
         self._repo_map = RepoMap.of(graph)
@@ -151,7 +154,7 @@ class Guide:
         return Path(source.location) if there else None
 
     def _root_from(self, folder: Folder) -> str:
-        """What a link starts with. Outside the work tree, paths are the repository's."""
+        """The relative path from the report's folder to the work tree. Empty outside it."""
         tree, here = self._work_tree, folder.path.resolve()
         inside = tree and here.is_relative_to(tree.resolve())
         return f"{Path(relpath(tree.resolve(), here)).as_posix()}/" if tree and inside else ""

@@ -1,4 +1,4 @@
-"""A file or a folder, for someone who is taking it over."""
+"""The page on a file or a folder: its main definitions, flow, dependencies and tests."""
 
 import posixpath
 import re
@@ -34,7 +34,7 @@ _REASON = re.compile(
     r"|on purpose|intentionally|deliberately|trade-?off|for (?:performance|speed|efficiency))\b"
 )
 _UNSETTLED = re.compile(r"(?i)\b(?:todo|fixme|xxx|licen[sc]e|@param)\b|\?(?:\s|$)")
-_INTRICATE_FROM = 8  # decisions
+_INTRICATE_FROM = 8  # branches and loops; a function with fewer is hardly an algorithm
 _NEIGHBOURS_DRAWN = 5
 _CORE = 20  # definitions; those past it are no longer the core of anything
 
@@ -58,7 +58,7 @@ def self_description(repo_map: RepoMap, module: Module) -> tuple[str, Span] | No
 
 
 def module_rows(repo_map: RepoMap, t: Translator, modules: Sequence[Module]) -> list[Row]:
-    """For a table of module, lines, and what it holds."""
+    """A table's row for each module: its size, its description and its main definitions."""
     rows = []
     for module in modules:
         key = repo_map.ranked(module.files)[:3]
@@ -145,7 +145,7 @@ def _with_methods(repo_map: RepoMap, ranked: list[Symbol]) -> list[Symbol]:
 
 
 def _data_flow(repo_map: RepoMap, t: Translator, module: Module, functions: list[Symbol]) -> Part:
-    """From the function that sets the most of this module's code going."""
+    """The call tree of the module's most prominent function, within the module."""
     own = set(module.files)
     flows = Flows(repo_map, lambda symbol: symbol.path in own)
     root = max(functions, key=flows.prominence, default=None)
@@ -239,7 +239,7 @@ def _neighbours(
         listed = []
         for use, other in found:
             ends = (other, module) if inward else (module, other)
-            names = t.names((symbol.name for symbol in _taken(repo_map, *ends)), 4)
+            names = t.names((symbol.name for symbol in _used_definitions(repo_map, *ends)), 4)
             at = [repo_map.at(use)]
             listed.append(
                 row(code(short_path(other.label)), names, str(use.uses), at=at, about=other.path)
@@ -272,7 +272,7 @@ def _neighbours(
     ]
 
 
-def _taken(repo_map: RepoMap, user: Module, used: Module) -> list[Symbol]:
+def _used_definitions(repo_map: RepoMap, user: Module, used: Module) -> list[Symbol]:
     """The definitions of one module that another uses, by importance."""
     files, users = set(user.files), repo_map.usage.users
     ranked = repo_map.ranked(used.files)

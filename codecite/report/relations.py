@@ -42,7 +42,7 @@ def doc_lines(symbol: Symbol, whole: Span) -> Span:
 
 
 def definition_rows(repo_map: RepoMap, symbols: Iterable[Symbol]) -> list[Row]:
-    """For a table of name, purpose and the number of files that use it."""
+    """A table's row for each definition: name, purpose and the number of files that use it."""
     return [
         row(
             code(symbol.name + "()" * (symbol.kind in ("function", "method"))),

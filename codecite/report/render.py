@@ -26,7 +26,10 @@ _MOST_FOLDED = 20  # rows; the rest of a longer table is better found by a searc
 def markdown(
     page: Page, t: Translator, root: str = "", pages: Mapping[str, str] | None = None
 ) -> str:
-    """`root` leads from the page to the repository; `pages` has the file of each other page."""
+    """A page as Markdown, with a link for each citation.
+
+    `root` is the path from the page to the repository. `pages` has each other page's file.
+    """
     home = page.target.partition("::")[0]
 
     def cite(spans: Sequence[Span]) -> str:
@@ -139,7 +142,7 @@ def _body(
 
 
 def _table(headings: list[str], grid: list[list[str]]) -> str:
-    """Columns that no row fills are left out."""
+    """A Markdown table, without the columns that no row fills."""
     filled = [index for index in range(len(headings)) if any(line[index] for line in grid)]
     lines = [headings, ["---"] * len(headings), *grid]
     escaped = ([line[index].replace("|", "\\|") for index in filled] for line in lines)

@@ -1,4 +1,4 @@
-"""Loads the report's rule files: patterns, prompts and profiles."""
+"""Loads the report's data files: the prompts and the profiles."""
 
 import tomllib
 from functools import cache

@@ -1,4 +1,4 @@
-"""The whole repository, for a newcomer."""
+"""The page on the whole repository: what it is, its architecture, flows and commands."""
 
 import re
 from collections import Counter
@@ -144,7 +144,7 @@ def _interface(repo_map: RepoMap, ranked: list[Symbol]) -> list[Symbol]:
 def _flow_roots(
     repo_map: RepoMap, flows: Flows, entries: list[Program], interface: list[Symbol]
 ) -> list[Symbol]:
-    """The first entry points, then methods of the interface; no two with much the same calls."""
+    """Where the flows start: entry points, then much-used methods, without near repeats."""
     starts = [e.root for e in entries if e.root and e.root.path in repo_map.code]
     candidates = starts[:1]
     readme = repo_map.snapshot.text(repo_map.main_readme) if repo_map.main_readme else ""

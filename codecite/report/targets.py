@@ -19,7 +19,7 @@ _FILLER = words.stems("code module folder package part logic implementation syst
 
 
 def resolve(repo_map: RepoMap, target: str | None) -> tuple[Symbol | Module | None, list[str]]:
-    """None is the system. The second value has the warnings."""
+    """What a target names, with None for the whole system, and any warnings."""
     given = (target or "").strip().strip("`").removesuffix("()")
     if len(given) > _LONGEST:
         raise BadInput(f"A target has at most {_LONGEST} characters")
@@ -69,7 +69,7 @@ def _folders(repo_map: RepoMap) -> set[str]:
 
 
 def _definitions(repo_map: RepoMap, name: str) -> list[Symbol | Module]:
-    """The likeliest first: product code before tests, and then by importance."""
+    """What a name may mean: product code before tests, and then by importance."""
 
     def meant(definition: Definition) -> Symbol | Module | None:
         if definition.kind == "module":

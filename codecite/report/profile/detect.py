@@ -35,7 +35,7 @@ class ProfileEntry(NamedTuple):
 
 
 def detect_profiles(repo_map: RepoMap) -> list["ProfileDetector"]:
-    """One for each profile whose field the repository is in."""
+    """A detector for each profile that applies to the repository, such as `training`."""
     names = sorted(file.stem for file in Path(__file__).parent.glob("*.toml"))
     return [
         detector
@@ -60,7 +60,7 @@ class ProfileDetector:
         return RuleScope(self.repo_map, self.evidence, paths)
 
     def applies(self) -> bool:
-        """Each condition's `words` narrow the files, so that other repositories pay little."""
+        """Whether all conditions hold. Only files with a condition's `words` are read."""
         own = set(self.paths)
 
         def holds(condition: Mapping[str, Any]) -> bool:
@@ -163,7 +163,7 @@ class ProfileDetector:
 
     @cached_property
     def _running(self) -> set[tuple[str, str]]:
-        """What the first entry point reaches."""
+        """The path and name of each definition that the first entry point reaches."""
         main = next((found.entry.root for found in self.entries if found.entry.root), None)
         reached = self.evidence.reached(main, _ENTRY_HOPS) if main else ()
         return {(symbol.path, symbol.name) for symbol in reached}

@@ -60,7 +60,7 @@ class RuleMatcher:
         return "\n".join(self.code(symbol.path)[symbol.start_line - 1 : symbol.end_line])
 
     def statement(self, path: str, line: int) -> list[str]:
-        """From a line to where its brackets close."""
+        """The lines of a statement, from its first to where its brackets close."""
         lines = self.code(path)[line - 1 : line + _STATEMENT_LINES]
         depth = 0
         for count, text in enumerate(lines, 1):
@@ -91,7 +91,7 @@ class RuleMatcher:
         return found or script(path, 1, self._repo_map.length(path))
 
     def passes(self, rule: Rule, site: Site, subject: Symbol | None) -> bool:
-        """The rule's conditions. `subject` is the definition that is matched or called."""
+        """Whether a site meets a rule's conditions. `subject` is what is matched or called."""
         place = f"{snake(site.path)}::{snake(site.name)}"
         if "place" in rule and not self.pattern(rule["place"]).search(place):
             return False
@@ -178,7 +178,7 @@ class RuleScope:
 
 
 def is_use(link: Link) -> bool:
-    """A call, or a function or class that is passed on or extended. An import alone is none."""
+    """Whether a reference calls, passes on or extends something. An import does not count."""
     if link.target:
         return link.role in ("call", "read") and link.target.kind in ("class", *CALLABLE)
     return link.role == "call" or (

@@ -25,7 +25,7 @@ class Layer:
 
 
 def families(scope: RuleScope, rules: Rule) -> list["ModelFamily"]:
-    """Those of the product first, and then those that the rest of the code uses most."""
+    """The repository's model families: the product's before examples, then by use."""
     repo_map, pattern = scope.repo_map, scope.evidence.pattern
     heads = list(scope.named(rules["head"], ("class",)))
     headed = {head.path for head in heads}
@@ -80,7 +80,7 @@ class ModelFamily:
 
     @cached_property
     def parts(self) -> list[Symbol]:
-        """The head, and the layers and own functions that it is built from."""
+        """The model's top class, and the layers and functions that it is built from."""
         parts, level = [self.head], [self.head]
         for _ in range(_DEPTH + 1):
             targets = (link.target for symbol in level for link in self._evidence.uses(symbol))
