@@ -29,7 +29,6 @@ from codecite.retrieval.search import Retriever
 from codecite.settings import Settings
 from codecite.store.catalog import Catalog
 from codecite.store.chroma_client import connect
-from codecite.store.database import Database
 from codecite.store.snapshot import Snapshot
 
 if TYPE_CHECKING:
@@ -40,7 +39,7 @@ if TYPE_CHECKING:
     from codecite.lookup.operations import Operations
     from codecite.report.guide import Guide
 
-__all__ = ["Codecite", "Database", "work_tree_of"]
+__all__ = ["Codecite", "work_tree_of"]
 
 StrPath = str | os.PathLike[str]
 Repos = StrPath | Sequence[StrPath]

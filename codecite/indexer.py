@@ -26,6 +26,7 @@ from codecite.settings import Settings
 from codecite.store import vectors, writing
 from codecite.store.catalog import Catalog
 from codecite.store.database import Damaged
+from codecite.store.folder import RepositoryFolder
 from codecite.store.pruning import prune
 from codecite.store.repository import Repository
 from codecite.store.snapshot import Snapshot
@@ -68,9 +69,11 @@ class Indexer:
         snapshot, parsed, _ = self._snapshot(repository, source, ref, progress)
         progress(Progress("searchable"))
         ensure_graph(snapshot, progress)
+        moved = self._follow_refs(repository, ref, progress)
         self._prune(repository)
         embedded = self._embed(snapshot, progress) if embed else 0
-        self._follow_refs(repository, ref, embed, progress)
+        for other in moved if embed else ():
+            self._embed(other, progress)
         warnings = snapshot.warnings
         if not snapshot.files:
             warnings += (f"{source.location} holds no file that can be indexed",)
@@ -92,7 +95,7 @@ class Indexer:
         repository = self._catalog.claim(source, name)
         has_vectors = vectors.are_wanted(repository.db, self._embedder.key)
         snapshot, _, is_new = self._snapshot(repository, source, ref, progress)
-        self._follow_refs(repository, ref, False, progress)
+        self._follow_refs(repository, ref, progress)
         return self._completed(snapshot, ref, is_new, has_vectors, progress)
 
     def snapshot(self, repository: Repository, ref: str | None, progress: OnProgress) -> Snapshot:
@@ -104,9 +107,13 @@ class Indexer:
             return found
         # A wrong name and a slow remote keep nobody else waiting.
         commit = None if found or ref is None else _commit_for_question(repository, ref, progress)
+        if found and self._new_refs.is_busy:
+            return found  # An earlier release's snapshot answers until there is time to upgrade it.
         with self._new_refs.turn((repository.name, ref)):
             if found := repository.snapshot(ref):
-                return self._upgrade(found, ref, progress) if found.is_outdated else found
+                return (
+                    self._upgrade(repository, found, ref, progress) if found.is_outdated else found
+                )
             if commit is None:
                 return self.refresh(repository.source, repository.name, ref, progress)
             return self._add_ref(repository, ref, commit, progress)
@@ -129,9 +136,13 @@ class Indexer:
                 self._completed(snapshot, ref, False, True, progress)
 
     def _follow_refs(
-        self, repository: Repository, done: str | None, embed: bool, progress: OnProgress
-    ) -> None:
-        """Bring the other named refs to where they now point, and drop those that are gone."""
+        self, repository: Repository, done: str | None, progress: OnProgress
+    ) -> list[Snapshot]:
+        """Bring the other named refs to where they now point, and drop those that are gone.
+
+        Returns the new snapshots of those that had vectors.
+        """
+        moved = []
         is_url = repository.source.kind == "url"
         for state in repository.describe().refs:
             ref, old = state.ref, state.commit or ""
@@ -144,15 +155,17 @@ class Indexer:
                 listing = self._list_commit(repository, commit)
                 snapshot = repository.open(_store(repository, listing, ref, progress)[0])
                 ensure_graph(snapshot, progress)
-                if embed and state.vectors:
-                    self._embed(snapshot, progress)
+                moved += [snapshot] if state.vectors else []
+        return moved
 
-    def _upgrade(self, old: Snapshot, ref: str | None, progress: OnProgress) -> Snapshot:
+    def _upgrade(
+        self, repository: Repository, old: Snapshot, ref: str | None, progress: OnProgress
+    ) -> Snapshot:
         """Read again the files of a snapshot that an earlier codecite made, without fetching.
 
         Where they can no longer be read, the old snapshot still answers.
         """
-        repository, git = old.repository, old.repository.git
+        git = repository.git
         ref = ref or next((name for name, number in repository.refs() if number == old.id), None)
         has_vectors = vectors.are_wanted(repository.db, self._embedder.key)
         try:
@@ -230,7 +243,7 @@ class Indexer:
         repository.fetch_missing(commit)
         return list_commit(repository.git, commit, self._settings)
 
-    def _prune(self, repository: Repository) -> None:
+    def _prune(self, repository: RepositoryFolder) -> None:
         if not (repository.is_locked("vectors") or repository.is_locked("words")):
             with repository.lock("vectors"), repository.lock("words"):
                 prune(repository, self._settings.keep_snapshots)

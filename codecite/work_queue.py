@@ -22,6 +22,10 @@ class WorkQueue:
         self._askers: Counter[Hashable] = Counter()
         self._lock = threading.Lock()
 
+    @property
+    def is_busy(self) -> bool:
+        return bool(self._askers)
+
     @contextmanager
     def turn(self, piece: Hashable) -> Iterator[None]:
         """Wait for a slot. A request that is cancelled meanwhile leaves the queue."""

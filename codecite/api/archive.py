@@ -10,8 +10,8 @@ from codecite.api.access import Grant
 from codecite.api.conversations import Conversations
 from codecite.api.http_errors import to_json
 from codecite.errors import NotFound
-from codecite.facade import Database
 from codecite.records import Answer
+from codecite.store.database import Database
 
 _SINCE = "strftime('%Y-%m-%dT%H:%M:%SZ', 'now', ?)"
 

@@ -13,8 +13,8 @@ from typing import Any
 
 from codecite.api.http_errors import to_json
 from codecite.errors import NotFound
-from codecite.facade import Database
 from codecite.records import Turn
+from codecite.store.database import Database
 
 _SINCE = "strftime('%Y-%m-%dT%H:%M:%SZ', 'now', ?)"
 _UNKNOWN = "No such conversation: it was deleted, it has expired, or your token may not see it"

@@ -9,7 +9,7 @@ import numpy as np
 
 from codecite.ingest.parsing import CHUNK
 from codecite.store import postings
-from codecite.store.repository import Repository
+from codecite.store.folder import RepositoryFolder
 
 GRACE_SECONDS = 600
 """A snapshot outlives its replacement by this much, since an answer may still be reading it."""
@@ -17,7 +17,7 @@ _MOST_SEGMENTS = 200
 _MOST_DEAD_SHARE = 0.25
 
 
-def prune(repository: Repository, keep: int) -> None:
+def prune(repository: RepositoryFolder, keep: int) -> None:
     """Keep the default ref, the `keep` newest other refs, and the `keep` newest replaced states."""
     db = repository.db
     pointed = [snapshot for _, snapshot in repository.refs()]

@@ -6,7 +6,7 @@ import threading
 import zlib
 from collections.abc import Callable, Iterator
 from functools import cached_property, lru_cache
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,11 +18,9 @@ from codecite.ingest.parsing import CHUNK, PARSER_VERSION, Treatment, unpack_out
 from codecite.ingest.terms import DEFINES
 from codecite.records import Skipped, Span, Symbol
 from codecite.store import postings
+from codecite.store.folder import RepositoryFolder
 from codecite.store.masked_texts import mask_new_texts
 from codecite.textfile import split_lines
-
-if TYPE_CHECKING:
-    from codecite.store.repository import Repository
 
 T = TypeVar("T")
 _CACHED_FILES = 1024
@@ -53,7 +51,7 @@ class Layout(NamedTuple):
 
 
 class Snapshot:
-    def __init__(self, repository: "Repository", snapshot_id: int) -> None:
+    def __init__(self, repository: RepositoryFolder, snapshot_id: int) -> None:
         self.repository = repository
         self.db = repository.db
         self.id = snapshot_id

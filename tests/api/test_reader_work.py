@@ -13,7 +13,7 @@ from codecite import Codecite, CodeciteError, Settings, Unavailable, indexer
 from codecite.api.http_errors import to_json
 from codecite.graph.impact import patched
 from codecite.ingest.sources import Clone
-from codecite.store.repository import FETCHES_PER_MINUTE
+from codecite.store.folder import FETCHES_PER_MINUTE
 from codecite.work_queue import WorkQueue
 from tests.api.server import in_thread, until
 

@@ -2,7 +2,7 @@ import pytest
 
 from codecite import Codecite, Settings
 from codecite.lookup.links import find_line_references, find_links
-from codecite.store.repository import FETCHES_PER_MINUTE
+from codecite.store.folder import FETCHES_PER_MINUTE
 from tests.conftest import Repo
 from tests.lookup.conftest import REMOTE, Asker, cited, pins
 

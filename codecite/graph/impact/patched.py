@@ -97,7 +97,7 @@ def _edited(snapshot: Snapshot, edits: _Edits) -> Snapshot:
         writing.store_parsed(db, _parsed(new))
         number = writing.reuse(db, digest, digest) or writing.publish(db, listing, digest, digest)
         writing.drop_ref(db, digest)  # no ref may lead here; pruning then clears it away
-    return snapshot.repository.open(number)
+    return Snapshot(snapshot.repository, number)
 
 
 def _parsed(contents: list[Content]) -> Iterator[tuple[list[Parsed], Counted]]:
