@@ -28,12 +28,13 @@ from codecite.store.snapshot import Snapshot
 # All in the units of a route's cost, where one plain call costs 1.
 _NEAR = 7.5  # a test that costs more is distant
 _FAR, _BEYOND = 8.0, 0.1  # past this cost a route says little, and the rest counts by this factor
-_NAMED_BONUS = 6.0  # for a test whose name has all the telling words of the code's
+_NAMED_BONUS = 4.0  # for a test whose name has all the telling words of the code's
 _FILE_BONUS = 1.5  # for a test in `FooTest` or `test_foo`, of code in `foo`
 _UNRELATED = 4.0  # for a possible route from a file that does not depend on the code
 _NO_ROUTE = 11.0  # for a test that only has the code's name: it may get there by reflection
-# Tests are often named after what calls a helper, and not after the helper. By steps away:
-_CALLER_WEIGHTS = (1.0, 0.5)
+# Tests are often named after what calls a helper, and not after the helper. The factors on
+# the bonus, by steps away. They are high because a test has only a part of a caller's name.
+_CALLER_WEIGHTS = (1.5, 0.75)
 _BY_USE = 0.6  # of a caller's word, the part for using it, and not for having it in the name
 _MOST_CALLERS = 12  # more than that share no subject
 _MOST_WORDS = 8  # of a name

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from codecite.errors import BadInput
 from codecite.graph.records import Change
-from codecite.lookup import graph_findings
+from codecite.lookup import graph_findings, text_findings
 from codecite.lookup.context import LookupContext, cite
 from codecite.lookup.intents import Intent, tokens
 from codecite.lookup.links import HostLink
@@ -85,7 +85,7 @@ def report_impact(
 
     changed = impact.changed[: graph_findings.MOST_LISTED]
     facts = [_change_fact(snapshot, entry, lookup) for entry in changed]
-    facts += graph_findings.rest(len(impact.changed) - len(changed), command, lookup)
+    facts += text_findings.rest(len(impact.changed) - len(changed), command, lookup)
     others = [path for path in impact.files if all(path != entry.path for entry in changed)]
     facts += [Fact(code(path)) for path in others[: graph_findings.MOST_LISTED]]
     nothing = Fact(lookup.t("Nothing differs."))
@@ -96,15 +96,15 @@ def report_impact(
     ):
         if listed := references[: graph_findings.MOST_LISTED]:
             facts = graph_findings.reference_facts(snapshot, listed, lookup)
-            facts += graph_findings.rest(len(references) - len(listed), command, lookup)
+            facts += text_findings.rest(len(references) - len(listed), command, lookup)
             section(title, len(references), facts)
-    graph_findings.list_text_matches(snapshot, impact, command, lookup)
+    text_findings.list_text_matches(snapshot, impact, command, lookup)
     if impact.new_cycles:
         facts = [graph_findings.cycle_fact(snapshot, cycle, lookup) for cycle in impact.new_cycles]
         section(lookup.t("New import cycles"), len(facts), facts)
     if impact.changed:
         facts = graph_findings.facts_of_tests(snapshot, impact.tests, lookup)
-        facts += graph_findings.rest(impact.total_tests - len(impact.tests), command, lookup)
+        facts += text_findings.rest(impact.total_tests - len(impact.tests), command, lookup)
         facts.append(graph_findings.static_reach(lookup))
         section(lookup.t("Tests to run"), impact.total_tests, facts)
     if untested := impact.untested[: graph_findings.MOST_LISTED]:

@@ -5,21 +5,19 @@ from collections.abc import Sequence
 from itertools import groupby
 
 from codecite.graph.records import (
-    HAS_MATCHES,
     UNKNOWN_NAME,
     Cycle,
     Definition,
-    Impact,
     ReachingTest,
     ReachingTests,
     Reference,
     References,
-    TextMatch,
 )
 from codecite.ingest.roles import role_of
 from codecite.lookup.context import WINDOW, Location, LookupContext, cite
 from codecite.lookup.neighbors import pin_callees
 from codecite.lookup.subjects import Subject
+from codecite.lookup.text_findings import list_text_matches, quote, report_matches, rest
 from codecite.markup import code
 from codecite.records import Fact, Span
 from codecite.store.snapshot import Snapshot
@@ -30,8 +28,6 @@ MOST_TESTS = 100
 _LINE_BY_LINE = 40  # a longer list has one entry for each file
 _MOST_PINNED = 16
 _PINNED_LINES = 6 * WINDOW  # shared among the entries of a list
-_LONGEST_QUOTE = 140
-_FEWEST_MATCHES, _MOST_MATCHES = 3, 12  # text matches shown after a list
 
 
 def list_usages(subject: Subject, lookup: LookupContext) -> None:
@@ -87,7 +83,7 @@ def list_subclasses(subject: Subject, lookup: LookupContext) -> None:
     facts = [_definition_fact(snapshot, heir) for heir in heirs_found]
     lookup.report(snapshot, f"{title}: {len(facts)}", facts)
     unproven = graph.unproven_heirs(found if is_class else subject.definitions)
-    _report_matches(snapshot, unproven, len(unproven), f"refs {subject.key}", lookup)
+    report_matches(snapshot, unproven, len(unproven), f"refs {subject.key}", lookup)
     for defined in found[:_MOST_PINNED]:
         lookup.pin_definition(snapshot, defined.path, defined.line, WINDOW // 3)
 
@@ -134,19 +130,6 @@ def list_tests(subject: Subject, lookup: LookupContext) -> None:
             lookup.pin_around(Location(snapshot, hop.path, hop.line, hop.line), WINDOW // 2)
 
 
-def list_text_matches(
-    snapshot: Snapshot,
-    found: References | ReachingTests | Impact,
-    command: str,
-    lookup: LookupContext,
-) -> None:
-    """What a plain text search finds beyond a list. `command` prints all of it."""
-    for warning in found.warnings:
-        if not warning.startswith((UNKNOWN_NAME, HAS_MATCHES)):  # the findings say those
-            lookup.warn(warning)
-    _report_matches(snapshot, found.text_matches, found.total_text_matches, command, lookup)
-
-
 def list_cycles(snapshot: Snapshot, lookup: LookupContext) -> None:
     cycles = lookup.graph(snapshot).cycles().cycles
     urgent = sum(cycle.when == "import" for cycle in cycles)
@@ -187,7 +170,7 @@ def reference_facts(
         for use in dict.fromkeys(references):
             role = _role(use.role, lookup) + _doubt(use.certainty, lookup)
             within = f" {code(use.within)}" if use.within else ""
-            text = f"{code(f'{use.path}:{use.line}')}{within}, {role}: {_quote(use.text)}"
+            text = f"{code(f'{use.path}:{use.line}')}{within}, {role}: {quote(use.text)}"
             facts.append(Fact(text, cite(snapshot, use.path, use.line)))
         return facts
     for (path, certainty), uses in groupby(references, lambda use: (use.path, use.certainty)):
@@ -216,12 +199,6 @@ def static_reach(lookup: LookupContext) -> Fact:
     return Fact(
         lookup.t("This is static reach through the code's references, not measured coverage.")
     )
-
-
-def rest(count: int, command: str, lookup: LookupContext) -> list[Fact]:
-    how = code(f"codecite {command}")
-    text = lookup.t("And {count:,} more: {how} lists them.", count=count, how=how)
-    return [Fact(text)] if count > 0 else []
 
 
 def pin_subject(subject: Subject, lookup: LookupContext) -> None:
@@ -285,46 +262,6 @@ def _undefined(
     if found.near:
         text += lookup.t(" Similar names: {names}.", names=lookup.t.names(found.near))
     return [Fact(text)]
-
-
-def _report_matches(
-    snapshot: Snapshot, found: Sequence[TextMatch], total: int, command: str, lookup: LookupContext
-) -> None:
-    """Those in comments and documents are rarely uses, so they only fill up a short list."""
-    files = snapshot.files
-    found = [m for m in found if m.path not in files or lookup.query.admits(files[m.path])]
-    likely = [match for match in found if match.kind not in ("comment", "document")]
-    shown = found[: min(max(len(likely), _FEWEST_MATCHES), _MOST_MATCHES)]
-    if not shown:
-        return
-    facts = [
-        Fact(
-            f"{code(f'{m.path}:{m.line}')}, {_match_kind(m.kind, lookup)}: {_quote(m.text)}",
-            cite(snapshot, m.path, m.line),
-        )
-        for m in shown
-    ]
-    title = lookup.t("Text matches that the code graph cannot account for")
-    facts += rest(total - len(shown), f"{command} --json", lookup)
-    lookup.report(snapshot, f"{title}: {total:,}", facts)
-    for match in likely[:_FEWEST_MATCHES]:
-        lookup.pin(Location(snapshot, match.path, match.line - 3, match.line + 3))
-
-
-def _match_kind(kind: str, lookup: LookupContext) -> str:
-    return {
-        "skipped": lookup.t("in a generated or minified file"),
-        "unparsed": lookup.t("in a file that is not parsed"),
-        "config": lookup.t("in configuration"),
-        "string": lookup.t("in a string"),
-        "other": lookup.t("in code"),
-        "comment": lookup.t("in a comment"),
-        "document": lookup.t("in a document"),
-    }[kind]
-
-
-def _quote(line: str) -> str:
-    return code(line[:_LONGEST_QUOTE] + "…" * (len(line) > _LONGEST_QUOTE) or "…")
 
 
 def _definition_fact(snapshot: Snapshot, defined: Definition) -> Fact:

@@ -127,4 +127,4 @@ def _code_names(
         if name.is_code and not any(dotted in path for path in paths):
             terms = words.terms(last)
             known = not terms or len(matches.defining[last]) > 0 or matches.has(terms[-1])
-            yield dotted, known
+            yield dotted, known or snapshot.skipped_code_mentions(last)

@@ -223,6 +223,11 @@ class Snapshot:
     def mentions(self, identifier: str) -> bool:
         return any(self.paths_mentioning(identifier))
 
+    def skipped_code_mentions(self, identifier: str) -> bool:
+        pattern = re.compile(rf"(?<!\w){re.escape(identifier)}(?!\w)")
+        texts = map(self.skipped_text, self.skipped_code)
+        return any(identifier in text and pattern.search(text) for text in texts)
+
     def _paths_with(self, term: str) -> list[str]:
         layout = self.layout
         return [layout.files[i].path for i in np.unique(layout.file[self.chunks_with(term)])]

@@ -32,7 +32,7 @@ FILES = {
             getattr(anything, "open_store")  # reflection
             # open_store is slow
     """,
-    "wired.py": "# @generated\nopen_store()\nclass Wired(Store): ...\n",
+    "wired.py": "# @generated\nopen_store()\nclass Wired(Store): ...\ndef wire_up(): ...\n",
     "app.min.js": "var a=1;" * 500 + "open_store();" + "var b=1;" * 500,
     "job.pl": "open_store();\nreopen_store();\n",
     "setup.toml": 'entry = "store:open_store"\n',
@@ -124,6 +124,12 @@ def test_answers_show_the_text_matches(cc):
     assert findings(cc, "Who calls `lonely`?") == {
         "Callers of `lonely`: 0": ["The code graph has none, and a text search finds no more."]
     }
+
+
+def test_a_name_that_only_generated_code_has_is_not_said_to_be_nowhere(cc):
+    found = cc.search("Where is wire_up defined?", repos="shop")
+    assert found.found and "wire_up" not in found.unknown
+    assert "`wired.py:4`" in found.findings[0].facts[0].text
 
 
 def test_a_file_too_large_to_search_is_named(home, make_repo):
