@@ -10,7 +10,7 @@ from codecite.ingest.definitions import ParsedDefinition
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
 
-_FRONT_MATTER = re.compile(r"---\s*\n.*?\n---[ \t]*$", re.DOTALL | re.MULTILINE)
+_FRONT_MATTER = re.compile(r"--- *\n.*?\n---[ \t]*$", re.DOTALL | re.MULTILINE)
 _RULE = re.compile(r"""([=\-~^"'`#*+_])\1{2,}\s*""")
 _CELL_SOURCE = re.compile(r'\s*"source": ?(\[\s*$)?')
 _MAX_TITLE = 120

@@ -18,7 +18,8 @@ class _Piece(NamedTuple):
 
 
 _BLOCK = re.compile(
-    r"""<!--.*?(?:-->|\Z)|<(script|style)\b(?:"[^"]*"|'[^']*'|[^>"'])*+>(.*?)(?:</\1\s*>|\Z)""",
+    r"<!--.*?(?:-->|\Z)"
+    r"""|<(script|style)\b(?:"[^"]{0,500}+"|'[^']{0,500}+'|[^<>"']){0,200}+>(.*?)(?:</\1\s*>|\Z)""",
     re.DOTALL,
 )
 _COMPONENT = re.compile(r"<([A-Z][\w.]*|[a-z]\w*(?:-\w+)+)(?=[\s/>])")
@@ -33,7 +34,7 @@ _SVELTE_DIRECTIVE = re.compile(r"\s(?:use|transition|in|out|animate):(\w+)")
 _SVELTE_STORE = re.compile(
     r"""(?<![\w$'"/])\$(?!(?:state|derived|effect|props|bindable|inspect|host)\b)(?=[A-Za-z_])"""
 )
-_CELL_FIELD = re.compile(r'\s*"(cell_type|source)": ?(.*?),?\s*$')
+_CELL_FIELD = re.compile(r'\s*"(cell_type|source)": ?(.*)')
 _OTHER_KERNEL = re.compile(r'"kernelspec": ?\{[^{}]*"language": ?"(?![Pp]ython)')
 _MAGIC = re.compile(r"^(\s*)(?:%(?:time|timeit) +|[%!].*)")
 
@@ -114,13 +115,13 @@ def _notebook(text: str) -> str:
         if in_source := in_source and not line.lstrip().startswith("]"):
             sources[-1][row] = _json_line(line)
         elif (field := _CELL_FIELD.match(line)) and field[1] == "cell_type":
-            kinds.append(field[2])
+            kinds.append(_json_line(field[2]))
         elif field:
-            in_source = field[2] == "["
+            in_source = field[2].strip() == "["
             sources.append({row: _json_line(field[2])} if field[2].startswith('"') else {})
     for kind, source in zip(kinds, sources, strict=False):
         first = next(iter(source.values()), "")
-        if kind == '"code"' and not re.match(r"%%(?!time|capture)", first):
+        if kind == "code" and not re.match(r"%%(?!time|capture)", first):
             for row, line in source.items():
                 code[row] = _MAGIC.sub(r"\1", line)
     return "\n".join(code)
