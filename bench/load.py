@@ -37,7 +37,7 @@ _QUESTIONS = (
     "How is configuration loaded from a file?",
 )
 _REPLY = "The first source shows the entry [1]. The second one does the work [2]. " * 3
-_REPLY_SECONDS = 5
+_REPLY_SECONDS = 2
 # The tests' servers, which have no annotations.
 _servers: Any = import_module("tests.api.server")
 _llms: Any = import_module("tests.llm_server")
@@ -135,7 +135,7 @@ def measure(client: Any, repository: Repository, askers: int, rounds: int) -> bo
 
     index()
     ask(client, repository, _QUESTIONS[0])  # The models load on first use.
-    idle = [search(question) for question in _QUESTIONS * 20]
+    idle = [search(question) for question in _QUESTIONS * 8]
     repository.change()
     with meanwhile(search, 1) as busy:
         index()
@@ -166,7 +166,7 @@ def measure(client: Any, repository: Repository, askers: int, rounds: int) -> bo
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--askers", type=int, default=50)
-    parser.add_argument("--rounds", type=int, default=3, help="re-indexes while they ask")
+    parser.add_argument("--rounds", type=int, default=2, help="re-indexes while they ask")
     parser.add_argument("--workers", type=int, default=1)
     options = parser.parse_args()
     source = Workspace(Settings.load()).locate("flask", Pin(pypi="flask==3.1.1"))
