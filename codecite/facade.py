@@ -1,4 +1,4 @@
-"""The one door to the parts. Every front end, and the eval harness, goes through `Codecite`."""
+"""The Python API. Every front end, and the eval harness, goes through `Codecite`."""
 
 import os
 import threading

@@ -33,7 +33,7 @@ from codecite.store.snapshot import Snapshot
 from codecite.textfile import split_lines
 from codecite.work_queue import WorkQueue
 
-_PARSE_BATCH_BYTES = 400_000
+_PARSE_BATCH_BYTES = 400_000  # enough to outweigh the trip to a worker process
 _EMBED_BATCH_CARDS = 256
 _ATTEMPTS = 3  # at a work tree that is being edited
 MOST_CARDS_IN_A_REQUEST = 100

@@ -19,7 +19,7 @@ from codecite.errors import BadInput, NotFound, Unavailable
 from codecite.facade import Codecite
 
 GRANT = "codecite.grant"
-"""The key under which the gate leaves a request's `Grant` in its ASGI scope."""
+"""The key under which the middleware leaves a request's `Grant` in its ASGI scope."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,7 +51,7 @@ class Grant:
 
 
 def allowed(scope: Scope) -> frozenset[str] | None:
-    """The repositories of a request's token. A request that skipped the gate has no key."""
+    """The repositories of a request's token. A request that skipped the middleware has no key."""
     grant: Grant = scope[GRANT]
     return grant.repos
 

@@ -12,7 +12,7 @@ from starlette.responses import Response
 from starlette.types import Receive, Scope, Send
 
 from codecite.api.http_errors import Failure, Json, to_json
-from codecite.api.middleware import named
+from codecite.api.middleware import to_public_error
 from codecite.api.service import Service
 from codecite.errors import CodeciteError
 from codecite.records import Sources, Step, Text
@@ -75,7 +75,7 @@ class AnswerResponse(Response):
                 loop.call_soon_threadsafe(self._queue.put_nowait, event)
         except Exception as error:
             if not self._cancel.is_set():
-                loop.call_soon_threadsafe(self._queue.put_nowait, named(error))
+                loop.call_soon_threadsafe(self._queue.put_nowait, to_public_error(error))
 
     async def _watch(self, receive: Receive) -> None:
         while (await receive())["type"] != "http.disconnect":

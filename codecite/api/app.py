@@ -17,8 +17,8 @@ from starlette.staticfiles import StaticFiles
 
 from codecite.api import mcp, slack
 from codecite.api.access import allowed
-from codecite.api.http_errors import Failure, Json, Problem, refusal
-from codecite.api.middleware import Gate
+from codecite.api.http_errors import Failure, Json, Problem, error_response
+from codecite.api.middleware import RequestMiddleware
 from codecite.api.routes import (
     ask,
     browsing,
@@ -74,7 +74,7 @@ def create_app(core: Settings | None = None, settings: ServeSettings | None = No
         exception_handlers={RequestValidationError: _invalid, HTTPException: _unrouted},
     )
     app.state.service = service
-    app.add_middleware(Gate, settings=service.settings, metrics=service.metrics)
+    app.add_middleware(RequestMiddleware, settings=service.settings, metrics=service.metrics)
     for module in (ask, search, graph, explain, repos, webhooks, status):
         app.include_router(module.router)
     for module in (conversations, browsing, rendering, welcome):  # The page's own, below /ui.
@@ -92,14 +92,14 @@ async def _page(_: Request) -> Response:
 
 async def _invalid(request: Request, error: RequestValidationError) -> Response:
     if request.method == "POST" and "json" not in request.headers.get("content-type", ""):
-        return refusal(BadInput("Send a JSON body, with `Content-Type: application/json`"))
+        return error_response(BadInput("Send a JSON body, with `Content-Type: application/json`"))
     causes = [
         f"{'.'.join(map(str, cause['loc'][1:]))[:80] or 'body'}: {_plainly(cause)}"
         if cause["type"] != "json_invalid"
         else f"The body is not JSON: {cause['ctx']['error']} at character {cause['loc'][1]}"
         for cause in error.errors()[:_MOST_CAUSES]
     ]
-    return refusal(BadInput("; ".join(causes)))
+    return error_response(BadInput("; ".join(causes)))
 
 
 def _plainly(cause: dict[str, Any]) -> str:

@@ -60,7 +60,7 @@ class Json(JSONResponse):
         return to_json(content).encode()
 
 
-def refusal(error: CodeciteError) -> Json:
+def error_response(error: CodeciteError) -> Json:
     headers: Mapping[str, str] = {}
     if isinstance(error, Unauthorized):
         headers = {"WWW-Authenticate": "Bearer"}

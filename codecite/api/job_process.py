@@ -24,7 +24,7 @@ from codecite.records import OnProgress, Progress
 
 _GRACE = 3
 """Seconds in which to reach the next progress report. A hung `git fetch` never does."""
-_PROGRESS_EVERY = 0.25
+_PROGRESS_EVERY = 0.25  # seconds; each report is a write to the queue's database
 
 
 def _index(cc: Codecite, job: Job, progress: OnProgress) -> tuple[str, object]:

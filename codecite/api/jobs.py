@@ -14,7 +14,7 @@ Kind = Literal["index", "report"]
 Cause = Literal["request", "push", "poll"]
 State = Literal["queued", "running", "done", "failed", "cancelled"]
 MOST_QUEUED = 1000
-_MOST_STARTS = 3
+_MOST_STARTS = 3  # a job that exhausts memory must not start again for ever
 _COLUMNS = "id, kind, cause, repo, state, created_at, task, progress, error"
 _UNFINISHED = "state IN ('queued', 'running')"
 
@@ -41,7 +41,7 @@ class Jobs:
         self._keep = f"-{keep_days:f} days"
 
     def add(self, kind: Kind, repo: str | None, task: dict[str, Any], cause: Cause) -> Job:
-        """Queue a job, unless its twin is waiting: a burst of pushes needs one refresh."""
+        """Queue a job, unless the same one is waiting: a burst of pushes needs one refresh."""
         text = json.dumps(task, sort_keys=True)
         with self._db.transaction() as db:
             waiting = db.execute(

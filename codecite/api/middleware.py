@@ -17,7 +17,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from codecite import cancellation
 from codecite.api.access import GRANT, authenticate
-from codecite.api.http_errors import TooLarge, TooMany, Unauthorized, refusal
+from codecite.api.http_errors import TooLarge, TooMany, Unauthorized, error_response
 from codecite.api.limits import ConcurrencyLimit
 from codecite.api.logs import log, request_id
 from codecite.api.metrics import Metrics
@@ -42,7 +42,7 @@ _HEADERS = {
 }
 
 
-class Gate:
+class RequestMiddleware:
     def __init__(self, app: ASGIApp, settings: ServeSettings, metrics: Metrics) -> None:
         self._app = app
         self._tokens = settings.all_tokens
@@ -76,7 +76,7 @@ class Gate:
             pass
         except Exception as error:
             if status is None:
-                await refusal(named(error))(scope, receive, reply)
+                await error_response(to_public_error(error))(scope, receive, reply)
             else:
                 log("A response broke off", failed=True)
         finally:
@@ -160,7 +160,7 @@ class Gate:
             log("request", method=scope["method"], route=route, status=status, ms=ms, token=token)
 
 
-def named(error: Exception) -> CodeciteError:
+def to_public_error(error: Exception) -> CodeciteError:
     """The error being handled, as a client may see it. An unforeseen one goes to the log."""
     if isinstance(error, Unavailable):
         log("Unavailable", cause=str(error))

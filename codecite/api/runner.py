@@ -1,6 +1,7 @@
 """The background of a server: it runs queued jobs and polls repositories.
 
-Each duty has a file lock. Of several workers one holds it, and another takes over when that ends.
+Each loop has a file lock. With several workers, one holds it, and another takes over if that one
+ends.
 """
 
 import pickle
@@ -19,7 +20,7 @@ from codecite.api.logs import log
 from codecite.api.service import Service
 from codecite.errors import CodeciteError
 
-_TICK = 0.2
+_TICK = 0.2  # seconds between looks at the queue, which other workers also write
 _COMMIT = re.compile(r"[0-9a-f]{7,64}")
 
 
@@ -30,14 +31,16 @@ class JobRunner:
 
     @contextmanager
     def running(self) -> Iterator[None]:
-        # Two lanes, so that an hour's report does not hold up the refresh after a push.
-        duties: dict[str, Callable[[], None]] = {
+        # Two loops, so that an hour's report does not hold up the refresh after a push.
+        loops: dict[str, Callable[[], None]] = {
             "index": partial(self._work, "index"),
             "report": partial(self._work, "report"),
         }
         if self._service.settings.poll_seconds:
-            duties["poll"] = self._poll
-        threads = [threading.Thread(target=self._keep, args=d, daemon=True) for d in duties.items()]
+            loops["poll"] = self._poll
+        threads = [
+            threading.Thread(target=self._run_loop, args=d, daemon=True) for d in loops.items()
+        ]
         for thread in threads:
             thread.start()
         try:
@@ -47,13 +50,13 @@ class JobRunner:
             for thread in threads:
                 thread.join()
 
-    def _keep(self, name: str, duty: Callable[[], None]) -> None:
+    def _run_loop(self, name: str, step: Callable[[], None]) -> None:
         lock = FileLock(self._service.db.path.with_name(f"{name}.lock"), timeout=0)
         while not self._stop.is_set():
             try:
                 with suppress(Timeout), lock:
                     while not self._stop.is_set():
-                        duty()
+                        step()
             except Exception:
                 log(f"The {name} loop failed, and starts again", failed=True)
             self._stop.wait(1)

@@ -73,7 +73,7 @@ async def _service(request: Request) -> Service:
     return service
 
 
-# The gate has checked the token. The scheme is named here only so that OpenAPI shows it.
+# The middleware has checked the token. The scheme is named here only so that OpenAPI shows it.
 async def _caller(
     request: Request, _: Annotated[object, Depends(HTTPBearer(auto_error=False))]
 ) -> Grant:

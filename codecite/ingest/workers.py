@@ -23,7 +23,7 @@ from codecite.errors import Unavailable
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
-_MOST_WORKERS = 16
+_MOST_WORKERS = 16  # each is a Python process with its own parsers in memory
 
 
 def cores() -> int:

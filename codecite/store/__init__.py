@@ -1,1 +1,1 @@
-"""What is kept: snapshots and the words index in SQLite, vectors in Chroma."""
+"""Storage: snapshots and the inverted index in SQLite, and vectors in Chroma."""

@@ -35,8 +35,8 @@ _BATCH = 2000  # Chroma takes at most 5,461 vectors in one call
 # A sparser graph than the default builds twice as fast; queries ask for many neighbours anyway.
 _HNSW = {"space": "cosine", "ef_construction": 48, "max_neighbors": 12, "sync_threshold": 200}
 _SAVED_INDEX = "index_metadata.pickle"
-_WAIT_FOR_WRITER = 0.5
-_WAIT_FOR_READER = 10.0
+_WAIT_FOR_WRITER = 0.5  # seconds; a write can take minutes, and a search can go by words
+_WAIT_FOR_READER = 10.0  # seconds; another query takes milliseconds
 _REBUILD = "run `codecite index` to rebuild them"
 
 
@@ -60,7 +60,7 @@ _queries = threading.Semaphore(MOST_OPEN // 2)
 
 
 def chroma_of(folder: Path, uid: str, url: str | None) -> "Chroma":
-    """Chroma shares a folder's index among a process's clients, so they must reopen as one."""
+    """The process's one object for a folder. Two clients would share a stale index."""
     with _open_clients_lock:
         return _in_use.setdefault((folder, uid, url), Chroma(folder, uid, url))
 
@@ -92,7 +92,7 @@ class Chroma:
         return [int(card) for card in found["ids"][0]]
 
     def update(self, db: Database, embedder: str, progress: OnProgress) -> None:
-        """Bring Chroma level with the vectors in SQLite."""
+        """Copy the new vectors from SQLite to Chroma, or all of them if it is damaged."""
         with self._exclusive(-1), self._named_failures():
             state = self._state()
             held = vectors.count(db, embedder, state.last_vector)
@@ -117,7 +117,7 @@ class Chroma:
         progress(Progress("store", total, total))
 
     def drop(self) -> None:
-        """Let go of the vectors. The caller deletes the folder."""
+        """Close the client, and delete a server's collection. The caller deletes the folder."""
         with self._exclusive(-1):
             self.close()
             if self._url:
@@ -200,7 +200,7 @@ class Chroma:
         return bool(self._url) or _lasting(self._checksums()) == _lasting(state.checksums)
 
     def _checksums(self) -> dict[str, int]:
-        """Of the index files. Chroma's own SQLite file changes on every opening."""
+        """The CRC-32 of each index file. Chroma's own SQLite file changes on every opening."""
         sums = {
             file.name: _checksum(file, file.stat().st_ctime_ns) for file in self._folder.glob("*/*")
         }

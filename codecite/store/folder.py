@@ -42,7 +42,7 @@ class RepositoryFolder:
 
     @cached_property
     def db(self) -> Database:
-        return Database(self.folder / "index.sqlite", on_damage=self._set_aside)
+        return Database(self.folder / "index.sqlite", on_damage=self.set_aside)
 
     @property
     def remote(self) -> str | None:
@@ -85,7 +85,8 @@ class RepositoryFolder:
         if self.record.get("damaged"):
             raise self._damage()
 
-    def _set_aside(self) -> Damaged:
+    def set_aside(self) -> Damaged:
+        """Mark the index as corrupt, and give the error to raise."""
         with suppress(OSError):
             self.update_record(damaged=True)
         return self._damage()

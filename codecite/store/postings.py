@@ -1,4 +1,4 @@
-"""The words index: for each term, the chunks that hold it and how often, by field.
+"""The inverted index: for each term, the chunks that hold it and how often, by field.
 
 Ranking needs every chunk's score in every field, with statistics from one snapshot only. FTS5
 and tantivy give a top k over the whole table, so the lists are kept as arrays instead.
@@ -18,7 +18,7 @@ from codecite.store.database import Database
 
 
 class Segment:
-    """Postings on their way to the database."""
+    """Postings gathered in memory, to be written in one transaction."""
 
     def __init__(self) -> None:
         self._term_ids: dict[str, int] = defaultdict(count().__next__)

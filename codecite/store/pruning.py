@@ -1,4 +1,7 @@
-"""Dropping old snapshots, and what only they used. The caller holds both of the write locks."""
+"""Deletes old snapshots, and the rows that only they used.
+
+The caller holds the locks `words` and `vectors`.
+"""
 
 import json
 import sqlite3
@@ -13,8 +16,8 @@ from codecite.store.folder import RepositoryFolder
 
 GRACE_SECONDS = 600
 """A snapshot outlives its replacement by this much, since an answer may still be reading it."""
-_MOST_SEGMENTS = 200
-_MOST_DEAD_SHARE = 0.25
+_MOST_SEGMENTS = 200  # a search reads one row for each term and segment
+_MOST_DEAD_SHARE = 0.25  # of deleted to live chunks; merging rewrites every posting
 
 
 def prune(repository: RepositoryFolder, keep: int) -> None:

@@ -23,7 +23,7 @@ from codecite.store.masked_texts import mask_new_texts
 from codecite.textfile import split_lines
 
 T = TypeVar("T")
-_CACHED_FILES = 1024
+_CACHED_FILES = 1024  # more than one question reads
 
 
 class File(NamedTuple):
@@ -42,7 +42,7 @@ class Layout(NamedTuple):
     chunks: NDArray[Any]
     """Rows of `CHUNK`."""
     ids: NDArray[np.int64]
-    """Each chunk's id in the words index. Identical files share ids."""
+    """Each chunk's id in the inverted index. Identical files share ids."""
     file: NDArray[np.int64]
     """Each chunk's index in `files`."""
     files: list[File]
@@ -59,7 +59,7 @@ class Snapshot:
         sql = "SELECT commit_id, details, file_ids FROM snapshots WHERE id = ?"
         commit, packed, file_ids = self._one(sql, snapshot_id)
         mask_new_texts(self.db)
-        details = json.loads(zlib.decompress(packed))
+        details = json.loads(self._unpack(packed))
         self.commit: str | None = commit
         self.edited = frozenset[str](details["edited"])
         """Paths that differ from the commit: changed, added or deleted."""
@@ -123,12 +123,12 @@ class Snapshot:
 
     def text(self, path: str) -> str:
         packed = self._one("SELECT text FROM texts WHERE blob = ?", self.file(path).blob)[0]
-        return zlib.decompress(packed).decode()
+        return self._unpack(packed).decode()
 
     def skipped_text(self, path: str) -> str:
         """The text of a file in `skipped_code`."""
         packed = self._one("SELECT text FROM texts WHERE blob = ?", self.skipped_code[path][0])[0]
-        return zlib.decompress(packed).decode()
+        return self._unpack(packed).decode()
 
     def _lines(self, path: str) -> list[str]:
         return split_lines(self.text(path))
@@ -194,7 +194,7 @@ class Snapshot:
         return postings.live_terms(self.db, DEFINES, live)
 
     def near_names(self, name: str, limit: int = 3) -> list[str]:
-        """The defined names that `name` may be a slip for, closest first."""
+        """The defined names that `name` may be a typo of, closest first."""
         from rapidfuzz import process
         from rapidfuzz.distance import OSA
 
@@ -231,6 +231,12 @@ class Snapshot:
     def _paths_with(self, term: str) -> list[str]:
         layout = self.layout
         return [layout.files[i].path for i in np.unique(layout.file[self.chunks_with(term)])]
+
+    def _unpack(self, packed: bytes) -> bytes:
+        try:
+            return zlib.decompress(packed)
+        except zlib.error as error:  # SQLite does not notice damage inside a value
+            raise self.repository.set_aside() from error
 
     def _one(self, sql: str, *values: object) -> Any:
         cancellation.check()  # long work on a snapshot reads file after file

@@ -1,4 +1,4 @@
-"""Adding parsed files, and making a snapshot of them visible. The caller holds the write lock."""
+"""Stores parsed files, and publishes a snapshot of them. The caller holds the lock `words`."""
 
 import json
 import sqlite3
@@ -16,7 +16,7 @@ from codecite.store.database import Database
 from codecite.store.postings import Segment
 
 _SEGMENT_POSTINGS = 1_500_000  # bounds memory, and the work that a crash can lose
-_MOST_DOUBTS = 20
+_MOST_DOUBTS = 20  # warnings about single files; the rest are counted
 
 
 def unparsed(db: Database, listing: Listing) -> list[str]:

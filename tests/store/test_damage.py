@@ -62,6 +62,14 @@ def test_a_corrupt_index_is_rebuilt_by_name_at_the_ref_it_had(cc, home, make_rep
     assert cc.read("a.py", repo="vault").text == "x = 1"
 
 
+def test_damage_inside_a_stored_text_is_noticed_when_it_is_read(vault, cc):
+    cc.snapshot("vault").db.rows("UPDATE texts SET text = x'ffff'")
+    with pytest.raises(Unavailable, match="codecite index vault"):
+        cc.read("vault.py", repo="vault")
+    cc.index("vault", vectors=False)
+    assert cc.read("vault.py", repo="vault").text
+
+
 def test_doctor_names_it_and_remove_deletes_it(vault, cc, home):
     damage(home, "repo.json", b"")
     check = next(check for check in examine() if check.name == "repos")

@@ -1,4 +1,4 @@
-"""Answers questions in their threads, each once, and never in silence."""
+"""Answers each Slack question once, in its thread. A failure is posted there too."""
 
 import logging
 import threading
@@ -10,7 +10,7 @@ from slack_sdk import WebhookClient
 
 from codecite.api.removal import forget_removed
 from codecite.api.slack import layout, markup, message_text
-from codecite.api.slack.choice import Menu, choose, menu
+from codecite.api.slack.choice import ChannelRepos, channel_repos, choose
 from codecite.api.slack.richtext import Json
 from codecite.api.slack.settings import SlackSettings
 from codecite.api.slack.threads import Outcome, SlackQuestion, Threads
@@ -22,7 +22,9 @@ from codecite.records import Answer, Citation, Event, Sources, Step, Text, Turn
 log = logging.getLogger("codecite.slack")
 
 LEASE_SECONDS = 30.0
+"""A process renews its claim on a question. Another takes over once it is this old."""
 GRACE_SECONDS = 5.0
+"""How long a stop waits for running answers."""
 DRAFT_SECONDS = 2.0
 """Between drafts, of all answers together. Slack allows 50 updates a minute."""
 MOST_WAITING = 100
@@ -46,18 +48,18 @@ class Bot:
         self._threads = Threads(cc.settings.home)
         self._slots = threading.Semaphore(settings.concurrency)
         self._running: dict[str, threading.Thread] = {}
-        self._beginning = threading.Lock()
+        self._starting = threading.Lock()
         self._closing = threading.Event()
         self._cancels: dict[str, threading.Event] = {}
         self._next_draft = 0.0
-        self._keeper = threading.Thread(target=self._keep_leases, daemon=True)
+        self._lease_thread = threading.Thread(target=self._renew_leases, daemon=True)
 
     def start(self) -> None:
-        """Begin to look after leases, and so finish what an earlier process left."""
-        self._keeper.start()
+        """Start renewing leases, and taking over the questions that an earlier process left."""
+        self._lease_thread.start()
 
     def receive(self, question: SlackQuestion) -> None:
-        """Store a question and start on it. This is on the three-second path: no network."""
+        """Store a question and start on it. Slack waits only 3 seconds, so no network here."""
         if self._threads.claim(question, LEASE_SECONDS):
             self._begin(question)
 
@@ -82,12 +84,12 @@ class Bot:
 
     def _join(self, seconds: float) -> None:
         deadline = time.monotonic() + seconds
-        with self._beginning:
+        with self._starting:
             running = list(self._running.values())
         for thread in running:
             thread.join(max(0, deadline - time.monotonic()))
 
-    def _keep_leases(self) -> None:
+    def _renew_leases(self) -> None:
         next_prune = 0.0
         while not self._closing.is_set():
             try:
@@ -98,13 +100,13 @@ class Bot:
                 for question in self._threads.adopt(LEASE_SECONDS):
                     self._begin(question)
             except Unavailable as error:
-                log.error("Cannot look after Slack's questions: %s", error)
+                log.error("Cannot renew the leases on Slack's questions: %s", error)
             self._closing.wait(LEASE_SECONDS / 6)
 
     def _begin(self, question: SlackQuestion) -> None:
         cancel = self._cancels[question.key] = threading.Event()
         thread = threading.Thread(target=self._handle, args=(question, cancel), daemon=True)
-        with self._beginning:  # `close` cannot join a thread that has not started
+        with self._starting:  # `close` cannot join a thread that has not started
             self._running[question.key] = thread
             thread.start()
 
@@ -144,20 +146,20 @@ class Bot:
     def _start_thread(self, q: SlackQuestion) -> bool:
         """Post a slash command's question, or tell its asker why not."""
         if _wants_help(q):
-            self._whisper(q, self._help(self._menu(q)))
+            self._reply_privately(q, self._help(self._channel_repos(q)))
             return False
         try:
             q.ts = q.thread = self.api.post(q.channel, None, layout.asked(q.user, q.text))
         except Refused as error:
             invite = "I am not in this conversation. Invite me, or send me a direct message."
-            self._whisper(
+            self._reply_privately(
                 q, layout.failure(invite if error.reason in _NOT_A_MEMBER else str(error))
             )
             return False
         self._threads.place(q)
         return True
 
-    def _whisper(self, q: SlackQuestion, message: Json) -> None:
+    def _reply_privately(self, q: SlackQuestion, message: Json) -> None:
         hook = WebhookClient(q.response_url or "", logger=quiet_logger())
         try:
             status = hook.send(text=message["text"], blocks=message["blocks"]).status_code
@@ -180,14 +182,14 @@ class Bot:
         with suppress(Unavailable):
             self.api.call("chat.update", wait=False, channel=q.channel, ts=q.reply, **message)
 
-    def _menu(self, q: SlackQuestion) -> Menu:
-        return menu(self._settings, q, self._cc.repos())
+    def _channel_repos(self, q: SlackQuestion) -> ChannelRepos:
+        return channel_repos(self._settings, q, self._cc.repos())
 
-    def _help(self, offered: Menu) -> Json:
+    def _help(self, offered: ChannelRepos) -> Json:
         return layout.notice(_HELP.format(repos=offered.listing()))
 
     def _answer(self, q: SlackQuestion, cancel: threading.Event) -> list[Json]:
-        offered = self._menu(q)
+        offered = self._channel_repos(q)
         if _wants_help(q):
             return [self._help(offered)]
         if q.attempts > _MOST_ATTEMPTS:
@@ -203,7 +205,7 @@ class Bot:
             events = self._cc.stream(
                 request.question, repos=repos, ref=ref, history=history, cancel=cancel
             )
-            answer = self._follow(q, events, cancel)
+            answer = self._stream_drafts(q, events, cancel)
         # A permalink or a refresh may have led elsewhere; what was cited is what was read.
         commits |= {c.repo: c.commit for c in reversed(answer.citations)}
         cited = [{name: getattr(c, name) for name in _ADDRESS} for c in answer.citations]
@@ -268,7 +270,9 @@ class Bot:
         # The first message stays, since it is often the alert that the thread is about.
         return history[:1] + history[1:][1 - _HISTORY_TURNS :], notes
 
-    def _follow(self, q: SlackQuestion, events: Iterator[Event], cancel: threading.Event) -> Answer:
+    def _stream_drafts(
+        self, q: SlackQuestion, events: Iterator[Event], cancel: threading.Event
+    ) -> Answer:
         """Show drafts as the events come, and return the answer."""
         status, draft = "Reading the code…", ""
         citations: list[Citation] = []

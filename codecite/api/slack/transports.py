@@ -53,11 +53,11 @@ class EventsApp:
             return Response()
         # Bolt would parse the body first, and fail on a stranger's malformed one.
         if not self._verifier.is_valid_request(body, headers):
-            return _refusal(401, "unauthorized", "Slack's signature is wrong, or too old")
+            return _error_response(401, "unauthorized", "Slack's signature is wrong, or too old")
         try:
             request = BoltRequest(body=body.decode(), headers=headers)
         except (ValueError, TypeError, AttributeError):
-            return _refusal(400, "bad_input", "The body is not one of Slack's")
+            return _error_response(400, "bad_input", "The body is not one of Slack's")
         answer = self._bolt.dispatch(request)
         return Response(answer.body, answer.status, answer.first_headers_without_set_cookie())
 
@@ -152,5 +152,5 @@ def _question_in(body: Json) -> SlackQuestion | None:
     )
 
 
-def _refusal(status: int, code: str, message: str) -> Response:
+def _error_response(status: int, code: str, message: str) -> Response:
     return JSONResponse({"error": {"code": code, "message": message}}, status)

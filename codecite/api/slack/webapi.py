@@ -41,8 +41,8 @@ class Refused(Unavailable):
         self.reason = reason
 
 
-class _Lane:
-    """The calls that share a rate limit: those of a method, or the posts to a channel."""
+class _Backoff:
+    """Holds back the calls under one of Slack's limits: a method's, or a channel's for posts."""
 
     def __init__(self) -> None:
         self.turn = threading.Lock()
@@ -69,7 +69,7 @@ class WebApi:
         self.client = WebClient(
             settings.secret("bot_token"), settings.api_url, logger=quiet_logger(), retry_handlers=[]
         )
-        self._lanes: dict[tuple[str, object], _Lane] = {}
+        self._backoffs: dict[tuple[str, object], _Backoff] = {}
 
     def post(self, channel: str, thread: str | None, message: Json) -> str:
         """Post a message and return its `ts`."""
@@ -99,25 +99,25 @@ class WebApi:
         """Call `method`. With `wait`, sit out rate limits and try again after passing faults."""
         given = {name: value for name, value in arguments.items() if value is not None}
         channel = given["channel"] if method == "chat.postMessage" else None
-        lane = self._lanes.setdefault((method, channel), _Lane())
+        backoff = self._backoffs.setdefault((method, channel), _Backoff())
         if not wait:
-            if time.monotonic() < lane.not_before:
+            if time.monotonic() < backoff.not_before:
                 raise Unavailable(f"Slack asks us to call {method} less often")
-            return self._send(method, given, lane)
+            return self._send(method, given, backoff)
         # One at a time, or all who waited would call at once and most be refused again.
-        with lane.turn:
+        with backoff.turn:
             for pause in _PAUSES:
                 try:
-                    lane.wait()
-                    return self._send(method, given, lane)
+                    backoff.wait()
+                    return self._send(method, given, backoff)
                 except Refused:
                     raise
                 except Unavailable:
-                    lane.hold(pause)
-            lane.wait()
-            return self._send(method, given, lane)
+                    backoff.hold(pause)
+            backoff.wait()
+            return self._send(method, given, backoff)
 
-    def _send(self, method: str, arguments: Json, lane: _Lane) -> SlackResponse:
+    def _send(self, method: str, arguments: Json, backoff: _Backoff) -> SlackResponse:
         try:
             if "blocks" in arguments:
                 return self.client.api_call(method, json=arguments)
@@ -126,7 +126,7 @@ class WebApi:
             status = error.response.status_code
             if status == HTTPStatus.TOO_MANY_REQUESTS:
                 seconds = _header(error.response, "retry-after")
-                lane.hold(int(seconds) if seconds.isdecimal() else 1)
+                backoff.hold(int(seconds) if seconds.isdecimal() else 1)
             elif status == HTTPStatus.OK and (reason := error.response.get("error")) in _PASSING:
                 raise Unavailable(f"Slack answered {method} with {reason}") from None
             elif status < HTTPStatus.INTERNAL_SERVER_ERROR:

@@ -1,6 +1,6 @@
 import pytest
 
-from codecite.api.slack.choice import choose, menu
+from codecite.api.slack.choice import channel_repos, choose
 from codecite.api.slack.markup import parse
 from codecite.api.slack.settings import SlackSettings
 from codecite.api.slack.threads import SlackQuestion
@@ -14,7 +14,9 @@ INDEXED = [
 
 def chosen(text, shared=False, **settings):
     question = SlackQuestion("key", "C1", "U1", text, shared=shared)
-    return choose(menu(SlackSettings.load(**settings), question, INDEXED), parse(text), None)[0]
+    return choose(
+        channel_repos(SlackSettings.load(**settings), question, INDEXED), parse(text), None
+    )[0]
 
 
 @pytest.mark.parametrize(
