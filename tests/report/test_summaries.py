@@ -1,3 +1,6 @@
+import sqlite3
+from contextlib import closing
+
 import pytest
 
 from codecite import Codecite, Settings
@@ -56,3 +59,12 @@ def test_each_language_has_its_own_texts(guide, server):
 
 def test_findings_ask_no_model(guide, server):
     assert guide().findings("Desk") and not server.requests
+
+
+def test_a_summary_in_the_first_format_is_still_used(guide, server, home):
+    guide().explain("write_backup")
+    [file] = home.rglob("texts.sqlite")
+    with closing(sqlite3.connect(file)) as db:
+        db.executescript("DROP TABLE pages; DROP TABLE outlines; PRAGMA user_version = 1")
+    assert "It keeps the books" in guide().explain("write_backup").markdown
+    assert len(server.requests) == 1 and guide().estimate().cached == 0
