@@ -129,6 +129,8 @@ class Usage:
 
 MODEL_FAILED = "No model answered."
 """Opens the warning of an answer that is an extract because the LLM failed."""
+CUT_OFF = "The reply was cut off"
+"""Opens the warning of an answer whose text is not complete."""
 
 Status = Literal["answered", "extract", "not_found"]
 

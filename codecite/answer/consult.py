@@ -20,7 +20,7 @@ from codecite.llm.messages import Message, ToolCall, ToolSpec, size
 from codecite.llm.models import LoadedModel
 from codecite.llm.session import LLMSession
 from codecite.lookup.results import Result
-from codecite.records import Event, Finding, Step
+from codecite.records import CUT_OFF, Event, Finding, Step
 from codecite.store.snapshot import Snapshot
 
 _FIRST_CODE = 10_000
@@ -175,6 +175,6 @@ class Consultation:
         yield from self.validator.feed(held)
         yield from self.validator.close()
         if cause := broken or self._session.reply.cut_off:
-            self._builder.warnings.append(f"The reply was cut off: {cause}")
+            self._builder.warnings.append(f"{CUT_OFF}: {cause}")
             if self.validator.released:
                 yield self._builder.paragraph(self._builder.t("(The reply was cut off here.)"))

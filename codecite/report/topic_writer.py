@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from codecite.errors import BadInput, NotFound, Unavailable
-from codecite.records import MODEL_FAILED, OnProgress, Progress, Span
+from codecite.records import CUT_OFF, MODEL_FAILED, OnProgress, Progress, Span
 from codecite.repomap.architecture import Architecture
 from codecite.repomap.repo_map import RepoMap
 from codecite.report import outline
@@ -140,9 +140,11 @@ class TopicWriter:
         self.warnings += [f"{topic.title}: {w}" for w in answer.warnings]
         if answer.status != "answered" or not answer.citations:
             return None
-        cited = [(c.id, c.path, c.start_line, c.text) for c in answer.citations]
-        self._store.add_page(self._key(topic), StoredText(answer.answer, cited))
-        return self._stored_page(topic)
+        # Half a page is shown, with its warning, and asked for again by the next run.
+        if not any(warning.startswith(CUT_OFF) for warning in answer.warnings):
+            cited = [(c.id, c.path, c.start_line, c.text) for c in answer.citations]
+            self._store.add_page(self._key(topic), StoredText(answer.answer, cited))
+        return Prose(answer.answer, {citation.id: citation for citation in answer.citations})
 
     def _seeds(self, topic: Topic) -> Iterator[Span]:
         """The code that the outline names. A name that the model made up gives nothing."""

@@ -109,6 +109,12 @@ def test_a_stopped_run_resumes(guide, pages, server):
     assert "topic-backups.md" in pages() and len(server.requests) == 4
 
 
+def test_a_page_that_was_cut_off_is_shown_and_not_kept(guide, pages, server):
+    server.queue(write, write, Reply("It starts here [1]. Then it", finish="length"))
+    assert "cut off" in pages()["topic-placing-an-order.md"]
+    assert guide().estimate().cached == 2
+
+
 def test_a_pinned_topic_adds_its_page_and_changes_no_other(guide, pages, server, repo):
     pages()
     pins = "\ufeff# Ours\r\n\r\nLedger lines: where is a line appended?\r\n"

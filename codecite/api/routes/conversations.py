@@ -18,11 +18,10 @@ from codecite.api.http_errors import Json
 from codecite.api.render.markdown import StreamRenderer, render
 from codecite.api.service import Caller, Service, Serving
 from codecite.errors import Cancelled, CodeciteError, NotFound
-from codecite.records import MODEL_FAILED, Answer, Sources, Step, Text, Turn
+from codecite.records import CUT_OFF, MODEL_FAILED, Answer, Sources, Step, Text, Turn
 
 router = APIRouter(prefix="/ui", include_in_schema=False)
 _PAGE_SIZE = 200
-_CUT_OFF = "The reply was cut off"
 
 
 def _person(
@@ -184,7 +183,7 @@ def _rendered(exchange: Exchange) -> dict[str, Any]:
     """With its answer's `blocks`, and the warnings that are failures set apart from the `notes`."""
     warnings = exchange.result.get("warnings", ())
     failure = next((one for one in warnings if one.startswith(MODEL_FAILED)), None)
-    cut_off = next((one for one in warnings if one.startswith(_CUT_OFF)), None)
+    cut_off = next((one for one in warnings if one.startswith(CUT_OFF)), None)
     return asdict(exchange) | {
         "blocks": render(exchange.result.get("answer", "")),
         "model_failure": failure and (failure.removeprefix(MODEL_FAILED).strip() or failure),
