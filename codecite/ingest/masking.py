@@ -49,6 +49,8 @@ _KEY_IN_PATCH = re2.compile(
     rb"(?m)^[-+ ][ \t\"']*([A-Za-z0-9+/]{64,76})(?:\\n)?[ \t\r\"',+]*$"
     rb"(?:\n[-+ ][ \t\"']*([A-Za-z0-9+/]+=+))?"
 )
+# Git heads a hunk with an earlier line, cut at 80 characters, where no rule would know a token.
+_HUNK_HEADING = re2.compile(rb"(?m)^@@ [^@\n]* @@ .*?([\w+/=-]{16,})$")
 _COMMIT_ID = re.compile(rb"[0-9a-f]{40}|[0-9a-f]{64}")
 # The rules want a quote or a space after a token. Each replacement keeps the length.
 _SEPARATORS = bytes.maketrans(b"\0)<,", b"\n   ")
@@ -68,6 +70,7 @@ def mask_git_output(data: bytes) -> bytes:
     for lines in _KEY_IN_PATCH.finditer(data):
         if not lines[1].islower():  # a checksum in hex
             found += (lines.span(group) for group in (1, 2) if lines[group])
+    found += (m.span(1) for m in _HUNK_HEADING.finditer(data) if _looks_random(m[1]))
     return masked(
         data,
         [(a, b) for a, b in found if data[a - 1] != 0 or not _COMMIT_ID.fullmatch(data[a:b])],

@@ -21,7 +21,7 @@ _CREDENTIALS = re.compile(
 )
 _DEFAULT_BRANCH = "refs/codecite/default"
 _FETCH_SECONDS = 3600
-_OTHER_HASH = re.compile("mismatched algorithms: client sha1")
+_OTHER_HASH = re.compile("mismatched algorithms: client sha1|bad revision '[0-9a-f]{64}'")
 _REFUSED = re.compile("Authentication failed|error: 40[13]|not found")
 # The secret reaches git through the environment, so it is in no argument list and on no disk.
 _HELPER = (
@@ -134,7 +134,7 @@ class Clone:
             self._fetch_as_user(refspecs, options)
         except GitFailed as error:
             cause = " ".join(str(error).removeprefix("git fetch failed: ").split())
-            if _OTHER_HASH.search(cause) and not self.git.ask("for-each-ref", "--count=1"):
+            if _OTHER_HASH.search(cause) and self._is_empty_sha1():
                 shutil.rmtree(folder)
                 self._create("sha256")
                 return self._fetch(*refspecs, options=options)
@@ -142,6 +142,10 @@ class Clone:
             if re.search("not found|does not appear to be a git", cause):
                 raise BadInput(message) from None
             raise Unavailable(message) from None
+
+    def _is_empty_sha1(self) -> bool:
+        algorithm = self.git.ask("rev-parse", "--show-object-format")
+        return algorithm == "sha1" and not self.git.ask("for-each-ref", "--count=1")
 
     def _create(self, algorithm: str) -> None:
         self.git.folder.mkdir(exist_ok=True)

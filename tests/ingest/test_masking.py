@@ -9,7 +9,7 @@ import pytest
 
 from codecite import Codecite, NotFound, Settings
 from codecite.graph.history import History
-from codecite.ingest.masking import MASK, mask
+from codecite.ingest.masking import MASK, mask, mask_git_output
 from tests.llm_server import LlmServer
 
 _chance = random.Random(1)
@@ -53,6 +53,12 @@ STRIPE = f"sk_live_{made_up(24)}"
 )
 def test_a_secret_is_masked_and_the_rest_of_its_line_stays(template, secret):
     assert mask(f"a\r\n{template.format(secret)}\r\nb") == f"a\r\n{template.format(MASK)}\r\nb"
+
+
+@pytest.mark.parametrize("heading", [key_lines()[0], f'def pay(key="{GITHUB[:36]}'])
+def test_the_heading_of_a_hunk_shows_no_part_of_a_secret(heading):
+    patch = mask_git_output(f"@@ -5,2 +5,2 @@ {heading}\n-a\n+b\n".encode()).decode()
+    assert heading[-20:] not in patch and patch.endswith(f"{MASK}\n-a\n+b\n")
 
 
 def test_a_key_keeps_its_lines():
@@ -118,6 +124,8 @@ def test_no_model_answer_or_reader_gets_a_secret_of_a_file_or_of_the_history(hom
     assert "Stop using REDACTED" in str(shown)
     assert [s for s in (GITHUB, STRIPE, *old, *new) if s[:12] in str(shown)] == []
     assert cc.read("a.py", 1, 1, repo="repo").text == 'def sign(text, token="REDACTED"):'
+    grep = cc.operations("repo", None, 4000).grep
+    assert grep("REDACTED").spans and not grep(GITHUB[:9]).spans
     assert not history.search(GITHUB[:9], in_patches=True).commits, "it could be guessed by parts"
     with pytest.raises(NotFound, match="private key"):
         cc.read("a.py", repo="repo", ref="HEAD~2")

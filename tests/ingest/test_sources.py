@@ -11,6 +11,7 @@ import psutil
 import pytest
 
 from codecite import BadInput, CodeciteError, NotFound
+from tests.api.forge import Forge
 from tests.conftest import Repo
 
 OLD, NEW = "def old_way():\n    pass\n", "def new_way():\n    pass\n"
@@ -226,9 +227,12 @@ def test_a_partial_clone_fetches_what_an_older_commit_needs(cc, history, tmp_pat
     assert names(cc, "partial", "v1") == ["old_way"]
 
 
-def test_a_sha256_repository_by_its_url(cc, make_repo):
+def test_a_sha256_repository_by_its_url(cc, make_repo, monkeypatch):
     repo = make_repo({"app.py": NEW}, git=False)
     repo.git("init", "-q", "--object-format=sha256")
     commit = repo.commit()
     assert cc.index(f"file://{repo}", vectors=False).commit == commit
     assert names(cc, "repo", commit) == ["new_way"]
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    with Forge(repo.path.parent) as forge:
+        assert cc.index(forge.push(repo), vectors=False).commit == commit
