@@ -23,13 +23,6 @@ _MOST_COMMITS = 5000  # several years of a busy project
 _FILES_AT_ONCE = 16  # whose two versions fit in the limit on one command's output
 _COMPARING = threading.Lock()  # parsing two releases keeps a core busy, so one pair at a time
 _MOST_REMEMBERED = 8  # pairs of tags, per snapshot
-# What marks a definition's first line as public, where a leading underscore is not the only sign.
-_EXPORTED = {
-    "rust": re.compile(r"\s*pub "),
-    **dict.fromkeys(("java", "csharp"), re.compile(r".*\b(?:public|protected)\b")),
-    **dict.fromkeys(("javascript", "typescript", "tsx"), re.compile(r"export |\s+(?!private )\w")),
-    **dict.fromkeys(("c", "cpp", "cuda"), re.compile(r"(?!static )")),
-}
 _INTERNAL = re.compile(r"(?:^|/)(?:internal/|\.)")
 
 
@@ -201,7 +194,7 @@ def _blobs(output: bytes) -> Iterator[str]:
 
 def _public(path: str, text: str) -> Iterator[Symbol]:
     language, lines = language_of(path), split_lines(text)
-    exported = _EXPORTED.get(language)
+    exported = LANGUAGES[language].exported
     hidden_until = 0  # the end of the last function, variable or private definition
     for symbol in outline(path, text):
         if symbol.line <= hidden_until:
@@ -211,7 +204,7 @@ def _public(path: str, text: str) -> Iterator[Symbol]:
         if language == "go":
             public = all(part[:1].isupper() for part in symbol.name.split("."))
         elif exported:
-            public = public and bool(exported.match(lines[symbol.line - 1]))
+            public = public and bool(re.match(exported, lines[symbol.line - 1]))
         if path.endswith((".c", ".cc", ".cpp")) and symbol.kind != "function":
             public = False  # other files see only what a header has
         if public and symbol.kind not in ("declaration", "section"):

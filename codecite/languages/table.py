@@ -42,6 +42,7 @@ class Language:
     mapped_root: bool = False
     cycles: bool = False
     test_mark: str = ""
+    exported: str = ""
     assignment_declares: bool = False
     doc_style: Literal["", "javadoc", "phpdoc"] = ""
     package: str = r"(?!node:)(?:@[^/]+/)?\w[\w-]*"

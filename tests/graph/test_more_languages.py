@@ -28,10 +28,10 @@ PROJECTS = {
         """,
     },
     "svelte": {
-        "money.ts": MONEY,
+        "src/lib/money.ts": MONEY,
         "Badge.svelte": """
             <script>
-              import { price } from "./money"; // <import price>
+              import { price } from "$lib/money"; // <import price>
               const count = writable(0); // <definition count>
             </script>
             {#if $count > 1} <!-- <read count> -->
@@ -95,6 +95,7 @@ PROJECTS = {
     "elixir": {
         "lib/tax.ex": """
             defmodule Shop.Tax do
+              @spec valid?(integer) :: boolean
               def valid?(n) when n > 0, do: true # <definition Shop.Tax.valid?>
               def check(n), do: n |> valid?() # <call Shop.Tax.valid?>
             end

@@ -7,3 +7,11 @@
 ((call target: (identifier) @_keyword (arguments . (identifier) @name)) (#match? @_keyword "^def"))
 ((call target: (identifier) @_callee (arguments . (string) @title) (do_block)) @test
   (#any-of? @_callee "test" "property"))
+((unary_operator
+  operator: "@"
+  operand: (call
+    target: (identifier) @_attribute
+    (arguments
+      [(binary_operator left: (call target: (identifier) @label))
+       (binary_operator left: (binary_operator left: (call target: (identifier) @label)))])))
+  (#eq? @_attribute "spec"))
