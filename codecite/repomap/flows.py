@@ -25,11 +25,13 @@ _IN_A_LOOP = 2.0
 _IN_A_BRANCH = 0.6
 _PER_LEVEL = 0.8  # so that a step of the flow comes before a detail of another step
 _SIDE_WORK = 0.1
+_DETAIL = 0.2  # a small helper; an accessor counts its square
 _LEAST_SCORE = 1.5  # a small helper has less, and is shown only at the top of a small tree
 _SIDE_WORD = re.compile(
     "logs?|logg(er|ing)|print|debug|warn|sanity|assert|repr|errors?|exception|timers?|help|usage"
 )
 _LEAST_REACH = 30  # lines, for a call into another file; an interface's method has no body
+_ACCESSOR = re.compile("(?i:get|set|is|has)(?![a-z])")
 _CONSTRUCTORS = ("__init__", "constructor", "initialize")
 _LOOP = re.compile(r"\s*(?:'?\w+: *)?(?:async )?(?:for|foreach|while|loop|do)\b")
 _BRANCH = re.compile(r"\s*(?:\} *)?(?:if|else|elif|elsif|unless|case|when|except|catch|rescue)\b")
@@ -128,7 +130,8 @@ class Flows:
         latest: Call | None = top
         while latest and len(seen) < _NODES:
             for call, score in self._candidates(latest) if latest.depth < _DEPTH else ():
-                if score > _LEAST_SCORE or (call.depth < 3 and len(seen) < _NODES / 3):
+                at_top = call.depth < 3 and len(seen) < _NODES / 3
+                if score > _LEAST_SCORE * (0.15 if at_top else 1):
                     offered += 1
                     heapq.heappush(waiting, (-score, offered, call, latest))
             latest = None
@@ -145,18 +148,20 @@ class Flows:
         for callee, links in self.callees(caller.symbol).items():
             own = self._frequency(caller.symbol, callee, links)
             frequency = min(caller.frequency * own, _IN_A_LOOP)
-            # A call into another file crosses to another part of the system. A function that
-            # calls nothing and serves only its own file is a detail, and so is an accessor.
-            crosses = callee.path != caller.symbol.path
-            own_helper = not (crosses or self._repo_map.is_public(callee))
-            accessor = words.split(callee.bare_name)[:1] in (["get"], ["set"], ["is"], ["has"])
-            trivial = self.reach(callee) < _LEAST_REACH / 3 and (
-                accessor or callee.kind == "function"
-            )
-            detail = trivial or (own_helper and not self.callees(callee))
-            size = max(self.reach(callee), _LEAST_REACH * crosses) ** 0.5 * (0.2 if detail else 1)
+            size = self._size(caller.symbol, callee)
             score = frequency * size * _PER_LEVEL**caller.depth
             yield Call(callee, links[0], caller.depth + 1, frequency), score
+
+    def _size(self, caller: Symbol, callee: Symbol) -> float:
+        """The square root of the code that a call runs, lowered where the callee is a detail."""
+        # A call into another file crosses to another part of the system.
+        crosses, reach = callee.path != caller.path, self.reach(callee)
+        size: float = max(reach, _LEAST_REACH * crosses) ** 0.5
+        tiny = reach < _LEAST_REACH / 3
+        if tiny and _ACCESSOR.match(callee.bare_name):
+            return size * _DETAIL**2
+        private_leaf = not (crosses or self._repo_map.is_public(callee) or self.callees(callee))
+        return size * _DETAIL if private_leaf or (tiny and callee.kind == "function") else size
 
     def _frequency(self, caller: Symbol, callee: Symbol, links: list[Link]) -> float:
         own = max(self._frequency_at(caller, link.line) for link in links)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from codecite.languages.table import LANGUAGES, language_of
+from codecite.languages.table import LANGUAGES
 from codecite.markup import code, prose
 from codecite.records import Span, Symbol
 from codecite.store.snapshot import Snapshot
@@ -56,28 +56,17 @@ def call_form(method: Symbol) -> str:
     return _RECEIVER.sub("(", method.signature[start.start() if start else 0 :], 1)
 
 
-def in_and_out(function: Symbol) -> str:
-    """`name(a, b) -> Result`: the signature without the parameters' types and defaults."""
-    form = call_form(function)
-    if LANGUAGES[language_of(function.path)].type_first:
-        return form[: form.rfind(")") + 1] or form
-    depth, flat = 0, ""
-    for position, character in enumerate(form):
-        depth += (character in "([{") - (character in ")]}")
-        if depth == 0 and character == ")":
-            names = re.findall(r"(?:^\(|,)\s*([*.]*\w+)", flat)
-            result = form[position + 1 :].partition(" = ")[0].removesuffix(" =>")
-            return f"{function.bare_name}({', '.join(names)}){result}"
-        flat += character * (depth == 1)
-    return f"{function.bare_name}(…)"
+def without_tags(doc: str) -> str:
+    """A doc with Javadoc's `{@link ...}` and simple HTML turned into plain text and code."""
+    doc = _JAVADOC_TAG.sub(lambda tag: tag["label"] or f"`{tag['code']}`", doc)
+    return _HTML_TAG.sub(lambda tag: "`" * (tag[1] in ("code", "tt")), doc)
 
 
 def paragraph(doc: str, most: int = 500) -> str:
     """The first paragraph of a doc, as safe Markdown."""
     for block in re.split(r"\n\s*\n", _TAG_LINE.split(doc.strip(), 1)[0]):
         if not re.search(r"(?m)^\s*[=~^-]{3,}\s*$", block):  # an underlined title
-            block = _JAVADOC_TAG.sub(lambda tag: tag["label"] or f"`{tag['code']}`", block)
-            block = _HTML_TAG.sub(lambda tag: "`" * (tag[1] in ("code", "tt")), block)
+            block = without_tags(block)
             return "" if _NOT_A_SUMMARY.search(block.strip()) else prose(clip(block, most))
     return ""
 

@@ -5,10 +5,10 @@ from collections import Counter
 from codecite.i18n import Translator
 from codecite.records import Symbol
 from codecite.repomap.flows import Flows, title_of
-from codecite.repomap.quoting import in_and_out, sentence, snippet
+from codecite.repomap.quoting import call_form, sentence, snippet
 from codecite.repomap.repo_map import RepoMap
 from codecite.report.flowchart import Flowchart
-from codecite.report.page import Part, row
+from codecite.report.page import Part, row, some_names
 
 _NAMED = 4  # of the calls that a row leaves out
 
@@ -16,22 +16,21 @@ _NAMED = 4  # of the calls that a row leaves out
 def flow_part(
     repo_map: RepoMap, t: Translator, title: str, flows: Flows, root: Symbol, *, typed: bool = False
 ) -> Part:
-    """With `typed`, each call shows what goes in and what comes out."""
+    """With `typed`, each call shows its signature."""
     top = flows.tree(root)
     calls = list(top.walk()) if top.calls else []
+    namesakes = Counter(title_of(call.symbol) for call in calls)
     rows = []
     for call in calls:
         doc = sentence(call.symbol.doc, 110)
         name = title_of(call.symbol)
-        if typed and call.symbol.name:
-            name = name.removesuffix(call.symbol.bare_name) + in_and_out(call.symbol)
-        text = snippet(name, 110) + (doc and t(": ") + doc)
-        if others := list(dict.fromkeys(flows.left_out(call))):
-            listed = t.names(others[:_NAMED]) + (t(", ") + "…") * (len(others) > _NAMED)
+        if call.symbol.name and (typed or namesakes[name] > 1):
+            name = name.removesuffix(call.symbol.bare_name) + call_form(call.symbol)
+        text = snippet(name, 130) + (doc and t(": ") + doc)
+        if listed := some_names(t, flows.left_out(call), _NAMED):
             also = t("also calls {names}", names=listed)
             text += " — " + (also if call.calls else t("calls {names}", names=listed))
         rows.append(row(text, at=[repo_map.at(call.symbol)], depth=call.depth))
-    namesakes = Counter(title_of(call.symbol) for call in calls)
 
     def label(symbol: Symbol) -> str:
         place = f" ({'/'.join(symbol.path.split('/')[-2:])}:{symbol.line})"

@@ -20,11 +20,12 @@ from codecite.repomap.quoting import (
     paragraph,
     sentence,
     short_path,
+    without_tags,
 )
 from codecite.repomap.repo_map import CALLABLE, Dependency, RepoMap
 from codecite.report.flow_part import flow_part
 from codecite.report.flowchart import Flowchart
-from codecite.report.page import Page, Part, Row, row
+from codecite.report.page import Page, Part, Row, row, some_names
 from codecite.report.relations import definition_columns, definition_rows, doc_lines
 
 _FRONT_FILES = [name for language in LANGUAGES.values() for name in language.front_files]
@@ -192,7 +193,7 @@ def _decisions(repo_map: RepoMap, t: Translator, module: Module, ranked: list[Sy
             if 60 <= len(text) <= 450 and _REASON.search(text) and not _UNSETTLED.search(text):
                 owner = repo_map.snapshot.enclosing(path, start)
                 name = owner.name if owner else posixpath.basename(path)
-                said = code(name) + t(": ") + prose(clip(text, 450))
+                said = code(name) + t(": ") + prose(clip(without_tags(text), 450))
                 weight = (1 + repo_map.users(owner, "source")) ** 0.5 if owner else 1
                 entry = (
                     weight * len(text),
@@ -239,7 +240,7 @@ def _neighbours(
         listed = []
         for use, other in found:
             ends = (other, module) if inward else (module, other)
-            names = t.names((symbol.name for symbol in _used_definitions(repo_map, *ends)), 4)
+            names = some_names(t, (symbol.name for symbol in _used_definitions(repo_map, *ends)), 4)
             at = [repo_map.at(use)]
             listed.append(
                 row(code(short_path(other.label)), names, str(use.uses), at=at, about=other.path)

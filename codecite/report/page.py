@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
+from codecite.i18n import Translator
 from codecite.records import Span
 from codecite.report.flowchart import Flowchart
 from codecite.report.records import Level
@@ -20,6 +21,12 @@ class Row:
 
 def row(*cells: str, at: Iterable[Span] = (), depth: int = 0, about: str | None = None) -> Row:
     return Row(cells, tuple(dict.fromkeys(at)), depth, about)
+
+
+def some_names(t: Translator, names: Iterable[str], most: int) -> str:
+    """The first few names, and an ellipsis for the rest, where an exact count is not known."""
+    distinct = list(dict.fromkeys(names))
+    return t.names(distinct[:most], most) + (t(", ") + "…") * (len(distinct) > most)
 
 
 @dataclass(frozen=True, slots=True)

@@ -13,7 +13,7 @@ from codecite.repomap.patterns import PatternMatch
 from codecite.repomap.quoting import sentence, snippet
 from codecite.repomap.repo_map import CALLABLE, RepoMap, is_test_kit, package_key
 from codecite.report.class_page import fields
-from codecite.report.page import Part, Row, row
+from codecite.report.page import Part, Row, row, some_names
 
 _CONFIG_CLASS = re.compile(r"(?:Config|Configuration|Settings|Args|Arguments|Options)$")
 _CONFIG_PATH = re.compile(r"(?i)config|settings|options|flags|arg(?:ument)?s")
@@ -143,7 +143,7 @@ def _with_fields(repo_map: RepoMap, t: Translator, symbols: list[Symbol]) -> lis
     return [
         row(
             code(symbol.name),
-            t.names(list(names)[:_FIELDS_NAMED]) + (t(", ") + "…") * (len(names) > _FIELDS_NAMED),
+            some_names(t, names, _FIELDS_NAMED),
             sentence(symbol.doc, 100),
             at=[repo_map.at(symbol)],
         )

@@ -152,8 +152,7 @@ def _flow_roots(
     shown_in_readme = set(re.findall(r"(\w+)\(", readme))
 
     def demand(method: Symbol) -> float:
-        overloads = (s for s in repo_map.snapshot.symbols(method.path) if s.name == method.name)
-        used = max(repo_map.users(symbol, "test", "example") for symbol in overloads)
+        used = repo_map.users(method, "test", "example")
         demand: float = flows.reach(method, 6) * used**0.5
         return demand * (3 if method.bare_name in shown_in_readme else 1)
 
