@@ -11,6 +11,7 @@ from codecite.errors import BadInput, NotFound, Unavailable, redact
 from codecite.indexer import Indexer
 from codecite.ingest.embedding import Embedder
 from codecite.ingest.sources import Source, is_url, work_tree_of
+from codecite.ingest.workers import cores
 from codecite.lookup.search import Searcher
 from codecite.records import (
     Answer,
@@ -35,11 +36,13 @@ if TYPE_CHECKING:
     from llama_index.core.retrievers import BaseRetriever
 
     from codecite.answer.answerer import Answerer
+    from codecite.graph.history import History
     from codecite.graph.queries import CodeGraph
+    from codecite.ingest.minilm import Vectors
     from codecite.lookup.operations import Operations
     from codecite.report.guide import Guide
 
-__all__ = ["Codecite", "work_tree_of"]
+__all__ = ["Codecite", "cores", "work_tree_of"]
 
 StrPath = str | os.PathLike[str]
 Repos = StrPath | Sequence[StrPath]
@@ -52,8 +55,9 @@ class Codecite:
     refreshed as needed, and `progress` hears of that work. With `names_only`, as on a server,
     only indexed names are taken and the current directory means nothing.
 
-    `snapshot`, `answerer`, `operations`, `inventory`, `has`, `removal_notes`, `defer_vectors` and
-    the `check_` methods serve our own front ends, and may change.
+    `snapshot`, `answerer`, `operations`, `history`, `inventory`, `has`, `embed`,
+    `removal_notes`, `defer_vectors` and the `check_` methods serve our own front ends, and may
+    change.
     """
 
     def __init__(
@@ -225,6 +229,12 @@ class Codecite:
         snapshot = self.snapshot(repo, ref)
         return CodeGraph(snapshot, lambda other: self.snapshot(snapshot.repo, other))
 
+    def history(self, repo: StrPath | None = None, ref: str | None = None) -> "History":
+        """Blame, the log and single commits. Raises where the repository has no git history."""
+        from codecite.graph.history import History
+
+        return History(self.snapshot(repo, ref))
+
     def guide(
         self,
         repo: StrPath | None = None,
@@ -254,6 +264,10 @@ class Codecite:
         from codecite.retrieval.llama import SpanRetriever
 
         return SpanRetriever(lambda query: self.search(query, repos=repos, ref=ref, budget=budget))
+
+    def embed(self, text: str, tokens: int) -> "Vectors":
+        """The embedder's vector, of length 1, for the first `tokens` of a text."""
+        return self._embedder.embed_start(text, tokens)
 
     def defer_vectors(self, embed_later: Callable[[str, str | None], None]) -> None:
         """Hand the long embedding that a question causes to `embed_later(repo, ref)`."""

@@ -38,6 +38,8 @@ INTERNAL = {
     "defer_vectors",
     "answerer",
     "operations",
+    "history",
+    "embed",
     "check_embedder",
     "check_vectors",
 }

@@ -1,18 +1,18 @@
 """The door to answering. It keeps the models, so that each is loaded once."""
 
 import threading
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from dataclasses import replace
 
 from codecite.answer.pipeline import AnswerPipeline, AnswerRequest, Depth
 from codecite.answer.prompt import source_budget
 from codecite.answer.writer import Writer
 from codecite.errors import Unavailable
-from codecite.llm.models import ModelCache, check
+from codecite.llm.models import LoadedModel, ModelCache, check
 from codecite.llm.session import LLMSession, finish
 from codecite.llm.spec import choose
 from codecite.lookup.search import Searcher
-from codecite.records import Context, Event
+from codecite.records import Answer, Context, Event
 from codecite.retrieval.query import Query
 from codecite.settings import MIN_BUDGET, Settings
 from codecite.store.snapshot import Snapshot
@@ -46,12 +46,22 @@ class Answerer:
 
     def complete(self, system: str, prompt: str, *, llm: str | None = None) -> str:
         """One plain call, with no sources and no checks."""
-        spec = choose(llm, self._settings)
-        if spec is None:
-            raise Unavailable("This needs an LLM: choose one with --llm or CODECITE_LLM")
-        cancel = threading.Event()
-        model = finish(LLMSession(cancel).load(self._models, spec))
-        return Writer(self._pipeline, model, (), cancel).complete(system, prompt)
+        writer = Writer(self._pipeline, self._required(llm), (), threading.Event())
+        return writer.complete(system, prompt)
+
+    def converse(
+        self,
+        system: str,
+        question: str,
+        tools: Sequence[Callable[..., str]],
+        rounds: int,
+        *,
+        llm: str | None = None,
+    ) -> Answer:
+        """A plain conversation in which the model may call `tools`, with no sources or checks."""
+        from codecite.answer.plain_agent import run_agent
+
+        return run_agent(self._required(llm), system, question, tools, rounds)
 
     def check(self, llm: str | None = None) -> str:
         """Which model would answer. Downloads nothing, and raises with the fix."""
@@ -67,6 +77,12 @@ class Answerer:
         cancel = cancel or threading.Event()
         model = finish(LLMSession(cancel).load(self._models, spec))
         return None if model.small else Writer(self._pipeline, model, snapshots, cancel)
+
+    def _required(self, llm: str | None) -> LoadedModel:
+        spec = choose(llm, self._settings)
+        if spec is None:
+            raise Unavailable("This needs an LLM: choose one with --llm or CODECITE_LLM")
+        return finish(LLMSession(threading.Event()).load(self._models, spec))
 
 
 def _after(first: Event, rest: Generator[Event, None, None]) -> Iterator[Event]:

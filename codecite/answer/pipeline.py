@@ -126,7 +126,7 @@ class AnswerPipeline:
             research = f"\n{prompt.template('research', rounds=limits.rounds)}\n"
             system = prompt.template(template, research=research, **values)
             steered = replace(task, system=system, repo_map=self._repo_map(snapshots))
-            toolbox = Toolbox(Operations(self.searcher, query, snapshots, _RESULT_CHARACTERS))
+            toolbox = Toolbox(Operations(self.searcher, query, snapshots, _RESULT_CHARACTERS).tools)
             yield from consultation.research(steered, task, evidence, toolbox, limits)
         elif excerpts or context.findings:
             yield from consultation.one_pass(task, evidence)

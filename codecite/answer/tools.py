@@ -1,5 +1,6 @@
 """Offers the operations of `lookup` to a model as tools, and runs its calls."""
 
+from collections.abc import Callable, Sequence
 from inspect import cleandoc
 from typing import Any
 
@@ -7,7 +8,6 @@ from pydantic import TypeAdapter, ValidationError, validate_call
 
 from codecite.errors import BadInput, Cancelled, CodeciteError
 from codecite.llm.messages import ToolCall, ToolSpec
-from codecite.lookup.operations import Operations
 from codecite.lookup.results import Result
 from codecite.markup import visible
 
@@ -28,9 +28,9 @@ _LONGEST_STEP = 200  # characters
 
 
 class Toolbox:
-    def __init__(self, operations: Operations) -> None:
-        self._by_name = {tool.__name__: tool for tool in operations.tools}
-        self.specs = [_spec(tool) for tool in operations.tools]
+    def __init__(self, tools: Sequence[Callable[..., Result]]) -> None:
+        self._by_name = {tool.__name__: tool for tool in tools}
+        self.specs = [_spec(tool) for tool in tools]
 
     def run(self, call: ToolCall) -> Result:
         """A call that fails gives a result too, which tells the model how to mend it."""

@@ -24,8 +24,9 @@ app.add_typer(group, name="eval")
 
 _SHOWN = 10  # of a long list of warnings or questions; --json has them all
 _SYSTEM_HELP = (
-    "codecite (the default), codecite-words, codecite-vectors, no-retrieval, bm25, windows, "
-    "stock-dense, stock-hybrid, all, or NAME=FILE for another tool's run. May repeat."
+    "codecite (the default), codecite-words, codecite-vectors, no-retrieval, windows, bm25, "
+    "stock-dense, stock-hybrid, or all of these; with an LLM, codecite-one-pass or ripgrep-agent; "
+    "or NAME=FILE for another tool's run. May repeat."
 )
 _REPO_HELP = "Only this repository of the suite, or where it is: a name, path, URL or NAME=PATH."
 SuiteName = Annotated[str, Argument(help="`builtin`, a JSONL, YAML or CSV file, or a folder.")]
@@ -42,8 +43,15 @@ def run(
     llm: Annotated[
         str | None, Option(help="The LLM that answers. Default: the configured one, else extracts.")
     ] = None,
-    judge: Annotated[str | None, Option(help="An LLM that grades the answers.")] = None,
+    judge: Annotated[
+        str | None,
+        Option(help="An LLM that grades the answers, blind, and compares them in pairs."),
+    ] = None,
     answers: Annotated[bool, Option(help="Score answers as well as retrieval.")] = True,
+    plans: Annotated[
+        Path | None,
+        Option(help="A file of recorded searches to add to the questions. Scores retrieval only."),
+    ] = None,
     jobs: Annotated[int, Option(min=1, max=256, help="LLM calls at a time.")] = 4,
     out: Annotated[Path | None, Option(help="A new folder for the run.")] = None,
     resume: Annotated[
@@ -60,16 +68,20 @@ def run(
     """Run systems on a suite's questions, and score them."""
     from codecite.eval.loading import load_suite
     from codecite.eval.page import write_page
-    from codecite.eval.runner import Plan, Runner
+    from codecite.eval.run_files import RunFile
+    from codecite.eval.runner import Runner, RunPlan
     from codecite.eval.summary import below, read_floors, summarise
     from codecite.eval.systems import choose_systems
 
     floors = read_floors(fail_under or ())
-    loaded, systems = load_suite(suite, repo or ()), choose_systems(system or ())
+    loaded = load_suite(suite, repo or ())
+    systems = choose_systems(system or (), loaded)
+    recorded = RunFile(plans) if plans else None
     with _workspace(budget) as workspace:
         settings = workspace.cc.settings
         llm = llm or settings.llm or ("openai" if settings.llm_url else "none")
-        plan = Plan(loaded, systems, settings.budget, llm if answers else None, judge, jobs)
+        llm = llm if answers and not plans else None
+        plan = RunPlan(loaded, systems, settings.budget, llm, judge, jobs, recorded)
         try:
             done = Runner(workspace, plan, lambda text: say(text, err=True)).run(out, resume=resume)
         except KeyboardInterrupt:
@@ -149,7 +161,7 @@ def init(
     count: Annotated[int, Option(min=1, help="How many questions, at most.")] = 40,
     as_json: AsJson = False,
 ) -> None:
-    """Draft a suite from a repository's names, doc comments and error messages."""
+    """Draft a suite from a repository's names, doc comments, error messages and commits."""
     from codecite.eval.generate import CAVEAT, write_draft
 
     if os.path.lexists(out) or out.suffix not in (".yaml", ".yml"):

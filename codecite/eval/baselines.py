@@ -1,13 +1,13 @@
-"""Stock LlamaIndex, put together as its manual shows, as the baseline.
+"""Stock LlamaIndex, put together as its manual shows, as a baseline.
 
-It gets its honest best: the very files that codecite indexes, each chunk's path in its text, a
-split by paragraphs where no grammar fits, and chunks kept by content so that only new ones are
-embedded. Imports are local because they take seconds, and BM25 alone needs no torch.
+To be fair to it, it gets the same files as codecite, each chunk carries its path, files with no
+grammar are split by paragraph, and only new chunks are embedded. Imports are local because they
+take seconds, and BM25 alone needs no torch.
 """
 
 import hashlib
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
@@ -19,13 +19,9 @@ from codecite.languages.syntax import grammar
 from codecite.languages.table import LANGUAGES, language_of
 from codecite.records import OnProgress, Progress
 from codecite.settings import DEFAULT_EMBEDDER
-from codecite.textfile import split_lines
 
 Node = Any
-Splitter = Callable[[Mapping[str, str]], list[Node]]
 _PROSE_TOKENS = 320  # about the 1,500 characters of a code chunk
-_WINDOW_LINES = 40
-_WINDOW_STEP = 30
 _INSERT_BATCH = 500
 
 
@@ -58,18 +54,6 @@ def split_code(texts: Mapping[str, str]) -> list[Node]:
         except (ValueError, RecursionError):  # CodeSplitter refuses a file that opens badly
             chunks = prose.split_text(text)
         nodes += _located(path, text, chunks)
-    return nodes
-
-
-def split_windows(texts: Mapping[str, str]) -> list[Node]:
-    nodes = []
-    for path, text in texts.items():
-        lines = split_lines(text)
-        for start in range(0, max(len(lines) - _WINDOW_LINES + _WINDOW_STEP, 1), _WINDOW_STEP):
-            if window := lines[start : start + _WINDOW_LINES]:
-                nodes.append(
-                    _node("\n".join(window), LineRange(path, start + 1, start + len(window)))
-                )
     return nodes
 
 

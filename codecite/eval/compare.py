@@ -9,7 +9,7 @@ import numpy as np
 
 from codecite.errors import BadInput, NotFound
 from codecite.eval.measures import HIGHER_IS_BETTER, LOWER_IS_BETTER
-from codecite.eval.runs import Result, Run
+from codecite.eval.runs import CaseResult, Run
 from codecite.eval.systems import OURS
 
 _RESAMPLES = 10_000
@@ -64,7 +64,7 @@ def compare(runs: Path, a: str, b: str) -> Comparison:
     return Comparison(name_a, name_b, differences(pairs), _worse(pairs), warnings)
 
 
-def differences(pairs: Sequence[tuple[Result, Result]]) -> dict[str, Difference]:
+def differences(pairs: Sequence[tuple[CaseResult, CaseResult]]) -> dict[str, Difference]:
     found = {}
     for name in _QUALITY:
         both = [
@@ -80,7 +80,7 @@ def differences(pairs: Sequence[tuple[Result, Result]]) -> dict[str, Difference]
     return found
 
 
-def _side(runs: Path, given: str) -> tuple[Run, str, dict[tuple[str, str], Result]]:
+def _side(runs: Path, given: str) -> tuple[Run, str, dict[tuple[str, str], CaseResult]]:
     try:
         run, system = Run.find(runs, given), ""
     except NotFound:
@@ -96,7 +96,7 @@ def _side(runs: Path, given: str) -> tuple[Run, str, dict[tuple[str, str], Resul
     return run, f"{run.folder.name}:{system}", results
 
 
-def _worse(pairs: Sequence[tuple[Result, Result]]) -> list[Worse]:
+def _worse(pairs: Sequence[tuple[CaseResult, CaseResult]]) -> list[Worse]:
     worse = []
     for a, b in pairs:
         both = {m: (a.scores[m], b.scores[m]) for m in _QUALITY if m in a.scores and m in b.scores}

@@ -11,13 +11,13 @@ if TYPE_CHECKING:
 
 
 class _Mismatch(Exception):
-    """A label that the source does not bear out."""
+    """A label that does not match the source."""
 
 
 def ground(question: Question, snapshot: "Snapshot") -> tuple[Question, list[str]]:
     """The question with lines for every symbol, and what is wrong with its labels.
 
-    Where it has only a reference answer, files and facts are taken from the names in that.
+    Where a reference answer is its only label, files and facts are taken from the names in that.
     """
     problems = []
     symbols = []
@@ -27,13 +27,20 @@ def ground(question: Question, snapshot: "Snapshot") -> tuple[Question, list[str
             _check(symbols[-1], snapshot)
         except _Mismatch as mismatch:
             problems.append(str(mismatch))
+    evidence = list(question.evidence)
+    for index, label in enumerate(evidence):
+        try:
+            evidence[index] = _found_again(label, snapshot)
+            _check(evidence[index], snapshot)
+        except _Mismatch as mismatch:
+            problems.append(str(mismatch))
     problems += [
         f"{path} is not an indexed file" for path in question.files if path not in snapshot.files
     ]
     files = question.files or tuple(dict.fromkeys(label.path for label in symbols))
     if not problems and files and question.facts:
-        evidence = [_text(label, snapshot) for label in symbols] or map(snapshot.text, files)
-        text = "\n".join(evidence)
+        labelled = [_text(label, snapshot) for label in symbols] or map(snapshot.text, files)
+        text = "\n".join(labelled)
         lost = [fact[0] for fact in question.facts if not states(text, fact)]
         problems += [f"the labelled lines do not hold the fact {fact!r}" for fact in lost]
     problems += [
@@ -42,16 +49,15 @@ def ground(question: Question, snapshot: "Snapshot") -> tuple[Question, list[str
         if any(word in path for path in snapshot.files) or snapshot.mentions(word)
     ]
     facts = question.facts
-    if question.answerable:
+    if question.answerable and not question.evidence:
         named = re.findall(r"[\w./-]*\w", question.answer)
         files = files or tuple(dict.fromkeys(path for path in named if path in snapshot.files))
         fresh = (
             name for name in code_names(question.answer) if not states(question.question, [name])
         )
         facts = facts or tuple((name,) for name in fresh if snapshot.definitions(name))
-    grounded = question.model_copy(
-        update={"symbols": tuple(symbols), "files": files, "facts": facts}
-    )
+    labels = {"symbols": tuple(symbols), "evidence": tuple(evidence), "files": files}
+    grounded = question.model_copy(update={**labels, "facts": facts})
     return grounded, [f"{question.id}: {problem}" for problem in dict.fromkeys(problems)]
 
 
@@ -69,6 +75,18 @@ def _look_up(label: Label, question: Question, snapshot: "Snapshot") -> Label:
     return Label(
         path=symbol.path, name=symbol.name, kind=symbol.kind, start=symbol.line, end=symbol.end_line
     )
+
+
+def _found_again(label: Label, snapshot: "Snapshot") -> Label:
+    """The range, moved to the nearest line that reads as its `first_line`."""
+    if not label.first_line or label.path not in snapshot.files:
+        return label
+    lines = enumerate(snapshot.lines(label.path), 1)
+    starts = [number for number, line in lines if line.split() == label.first_line.split()]
+    if not starts:
+        raise _Mismatch(f"{label.path} no longer has the line {label.first_line!r}")
+    shift = min((start - label.start for start in starts), key=abs)
+    return label.model_copy(update={"start": label.start + shift, "end": label.end + shift})
 
 
 def _check(label: Label, snapshot: "Snapshot") -> None:

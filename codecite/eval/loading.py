@@ -12,6 +12,7 @@ from codecite.eval.suite import Pin, Question, Suite, parse
 
 BUILTIN = Path(__file__).with_name("builtin")
 _UNNAMED = ""  # the repository of a question that names none
+_LISTED_REPO = re.compile(r"([\w.-]+)\s+(\S+)\s+(\S+)")  # its name, source and commit
 
 
 def load_suite(given: str, repos: Sequence[str] = ()) -> Suite:
@@ -52,7 +53,7 @@ class _Reader:
                     self._add(self._rows(files[name]), files[name], name)
                 return
         if path.is_dir():
-            raise BadInput(f"{path} holds no suite.yaml, repo_commit.txt or corpora.txt")
+            raise BadInput(f"{path} holds no suite.yaml, repos.txt, repo_commit.txt or corpora.txt")
         self._read_file(path)
 
     def suite(self, repos: Sequence[str]) -> Suite:
@@ -87,7 +88,7 @@ class _Reader:
         return Pin(path=name or ".")
 
     def _published(self, root: Path) -> tuple[Path, dict[str, Pin]]:
-        """The questions' folder and the pins of SWE-QA's layout, or of a list of releases."""
+        """The questions' folder and the pins of a folder that lists its repositories in a file."""
         pins = {}
         if (listing := root / "repo_commit.txt").is_file():
             for where, line in self._lines(listing):
@@ -97,6 +98,13 @@ class _Reader:
         if (listing := root / "corpora.txt").is_file():
             for where, line in self._lines(listing):
                 pins[line.partition("==")[0]] = parse(Pin, {"pypi": line}, where)
+        elif (listing := root / "repos.txt").is_file() and (root / "questions").is_dir():
+            for where, line in self._lines(listing):
+                if listed := _LISTED_REPO.fullmatch(line):
+                    name, source, commit = listed.groups()
+                    on_github = re.fullmatch(r"\w[\w.-]*/[\w.-]+", source)
+                    url = f"https://github.com/{source}" if on_github else source
+                    pins[name] = parse(Pin, {"git": url, "commit": commit}, where)
         return root / "questions", pins
 
     def _lines(self, path: Path) -> list[tuple[str, str]]:
@@ -149,6 +157,8 @@ class _Reader:
             question = parse(Question, {"question": row} if isinstance(row, str) else row, where)
             if isinstance(row, SuiteRow):
                 self._ignored |= fields(row).keys() - {"", *Question.model_fields}
+                if fields(row).get("evidence") not in (None, [], "[]") and not question.evidence:
+                    self._ignored.add("evidence")
             if question.id in self.questions:
                 raise BadInput(f"{where}: the id {question.id!r} is used twice")
             name = question.repo or repo

@@ -15,18 +15,25 @@ if TYPE_CHECKING:
 Scores = dict[str, float]
 SPAN_CHARS = 60
 """What a span's heading costs. It defines the measure, so it does not follow our own prompt."""
+# A labelled symbol is covered when this share of its lines is shown, or this many of them.
 _FUNCTION_LINES = 40
 _CLASS_LINES = 8
 _COVERED_SHARE = 0.8
 
 DIMENSIONS = ("correctness", "completeness", "relevance", "clarity", "reasoning")
-HIGHER_IS_BETTER = (
+OF_THE_CONTEXT = (
+    *("enough", "key_lines", "key_files"),
     *("evidence_recall", "evidence_hit", "file_ndcg10", "file_mrr", "context_facts"),
-    *("answer_facts", "citation_precision", "citation_recall"),
-    *("citations_valid_before", "citations_valid_after", "real_names", "right_abstention"),
-    *("judge_total", *(f"judge_{dimension}" for dimension in DIMENSIONS)),
 )
-LOWER_IS_BETTER = ("wrong_abstention", "invented_names", "failed")
+GRADES = ("judge_total", *(f"judge_{dimension}" for dimension in DIMENSIONS))
+HIGHER_IS_BETTER = (
+    *OF_THE_CONTEXT,
+    *("answer_facts", "citation_precision", "citation_recall"),
+    *("citations_valid_before", "citations_valid_after", "real_names"),
+    *("settles", "pair_wins", *GRADES),
+    *("right_refusals", "right_abstention"),
+)
+LOWER_IS_BETTER = ("wrong_refusals", "wrong_abstention", "invented_names", "failed")
 
 
 class LineRange(NamedTuple):
@@ -71,6 +78,31 @@ def is_covered(label: Label, shown: Sequence[LineRange]) -> bool:
     }
     enough = _CLASS_LINES if label.kind == "class" else _FUNCTION_LINES
     return len(seen) >= min(enough, _COVERED_SHARE * (label.end - label.start + 1))
+
+
+def key_ranges_shown(
+    question: Question, shown: Sequence[LineRange], snapshot: "Snapshot"
+) -> list[bool]:
+    """For each range of key lines, whether all of it is shown. Blank lines do not count."""
+    seen = {(path, number) for path, start, end in shown for number in range(start, end + 1)}
+
+    def is_shown(key: Label) -> bool:
+        lines = lines_of(snapshot, key.path)
+        wanted = enumerate(lines[key.start - 1 : key.end], key.start)
+        return key.end <= len(lines) and all(
+            (key.path, number) in seen for number, line in wanted if line.strip()
+        )
+
+    return [is_shown(key) for key in question.evidence]
+
+
+def score_key_lines(question: Question, shown: Sequence[LineRange], snapshot: "Snapshot") -> Scores:
+    ranges, paths = key_ranges_shown(question, shown, snapshot), {place.path for place in shown}
+    return {
+        "enough": float(all(ranges)),
+        "key_lines": _share(ranges),
+        "key_files": _share([key.path in paths for key in question.evidence]),
+    }
 
 
 def states(text: str, wordings: Sequence[str]) -> bool:
@@ -118,11 +150,16 @@ def score_context(
         files = dict.fromkeys(place.path for place in places)
         ranks = [rank for rank, path in enumerate(files, 1) if path in wanted]
         ideal = range(1, len(wanted) + 1)
-        scores["file_ndcg10"] = _gain(ranks) / _gain(ideal)
+        scores["file_ndcg10"] = _dcg10(ranks) / _dcg10(ideal)
         scores["file_mrr"] = 1 / ranks[0] if ranks else 0.0
     if question.facts:
         scores["context_facts"] = _share([states(text, fact) for fact in question.facts])
     return scores
+
+
+def score_refusal(question: Question, refused: bool) -> Scores:
+    """Whether the search said that it found nothing, whatever a model went on to answer."""
+    return {"wrong_refusals" if question.answerable else "right_refusals": float(refused)}
 
 
 def score_abstention(question: Question, abstained: bool) -> Scores:
@@ -148,7 +185,8 @@ def score_answer(question: Question, answer: Answer, snapshot: "Snapshot") -> Sc
     if question.facts:
         stated = [not declined and states(answer.answer, fact) for fact in question.facts]
         scores["answer_facts"] = _share(stated)
-    targets = [LineRange(label.path, label.start, label.end) for label in question.symbols]
+    labels = (*question.symbols, *question.evidence)
+    targets = [LineRange(label.path, label.start, label.end) for label in labels]
     targets = targets or [
         LineRange(path, 1, len(lines_of(snapshot, path))) for path in question.files
     ]
@@ -173,7 +211,8 @@ def _overlaps(citation: Citation, target: LineRange) -> bool:
     return citation.path == target.path and start <= end
 
 
-def _gain(ranks: Iterable[int]) -> float:
+def _dcg10(ranks: Iterable[int]) -> float:
+    """Discounted cumulative gain over the first ten ranks."""
     return sum(1 / math.log2(rank + 1) for rank in ranks if rank <= 10)
 
 

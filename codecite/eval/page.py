@@ -7,11 +7,12 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from codecite.eval.compare import differences, interval
 from codecite.eval.measures import HIGHER_IS_BETTER, LOWER_IS_BETTER
-from codecite.eval.runs import Result, Run
+from codecite.eval.runs import CaseResult, Run
 from codecite.eval.summary import Summary, measures_in, shown
 from codecite.textfile import write_whole
 
 _PLOTTED = {
+    **dict.fromkeys(("enough", "key_lines", "settles", "pair_wins"), 1),
     **dict.fromkeys(("evidence_recall", "file_ndcg10", "context_facts", "answer_facts"), 1),
     **dict.fromkeys(("citation_precision", "citation_recall"), 1),
     **dict.fromkeys(("right_abstention", "wrong_abstention"), 1),
@@ -22,7 +23,7 @@ _PLOTTED = {
 
 def write_page(run: Run, summary: Summary) -> Path:
     results = run.results()
-    questions: dict[str, dict[str, Result]] = defaultdict(dict)
+    questions: dict[str, dict[str, CaseResult]] = defaultdict(dict)
     for result in results:
         questions[result.id][result.system] = result
     measures = measures_in(summary.systems)

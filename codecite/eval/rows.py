@@ -25,9 +25,12 @@ _OTHER_NAMES = {
     "repository": "repo",
     "repositories": "repos",
 }
+_TABLE_SUFFIXES = (".csv", ".tsv", ".txt")
 _DELIMITERS = ",;\t|"
 _TITLE_LINES = 20  # how far down a sheet its header is looked for
 _BETWEEN_OBJECTS = re.compile(r"(?:[\s\ufeff\[\],]|(?:#|//).*)*")
+_FENCE = r"^(?P<fence>(?:`{3,}|~{3,})(?P<language> ?[\w-]*))[ \t,;]*$"
+_QUOTED_CELL = r'(?:^|[,;\t|]) *"(?:[^"]|"")*"'  # a question may hold a fence of its own
 
 
 class SuiteRow(dict[str, Any]):
@@ -66,7 +69,7 @@ def read_text(path: Path, warnings: list[str]) -> str:
 
 def read_rows(path: Path, warnings: list[str]) -> list[Any]:
     """The values at the top of a file. Those that are mappings are `SuiteRow`s."""
-    text = read_text(path, warnings)
+    text = _inside_fences(read_text(path, warnings), path, warnings)
     suffix = path.suffix.lower()
     try:
         if suffix in (".yaml", ".yml"):
@@ -75,9 +78,29 @@ def read_rows(path: Path, warnings: list[str]) -> list[Any]:
             return list(_json_values(text, path))
     except RecursionError:
         raise BadInput(f"{path} is nested too deeply") from None
-    if suffix in (".csv", ".tsv", ".txt"):
+    if suffix in _TABLE_SUFFIXES:
         return list(_csv_rows(text, path))
     raise BadInput(f"{path}: the name must end in .jsonl, .json, .yaml, .yml, .csv or .tsv")
+
+
+def _inside_fences(text: str, path: Path, warnings: list[str]) -> str:
+    """A suite that was copied from a chat or a README, without the Markdown around it.
+
+    What is left out becomes blank lines, so that errors still name the right line.
+    """
+    is_table = path.suffix.lower() in _TABLE_SUFFIXES
+    found = re.finditer(f"{_FENCE}|{_QUOTED_CELL}" if is_table else _FENCE, text, re.MULTILINE)
+    fences = [match for match in found if match["fence"]]
+    if not fences:
+        return text
+    edges = [0, *(edge for fence in fences for edge in fence.span()), len(text)]
+    parts = [text[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True)]
+    opening_was_lost = len(fences) % 2 and parts[0].strip() and not fences[0]["language"].strip()
+    for index in range(1 if opening_was_lost else 0, len(parts), 2):
+        if outside := parts[index].strip():
+            warnings.append(f"{path}: text outside its code fence is left out: {outside[:60]!r}")
+        parts[index] = "\n" * parts[index].count("\n")
+    return "".join(parts)
 
 
 def _field_name(key: str) -> str:
@@ -149,7 +172,8 @@ def _csv_rows(text: str, path: Path) -> Iterator[SuiteRow]:
                 raise BadInput(f"{where}: a quote is opened and never closed")
             if "".join(cells[len(header) :]).strip():
                 raise BadInput(f"{where}: more cells than columns; quote those with {delimiter!r}")
-            if "".join(cells).strip() and cells != header:
+            # A row with no letter or digit is blank, or a rule such as Markdown's `|---|---|`.
+            if any(map(str.isalnum, "".join(cells))) and cells != header:
                 row = SuiteRow(zip(header, cells, strict=False))
                 row.line = line
                 yield row

@@ -1,32 +1,35 @@
 """Runs systems over a suite, a repository at a time, saving each result as it comes."""
 
-import hashlib
 import platform
 import queue
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from importlib import metadata
 from pathlib import Path
+from typing import TypeVar
 
 from filelock import FileLock, Timeout
 
 from codecite.errors import BadInput, CodeciteError, Unavailable, redact
+from codecite.eval.judge import Judge, judge_pairs
 from codecite.eval.labels import ground
-from codecite.eval.run_case import Trial
+from codecite.eval.run_case import Case
 from codecite.eval.run_files import RunFile
-from codecite.eval.runs import RepoState, Result, Run, Setup
+from codecite.eval.runs import CaseResult, RepoState, Run, Setup
 from codecite.eval.suite import Question, Suite
-from codecite.eval.systems import Retrieved, Systems, needs_vectors
+from codecite.eval.systems import NEED_AN_LLM, Systems, needs_vectors
 from codecite.eval.workspace import SuiteRepository, Workspace
-from codecite.ingest.workers import cores
+from codecite.facade import cores
 
+T = TypeVar("T")
 _VERSIONED = ("codecite", "chromadb", "llama-index-core", "onnxruntime", "sentence-transformers")
 
 
 @dataclass(frozen=True, slots=True)
-class Plan:
+class RunPlan:
     suite: Suite
     systems: Mapping[str, RunFile | None]
     budget: int
@@ -34,14 +37,16 @@ class Plan:
     """None scores retrieval alone, and `none` scores extracts."""
     judge: str | None = None
     jobs: int = 4
+    plans: RunFile | None = None
+    """Recorded searches, to add to each question."""
 
 
 class Runner:
-    def __init__(self, workspace: Workspace, plan: Plan, say: Callable[[str], None]) -> None:
+    def __init__(self, workspace: Workspace, plan: RunPlan, say: Callable[[str], None]) -> None:
         self._workspace = workspace
         self._plan = plan
         self._say = say
-        self._systems = Systems(workspace, plan.budget)
+        self._systems = Systems(workspace, plan.budget, plan.plans)
 
     def run(self, out: Path | None = None, *, resume: bool = False) -> Run:
         """With `resume`, only questions that have no result, or that failed, are asked."""
@@ -67,9 +72,9 @@ class Runner:
         record = run.record
         record.finished, record.skipped = False, {}
         record.warnings = list(self._plan.suite.warnings)
-        run.mend()
-        sound = (r for r in run.results() if not (r.error or r.scores.get("judge_failed")))
-        done = {(result.system, result.id) for result in sound}
+        run.drop_torn_line()
+        complete = (r for r in run.results() if not (r.error or r.scores.get("judge_failed")))
+        done = {(result.system, result.id) for result in complete}
         for name in self._plan.suite.repos:
             if corpus := self._open(run, name):
                 self._run_repo(run, corpus, done)
@@ -87,12 +92,16 @@ class Runner:
             raise BadInput("--judge needs an LLM to judge with, and answers to judge")
         if plan.judge and not any(question.answer for question in plan.suite.questions):
             raise BadInput("--judge needs reference answers, and no question has an `answer`")
+        if plan.llm in (None, "none") and (named := plan.systems.keys() & NEED_AN_LLM):
+            raise BadInput(f"{min(named)} needs an LLM that answers: choose one with --llm")
         for llm in filter(None, (plan.llm, plan.judge)):
             self._workspace.cc.answerer.check(llm)
-        for name, file in plan.systems.items():
+        for name, file in (*plan.systems.items(), ("--plans", plan.plans)):
             if file and not any(map(file.find, plan.suite.questions)):
                 example = plan.suite.questions[0].id
                 raise BadInput(f"No line of {name} matches a question. Ids look like {example!r}")
+        if plan.plans and not any(map(plan.plans.searches_for, plan.suite.questions)):
+            raise BadInput("Each line of --plans needs `searches`, a list of texts")
 
     def _setup(self) -> Setup:
         plan, settings = self._plan, self._workspace.cc.settings
@@ -108,7 +117,7 @@ class Runner:
         return Setup(
             suite=plan.suite.name,
             labels=plan.suite.labels,
-            questions=hashlib.sha256(repr(plan.suite.questions).encode()).hexdigest()[:16],
+            questions=plan.suite.digest,
             systems={name: file.digest if file else None for name, file in plan.systems.items()},
             budget=plan.budget,
             embedder=settings.embedder,
@@ -116,6 +125,7 @@ class Runner:
             llm_settings=llm_settings if plan.judge or plan.llm not in (None, "none") else {},
             judge=plan.judge,
             versions=versions,
+            plans=plan.plans.digest if plan.plans else None,
         )
 
     def _open(self, run: Run, name: str) -> SuiteRepository | None:
@@ -150,54 +160,77 @@ class Runner:
             and (path := file.relative_to(corpus.source).as_posix()) in corpus.snapshot.files
         ]
         run.save()
+        questions = [question for question, _ in grounded]
+        setup = run.record.setup
+        jobs = self._plan.jobs if setup.judge or setup.llm not in (None, "none") else 1
         for system in self._plan.systems:
-            if questions := [q for q, _ in grounded if (system, q.id) not in done]:
-                self._say(f"{corpus.name}: {system}, {len(questions)} questions")
-                for result in _finished(
-                    self._retrieve(run, corpus, system, questions), self._plan.jobs
-                ):
+            if left := [q for q in questions if (system, q.id) not in done]:
+                self._say(f"{corpus.name}: {system}, {len(left)} questions")
+                for result in _as_finished(self._retrieve(run, corpus, system, left), jobs):
                     run.add(result)
+        if setup.judge and len(self._plan.systems) > 1:
+            self._say(f"{corpus.name}: judging in pairs")
+            self._judge_pairs(run, setup.judge, corpus, questions)
 
     def _retrieve(
         self, run: Run, corpus: SuiteRepository, system: str, questions: Sequence[Question]
-    ) -> list[tuple[Trial, Result, Retrieved]]:
-        """Searches run one at a time, and warm, so that their times can be compared."""
-        trials = [Trial(self._workspace.cc, run.record.setup, corpus, system, q) for q in questions]
-        with self._systems.open(system, self._plan.systems[system], corpus) as searcher:
-            run.record.repos[corpus.name].index_seconds[system] = searcher.index_seconds
+    ) -> list[Callable[[], CaseResult]]:
+        """Search for each question, and return the work that is left on each.
+
+        Searches run one at a time, and warm, so that their times can be compared.
+        """
+        cases = [Case(self._workspace.cc, run.record.setup, corpus, system, q) for q in questions]
+        with self._systems.open(system, self._plan.systems[system], corpus) as opened:
+            run.record.repos[corpus.name].index_seconds[system] = opened.index_seconds
             run.save()
-            trials[0].retrieve(searcher)
-            return [(trial, *trial.retrieve(searcher)) for trial in trials]
+            cases[0].retrieve(opened)
+            return [partial(case.finish, *case.retrieve(opened)) for case in cases]
+
+    def _judge_pairs(
+        self, run: Run, llm: str, corpus: SuiteRepository, questions: Sequence[Question]
+    ) -> None:
+        results = {(result.system, result.id): result for result in run.results()}
+        tasks = [
+            partial(
+                judge_pairs,
+                Judge(self._workspace.cc, llm, corpus.snapshot, question),
+                [results[system, question.id] for system in self._plan.systems],
+            )
+            for question in questions
+            if question.answer
+        ]
+        for changed in _as_finished(tasks, self._plan.jobs):
+            for result in changed:
+                run.add(result)
 
 
-def _finished(started: list[tuple[Trial, Result, Retrieved]], jobs: int) -> Iterator[Result]:
-    """Finish the trials, `jobs` at a time where they wait on an LLM.
+def _as_finished(tasks: Sequence[Callable[[], T]], jobs: int) -> Iterator[T]:
+    """Run the tasks, `jobs` at a time.
 
     The threads are daemons, unlike a pool's, so that Ctrl-C does not wait for calls in flight.
     """
-    setup = started[0][0].setup
-    if setup.llm in (None, "none") and not setup.judge:
-        yield from (trial.finish(result, retrieved) for trial, result, retrieved in started)
+    if jobs == 1:
+        yield from (task() for task in tasks)
         return
-    waiting = started[::-1]
-    results: queue.SimpleQueue[Result | Exception] = queue.SimpleQueue()
+    waiting = list(reversed(tasks))
+    outcomes: queue.SimpleQueue[T | Exception] = queue.SimpleQueue()
 
     def work() -> None:
         while True:
             try:
-                trial, result, retrieved = waiting.pop()
+                task = waiting.pop()
             except IndexError:
                 return
             try:
-                results.put(trial.finish(result, retrieved))
+                outcomes.put(task())
             except Exception as error:
-                results.put(error)
+                outcomes.put(error)
 
     for _ in range(jobs):
         threading.Thread(target=work, daemon=True).start()
     try:
-        for _ in started:
-            if isinstance(outcome := results.get(), Exception):
+        for _ in tasks:
+            if isinstance(outcome := outcomes.get(), Exception):
                 raise outcome
             yield outcome
     finally:

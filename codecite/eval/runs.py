@@ -34,6 +34,8 @@ class Setup(BaseModel):
     llm_settings: dict[str, str | int | None]
     judge: str | None
     versions: dict[str, str]
+    plans: str | None = None
+    """A digest of the recorded searches, where they are used."""
 
 
 class RepoState(BaseModel):
@@ -45,7 +47,7 @@ class RepoState(BaseModel):
     index_seconds: dict[str, float | None] = {}
 
 
-class Record(BaseModel):
+class RunRecord(BaseModel):
     format: int = FORMAT
     started: str
     machine: str
@@ -56,7 +58,7 @@ class Record(BaseModel):
     warnings: list[str] = []
 
 
-class Result(BaseModel):
+class CaseResult(BaseModel):
     """What one system did with one question."""
 
     system: str
@@ -66,7 +68,7 @@ class Result(BaseModel):
     question: str
     reference: str
     evidence: list[tuple[Label, bool]] = []
-    """Each labelled symbol, and whether the context covers it."""
+    """Each labelled symbol and range of key lines, and whether the context covers it."""
     files: list[str] = []
     facts: list[str] = []
     spans: list[LineRange] = []
@@ -76,13 +78,17 @@ class Result(BaseModel):
     citations: list[LineRange] = []
     invented: list[str] = []
     warnings: list[str] = []
+    blind_answer: str = ""
+    """The answer as a judge sees it, with each citation as `[path:10-20]`."""
     judge_reply: str | None = None
+    versus: dict[str, float] = {}
+    """Against each other system, the share of the judge's verdicts that this answer won."""
     error: str | None = None
     scores: Scores = {}
 
 
 class Run:
-    def __init__(self, folder: Path, record: Record) -> None:
+    def __init__(self, folder: Path, record: RunRecord) -> None:
         self.folder = folder
         self.record = record
         self._results = folder / "results.jsonl"
@@ -99,7 +105,7 @@ class Run:
         folder.mkdir(parents=True, exist_ok=True)
         # Inside the repository, a run's answers would be indexed as evidence for the next run.
         write_whole(folder / ".gitignore", "*\n")
-        run = cls(folder, Record(started=now.isoformat(), machine=machine, setup=setup))
+        run = cls(folder, RunRecord(started=now.isoformat(), machine=machine, setup=setup))
         run.save()
         return run
 
@@ -130,29 +136,29 @@ class Run:
             stored = json.loads((folder / "run.json").read_bytes())
             if stored["format"] > FORMAT:
                 raise BadInput(f"{folder} is from a newer codecite. Upgrade codecite to read it")
-            return cls(folder.resolve(), Record.model_validate(stored))
+            return cls(folder.resolve(), RunRecord.model_validate(stored))
         except (ValueError, KeyError, TypeError):
             raise BadInput(f"{folder / 'run.json'} is damaged, or is not a run") from None
 
     def save(self) -> None:
         write_whole(self.folder / "run.json", self.record.model_dump_json(indent=1) + "\n")
 
-    def add(self, result: Result) -> None:
+    def add(self, result: CaseResult) -> None:
         with self._results.open("a", encoding="utf-8") as file:
             file.write(json.dumps(result.model_dump(mode="json")) + "\n")
 
-    def results(self) -> list[Result]:
+    def results(self) -> list[CaseResult]:
         """The latest result of each system on each question. A torn last line does not count."""
         latest = {}
         for number, line in enumerate(self._whole_lines().splitlines(), 1):
             try:
-                result = Result.model_validate(json.loads(line))
+                result = CaseResult.model_validate(json.loads(line))
             except ValueError:
                 raise BadInput(f"{self._results}, line {number} is damaged") from None
             latest[result.system, result.id] = result
         return list(latest.values())
 
-    def mend(self) -> None:
+    def drop_torn_line(self) -> None:
         """Drop the half of a line that a crash may have left, before more are added."""
         write_whole(self._results, self._whole_lines())
 

@@ -1,5 +1,6 @@
 """What a suite is made of: pinned repositories, and questions with optional labels."""
 
+import hashlib
 import json
 import re
 from dataclasses import dataclass
@@ -20,6 +21,7 @@ from codecite.errors import BadInput
 from codecite.eval.rows import fields
 
 _NAME_SEPARATORS = r"[\n;,|]"
+_NAMES_LINES = re.compile(r'^\s*(?:[^\s:]+:\d|\[\s*["{\]])')  # `a.py:10-20`, or a JSON list
 
 
 def _plain_path(path: str) -> str:
@@ -65,6 +67,8 @@ class Label(SuiteRecord):
     kind: str = "function"
     start: int = Field(default=0, ge=0)
     end: int = Field(default=0, ge=0)
+    first_line: str = Field(default="", repr=False)
+    """The text of line `start`. With it, a range is found again after edits above it."""
 
     @model_validator(mode="before")
     @classmethod
@@ -99,11 +103,27 @@ class Question(SuiteRecord):
     facts: tuple[Wordings, ...] = ()
     absent: tuple[str, ...] = ()
     """Words that the repository must lack for the question to stay unanswerable."""
+    evidence: tuple[Label, ...] = Field(default=(), repr=False)
+    """The key lines: the few ranges without which nobody could answer."""
 
     @field_validator("files", "symbols", "absent", mode="before")
     @classmethod
     def _names(cls, given: Any) -> Any:
         return _as_list(given, _NAME_SEPARATORS)
+
+    @field_validator("evidence", mode="before")
+    @classmethod
+    def _ranges(cls, given: Any) -> Any:
+        """Text that names no lines is a note of the writer's, and is left out."""
+        is_note = isinstance(given, str) and not _NAMES_LINES.search(given)
+        return [] if is_note else _as_list(given, _NAME_SEPARATORS)
+
+    @field_validator("evidence")
+    @classmethod
+    def _with_lines(cls, labels: tuple[Label, ...]) -> tuple[Label, ...]:
+        if not all(label.start for label in labels):
+            raise ValueError("give each range as `path.py:10-20`, or as `path`, `start` and `end`")
+        return labels
 
     @field_validator("facts", mode="before")
     @classmethod
@@ -169,6 +189,14 @@ class Suite:
     warnings: tuple[str, ...] = ()
     files: tuple[Path, ...] = ()
     """Those that the questions were read from."""
+
+    @property
+    def digest(self) -> str:
+        """A hash of the questions and their labels. Key lines count only where there are any, so
+        that a suite without them keeps the hash that its stored runs have.
+        """
+        key_lines = "".join(f"{q.id}{q.evidence!r}" for q in self.questions if q.evidence)
+        return hashlib.sha256(f"{self.questions!r}{key_lines}".encode()).hexdigest()[:16]
 
     def questions_on(self, repo: str) -> list[Question]:
         return [question for question in self.questions if question.repo == repo]

@@ -4,13 +4,13 @@ import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from statistics import fmean
+from statistics import fmean, median
 
 import numpy as np
 
 from codecite.errors import BadInput
-from codecite.eval.measures import HIGHER_IS_BETTER, LOWER_IS_BETTER, Scores
-from codecite.eval.runs import Result, Run
+from codecite.eval.measures import GRADES, HIGHER_IS_BETTER, LOWER_IS_BETTER, OF_THE_CONTEXT, Scores
+from codecite.eval.runs import CaseResult, Run
 
 Table = dict[str, Scores]
 """By system, then by measure."""
@@ -18,8 +18,15 @@ _LATENCIES = ("search_ms", "answer_ms")
 _ORDER = (
     *HIGHER_IS_BETTER,
     *LOWER_IS_BETTER,
-    *("judge_unparsed", "judge_failed", "llm_answered"),
-    *("context_chars", "prompt_tokens", "completion_tokens"),
+    *("judge_unparsed", "judge_failed", "pair_unjudged", "llm_answered"),
+    *(
+        "spans",
+        "context_chars",
+        "model_calls",
+        "model_calls_p50",
+        "prompt_tokens",
+        "completion_tokens",
+    ),
     *(f"{latency}_{rank}" for latency in _LATENCIES for rank in ("p50", "p95")),
     "index_seconds",
 )
@@ -75,12 +82,8 @@ def shown(measure: str, value: float | None) -> str:
         return "-"
     if measure.endswith(("_chars", "_tokens")):
         return f"{value:,.0f}"
-    is_graded = measure.startswith("judge_") and measure in HIGHER_IS_BETTER
-    return (
-        f"{value:,.1f}"
-        if is_graded or "_ms" in measure or "_seconds" in measure
-        else f"{value:.3f}"
-    )
+    is_count = measure.startswith(("spans", "model_calls", *_LATENCIES, "index_seconds"))
+    return f"{value:,.1f}" if is_count or measure in GRADES else f"{value:.3f}"
 
 
 def read_floors(given: Iterable[str]) -> dict[str, float]:
@@ -88,7 +91,7 @@ def read_floors(given: Iterable[str]) -> dict[str, float]:
     floors = {}
     for text in given:
         measure, _, number = text.rpartition("=")
-        measure = measure.strip() or HIGHER_IS_BETTER[0]
+        measure = measure.strip() or "evidence_recall"
         if measure not in HIGHER_IS_BETTER:
             raise BadInput(
                 f"--fail-under takes one of {', '.join(HIGHER_IS_BETTER)}, not {measure!r}"
@@ -113,14 +116,16 @@ def below(floors: Mapping[str, float], values: Mapping[str, float]) -> list[str]
     ]
 
 
-def _grouped(results: Iterable[Result], key: Callable[[Result], str]) -> dict[str, list[Result]]:
+def _grouped(
+    results: Iterable[CaseResult], key: Callable[[CaseResult], str]
+) -> dict[str, list[CaseResult]]:
     groups = defaultdict(list)
     for result in results:
         groups[key(result)].append(result)
     return groups
 
 
-def _values(results: Iterable[Result]) -> dict[str, list[float]]:
+def _values(results: Iterable[CaseResult]) -> dict[str, list[float]]:
     values = defaultdict(list)
     for result in results:
         for measure, value in result.scores.items():
@@ -128,7 +133,7 @@ def _values(results: Iterable[Result]) -> dict[str, list[float]]:
     return values
 
 
-def _table(results: Iterable[Result]) -> Table:
+def _table(results: Iterable[CaseResult]) -> Table:
     table = {}
     for system, own in _grouped(results, lambda result: result.system).items():
         scores: Scores = {}
@@ -137,15 +142,19 @@ def _table(results: Iterable[Result]) -> Table:
                 scores |= {f"{measure}_p{p}": float(np.percentile(values, p)) for p in (50, 95)}
             else:
                 scores[measure] = fmean(values)
+            if measure == "model_calls":
+                scores["model_calls_p50"] = median(values)
         table[system] = {name: round(scores[name], 6) for name in _ORDER if name in scores}
     return table
 
 
-def _notes(run: Run, results: Sequence[Result]) -> list[str]:
+def _notes(run: Run, results: Sequence[CaseResult]) -> list[str]:
     setup = run.record.setup
     notes = [] if run.record.finished else ["This run is not finished. Resume it with --resume."]
     if setup.labels:
         notes.append(f"The labels are {setup.labels}.")
+    if setup.plans:
+        notes.append("Recorded searches were added to each question, and none was refused.")
     if setup.llm == "none":
         notes.append("No LLM was used: the answers that codecite made are extracts.")
     models = {setup.llm, setup.judge, *(result.model for result in results)}
@@ -153,14 +162,16 @@ def _notes(run: Run, results: Sequence[Result]) -> list[str]:
         notes.append(
             "SmolLM2 was used: these scores check the harness, not the quality of answers."
         )
+    if any(result.versus for result in results):
+        notes.append(f"pair_wins compares {next(iter(setup.systems))} with each other system.")
     if setup.judge and setup.judge == setup.llm:
         notes.append("The judge wrote the answers too, and may favour its own wording.")
-    if not any(result.scores.keys() & HIGHER_IS_BETTER[:6] for result in results):
-        notes.append("No question has files, symbols or facts, so retrieval is not scored.")
+    if not any(result.scores.keys() & OF_THE_CONTEXT for result in results):
+        notes.append("Retrieval is not scored: that needs a search, and labelled files or lines.")
     return notes
 
 
-def _failures(results: Iterable[Result]) -> list[str]:
+def _failures(results: Iterable[CaseResult]) -> list[str]:
     failed = _grouped((result for result in results if result.error), lambda r: r.system)
     return [
         f"{system} failed on {len(own)} questions, scored as zero. {own[0].id}: {own[0].error}"

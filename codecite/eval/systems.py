@@ -11,27 +11,31 @@ from filelock import FileLock
 
 from codecite.errors import BadInput, NotFound
 from codecite.eval import baselines
-from codecite.eval.measures import SPAN_CHARS, LineRange, lines_of
-from codecite.eval.run_files import Given, RunFile
-from codecite.eval.suite import Question
+from codecite.eval.citations import citations_of
+from codecite.eval.measures import SPAN_CHARS, LineRange
+from codecite.eval.run_files import RunFile, RunFileRow
+from codecite.eval.suite import Question, Suite
+from codecite.eval.windows import WindowIndex
 from codecite.eval.workspace import SuiteRepository, Workspace
-from codecite.records import Answer, Citation
+from codecite.records import Answer
 
 OURS = "codecite"
+ONE_PASS = "codecite-one-pass"
+AGENT = "ripgrep-agent"
+WINDOWS = "windows"
 NO_RETRIEVAL = "no-retrieval"
 _SIGNALS: dict[str, Literal["all", "words", "vectors"]] = {
     OURS: "all",
+    ONE_PASS: "all",
     "codecite-words": "words",
     "codecite-vectors": "vectors",
 }
-# The splitter, whether it searches by words, and whether by vectors.
-_BASELINES: dict[str, tuple[baselines.Splitter, bool, bool]] = {
-    "bm25": (baselines.split_code, True, False),
-    "windows": (baselines.split_windows, True, True),
-    "stock-dense": (baselines.split_code, False, True),
-    "stock-hybrid": (baselines.split_code, True, True),
-}
-NAMES = (*_SIGNALS, NO_RETRIEVAL, *_BASELINES)
+# Whether each stock system searches by words, and whether by vectors.
+_STOCK = {"bm25": (True, False), "stock-dense": (False, True), "stock-hybrid": (True, True)}
+_ALL = (OURS, "codecite-words", "codecite-vectors", NO_RETRIEVAL, WINDOWS, *_STOCK)
+NEED_AN_LLM = (ONE_PASS, AGENT)
+"""These differ from the others only in how a model is used, so `all` leaves them out."""
+NAMES = (*_ALL, *NEED_AN_LLM)
 _CHARS_PER_CANDIDATE = 400  # chunks average about twice that, so candidates outlast the budget
 
 
@@ -44,7 +48,7 @@ class Retrieved:
 
 
 @dataclass(frozen=True, slots=True)
-class Searcher:
+class OpenSystem:
     """A system, ready for one repository."""
 
     search: Callable[[Question], Retrieved]
@@ -52,12 +56,15 @@ class Searcher:
     timed: bool = True
 
 
-def choose_systems(given: Iterable[str]) -> dict[str, RunFile | None]:
-    """Read `--system` values: a name, `all`, or `NAME=FILE` for another tool's run."""
+def choose_systems(given: Iterable[str], suite: Suite) -> dict[str, RunFile | None]:
+    """Read `--system` values: a name, `all`, or `NAME=FILE` for another tool's run.
+
+    With none, codecite runs. On a suite that is labelled by key lines alone, so do the windows.
+    """
     chosen: dict[str, RunFile | None] = {}
     for text in given:
         if text in (*NAMES, "all"):
-            chosen |= dict.fromkeys(NAMES if text == "all" else [text])
+            chosen |= dict.fromkeys(_ALL if text == "all" else [text])
             continue
         named = re.fullmatch(r"([\w.-]+)=(.+)", text)
         name, file = named.groups() if named else (Path(text).stem, text)
@@ -66,7 +73,9 @@ def choose_systems(given: Iterable[str]) -> dict[str, RunFile | None]:
         if name in NAMES or name in chosen:
             raise BadInput(f"The name {name!r} is taken. Give the run file another: NAME={file}")
         chosen[name] = RunFile(Path(file).expanduser())
-    return chosen or {OURS: None}
+    questions = suite.questions
+    by_key_lines = any(q.evidence for q in questions) and not any(q.symbols for q in questions)
+    return chosen or dict.fromkeys([OURS, WINDOWS] if by_key_lines else [OURS])
 
 
 def needs_vectors(names: Iterable[str]) -> bool:
@@ -78,7 +87,8 @@ def depth_for(budget: int) -> int:
 
 
 class Systems:
-    def __init__(self, workspace: Workspace, budget: int) -> None:
+    def __init__(self, workspace: Workspace, budget: int, plans: RunFile | None) -> None:
+        self._plans = plans
         self._workspace = workspace
         self._budget = budget
         self._embedder = baselines.StockEmbedder()
@@ -86,37 +96,55 @@ class Systems:
     @contextmanager
     def open(
         self, name: str, run_file: RunFile | None, corpus: SuiteRepository
-    ) -> Iterator[Searcher]:
+    ) -> Iterator[OpenSystem]:
         with ExitStack() as stack:
             if run_file:
-                yield Searcher(lambda asked: _replay(run_file.find(asked), corpus), timed=False)
+                yield OpenSystem(lambda asked: _replay(run_file.find(asked), corpus), timed=False)
             elif name in _SIGNALS:
                 seconds = corpus.index_seconds if name == OURS else None
-                yield Searcher(lambda asked: self._search(name, asked, corpus), seconds)
-            elif name in _BASELINES and corpus.snapshot.files:
-                yield self._baseline(name, corpus, stack)
+                yield OpenSystem(lambda asked: self._search(name, asked, corpus), seconds)
+            elif name == WINDOWS:
+                yield self._windows(corpus)
+            elif name in _STOCK and corpus.snapshot.files:
+                yield self._stock(name, corpus, stack)
             else:
-                yield Searcher(lambda _: Retrieved(()), timed=False)
+                yield OpenSystem(lambda _: Retrieved(()), timed=False)
+
+    def _query(self, question: Question) -> str:
+        searches = self._plans.searches_for(question) if self._plans else ()
+        return " ".join([question.question, *searches])
 
     def _search(self, name: str, question: Question, corpus: SuiteRepository) -> Retrieved:
         context = self._workspace.cc.search(
-            question.question,
+            self._query(question),
             repos=corpus.snapshot.repo,
             ref=corpus.ref,
             budget=self._budget,
             signals=_SIGNALS[name],
         )
         places = [LineRange(span.path, span.start_line, span.end_line) for span in context.spans]
-        return Retrieved(places, context.found)
+        # Recorded searches stand for a model, and with a model the search alone never refuses.
+        return Retrieved(places, context.found or self._plans is not None)
 
-    def _baseline(self, name: str, corpus: SuiteRepository, stack: ExitStack) -> Searcher:
-        split, by_words, by_vectors = _BASELINES[name]
+    def _windows(self, corpus: SuiteRepository) -> OpenSystem:
+        workspace, key = self._workspace, f"{corpus.snapshot.repo}-windows"
+        cache = workspace.folder / "stock" / f"{key}.npz"
+        index = WindowIndex(workspace.cc, corpus.snapshot)
+        seconds = workspace.build_seconds(key, lambda: index.build(cache, workspace.progress))
+
+        def search(question: Question) -> Retrieved:
+            ranked = index.search(self._query(question), depth_for(self._budget))
+            return Retrieved(_fill(ranked, corpus, self._budget))
+
+        return OpenSystem(search, seconds)
+
+    def _stock(self, name: str, corpus: SuiteRepository, stack: ExitStack) -> OpenSystem:
+        by_words, by_vectors = _STOCK[name]
         snapshot, depth = corpus.snapshot, depth_for(self._budget)
-        # Baselines that share vectors share the time of making them, too.
-        key = f"{snapshot.repo}-{split.__name__}-{'dense' if by_vectors else 'words'}"
+        # The two systems with vectors share one store, and so one build time.
+        key = f"{snapshot.repo}-split_code-{'dense' if by_vectors else 'words'}"
         folder = self._workspace.folder / "stock" / key
         retrievers: list[Any] = []
-        nodes: list[baselines.Node] = []
         if by_vectors:
             folder.mkdir(parents=True, exist_ok=True)
             stack.enter_context(FileLock(f"{folder}.lock"))
@@ -124,7 +152,7 @@ class Systems:
             retrievers.append(dense.retriever(depth))
 
         def build() -> None:
-            nodes.extend(split({path: snapshot.text(path) for path in snapshot.files}))
+            nodes = baselines.split_code({path: snapshot.text(path) for path in snapshot.files})
             if by_vectors:
                 dense.update(nodes, self._workspace.progress)
             if by_words and nodes:
@@ -134,10 +162,11 @@ class Systems:
         retriever = baselines.fused(retrievers, 2 * depth) if len(retrievers) > 1 else retrievers[0]
 
         def search(question: Question) -> Retrieved:
-            ranked = (baselines.place_of(hit.node) for hit in retriever.retrieve(question.question))
+            hits = retriever.retrieve(self._query(question))
+            ranked = (baselines.place_of(hit.node) for hit in hits)
             return Retrieved(_fill(ranked, corpus, self._budget))
 
-        return Searcher(search, seconds)
+        return OpenSystem(search, seconds)
 
 
 def _fill(ranked: Iterable[LineRange], corpus: SuiteRepository, budget: int) -> list[LineRange]:
@@ -155,28 +184,14 @@ def _fill(ranked: Iterable[LineRange], corpus: SuiteRepository, budget: int) -> 
     return taken
 
 
-def _replay(given: Given | None, corpus: SuiteRepository) -> Retrieved:
+def _replay(given: RunFileRow | None, corpus: SuiteRepository) -> Retrieved:
     if given is None:
         raise NotFound("The run file has no line for this question")
     places = [LineRange(span.path, span.start_line, span.end_line) for span in given.spans]
     if given.answer is None and not given.citations:
         return Retrieved(places, not given.abstained)
-    citations = tuple(
-        Citation(
-            id=number,
-            repo=corpus.name,
-            commit=corpus.snapshot.commit,
-            path=cited.path,
-            start_line=cited.start_line,
-            end_line=cited.end_line,
-            text="\n".join(
-                lines_of(corpus.snapshot, cited.path)[cited.start_line - 1 : cited.end_line]
-            ),
-            symbol=None,
-            url=None,
-        )
-        for number, cited in enumerate(given.citations, 1)
-    )
+    cited = (LineRange(c.path, c.start_line, c.end_line) for c in given.citations)
+    citations = citations_of(cited, corpus)
     answer = Answer(
         given.answer or "", "not_found" if given.abstained else "answered", None, citations
     )

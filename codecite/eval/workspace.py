@@ -1,4 +1,4 @@
-"""The harness's own corner of the home, so that its indexes never mix with the user's."""
+"""The folder `eval/` in codecite's home. Its indexes are kept apart from the user's own."""
 
 import hashlib
 import json
@@ -13,8 +13,7 @@ from typing import TYPE_CHECKING
 from codecite.errors import redact
 from codecite.eval.releases import fetch_release
 from codecite.eval.suite import Pin
-from codecite.facade import Codecite
-from codecite.ingest.sources import work_tree_of
+from codecite.facade import Codecite, work_tree_of
 from codecite.records import OnProgress
 from codecite.settings import Settings
 from codecite.textfile import write_whole
@@ -35,7 +34,7 @@ class SuiteRepository:
 
     @property
     def digest(self) -> str:
-        """Names the indexed files and their content."""
+        """A hash of the indexed files' paths and content."""
         listing = [(path, file.oid) for path, file in self.snapshot.files.items()]
         return hashlib.sha256(json.dumps(listing).encode()).hexdigest()[:16]
 

@@ -37,6 +37,13 @@ class Embedder:
     def embed_query(self, text: str) -> Vectors:
         return normalised(self.load().query(text))
 
+    def embed_start(self, text: str, tokens: int) -> Vectors:
+        """The default model reads only the first `tokens` of the text. Others keep their limit."""
+        model = self.load()
+        if isinstance(model, MiniLm):
+            return normalised(model.query(text, tokens))
+        return normalised(model.query(text))
+
     def load(self) -> "MiniLm | _Torch":
         with self._loading:
             if self._loaded is None:

@@ -49,8 +49,8 @@ class MiniLm:
         self._in_table = np.zeros(len(self._table), bool)
         self._filling = threading.Lock()
 
-    def query(self, text: str) -> Vectors:
-        vector: Vectors = self._encode([self._tokens(text, _QUERY_TOKENS)])[0]
+    def query(self, text: str, tokens: int = _QUERY_TOKENS) -> Vectors:
+        vector: Vectors = self._encode([self._tokens(text, tokens)])[0]
         return vector
 
     def is_everyday(self, word: str) -> bool:

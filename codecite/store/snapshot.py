@@ -15,6 +15,7 @@ from codecite import cancellation, words
 from codecite.errors import BadInput, NotFound
 from codecite.hosts import permalink
 from codecite.ingest.parsing import CHUNK, PARSER_VERSION, Treatment, unpack_outline
+from codecite.ingest.roles import purposes_of
 from codecite.ingest.terms import DEFINES
 from codecite.records import Skipped, Span, Symbol
 from codecite.store import postings
@@ -94,6 +95,12 @@ class Snapshot:
     def files(self) -> dict[str, File]:
         """The indexed files by path, in order."""
         return {file.path: file for file in self.layout.files}
+
+    @cached_property
+    def source_paths(self) -> list[str]:
+        """The product's own code: no tests, docs, examples, settings or vendored files."""
+        purposes = zip(self.files, purposes_of(list(self.files)), strict=True)
+        return [path for path, purpose in purposes if purpose == "source"]
 
     @cached_property
     def layout(self) -> Layout:

@@ -8,6 +8,7 @@ from typer.testing import CliRunner
 from codecite import Codecite, Settings
 from codecite.cli.eval import app
 from tests.conftest import Repo
+from tests.llm_server import LlmServer
 
 FILES = {
     "shop/cart.py": '''
@@ -87,6 +88,14 @@ def snapshot(shop):
 @pytest.fixture
 def suite(tmp_path, shop):
     return write_rows(tmp_path / "suite.jsonl", [{**q, "repo": str(shop)} for q in QUESTIONS])
+
+
+@pytest.fixture
+def server(monkeypatch):
+    with LlmServer() as server:
+        for name, value in server.env.items():
+            monkeypatch.setenv(name, value)
+        yield server
 
 
 @pytest.fixture

@@ -168,3 +168,52 @@ def test_any_text_is_a_suite_or_bad_input(tmp_path_factory, text, suffix):
     except BadInput:
         return
     assert all(question.question.strip() for question in suite.questions)
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("```csv\n", "```\n"),
+        ("", "```"),
+        ("```\n", ""),
+        ('Here is the "suite", with one\nquestion\n\n~~~\n', "~~~,,\nAnything else?\n"),
+    ],
+)
+@pytest.mark.parametrize(
+    ("name", "body"),
+    [
+        ("s.csv", "question\nWhy?\n---\n"),
+        ("s.jsonl", '{"question": "Why?"}\n'),
+        ("s.yaml", "- question: Why?\n"),
+    ],
+)
+def test_markdown_around_a_suite_is_no_question(tmp_path, name, body, before, after):
+    suite = load(tmp_path, name, before + body + after)
+    assert [question.question for question in suite.questions] == ["Why?"]
+    assert any("Anything else?" in warning for warning in suite.warnings) == ("else" in after)
+
+
+def test_a_fence_inside_a_question_stays_and_errors_keep_their_line(tmp_path):
+    asked = "Why does this fail?\n```\nrun()\n```\nIt did not."
+    [question] = load(tmp_path, "s.csv", f'```csv\nid,question\na,"{asked}"\n```\n').questions
+    assert question.question == asked
+    with pytest.raises(BadInput, match="line 5: more cells"):
+        load(tmp_path, "s.csv", "Here:\n\n```\nid,question\na,b,c\n```\n")
+
+
+def test_evidence_is_key_lines_or_else_a_note_that_is_ignored(tmp_path):
+    suite = load(tmp_path, "s.csv", "question,evidence\nA?,a.py:3-4; b.py:9\nB?,see the wiki\n")
+    assert [[(e.path, e.start, e.end) for e in q.evidence] for q in suite.questions] == [
+        [("a.py", 3, 4), ("b.py", 9, 9)],
+        [],
+    ]
+    assert suite.warnings == ("Ignored fields: evidence",)
+    with pytest.raises(BadInput, match="line 2: `evidence`: give each range"):
+        load(tmp_path, "s.csv", "question,evidence\nA?,a.py:3-4; b.py\n")
+
+
+def test_repos_txt_pins_repositories_on_github(tmp_path):
+    (tmp_path / "repos.txt").write_text("app team/app-v2 4f9c2d1\n")
+    (tmp_path / "questions").mkdir()
+    suite = load(tmp_path, "questions/app.jsonl", '{"question": "Why?", "repo": "app"}')
+    assert suite.repos == {"app": Pin(git="https://github.com/team/app-v2", commit="4f9c2d1")}

@@ -8,19 +8,11 @@ from codecite import BadInput, Codecite
 from codecite.eval.measures import DIMENSIONS
 from codecite.eval.runs import Run
 from tests.eval.conftest import FILES, QUESTIONS, write_rows
-from tests.llm_server import LlmServer, Reply
+from tests.llm_server import Reply
 
 WORDS = ("-s", "codecite-words")
 CART = {"path": "shop/cart.py", "start_line": 4, "end_line": 7}
 MAIL = {"path": "shop/mail.py", "start_line": 2, "end_line": 5}
-
-
-@pytest.fixture
-def server(monkeypatch):
-    with LlmServer() as server:
-        for name, value in server.env.items():
-            monkeypatch.setenv(name, value)
-        yield server
 
 
 def cite(request):
