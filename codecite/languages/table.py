@@ -51,7 +51,7 @@ class Language:
     methods_apart: bool = False
     type_first: bool = False
     overloads: bool = False
-    test_module: str = ""
+    inline_tests: str = ""
 
 
 def _language(name: str, row: dict[str, Any]) -> Language:

@@ -82,7 +82,7 @@ class RepoMap:
         self.snapshot = graph.snapshot
         self.links = lru_cache(_CACHED_FILES)(graph.outgoing)
         self.key_symbols = cache(self._key_symbols)
-        self.tests_start = cache(self._tests_start)
+        self.inline_tests = cache(self._inline_tests)
         self._owned = lru_cache(_CACHED_FILES)(self._by_owner)
         self._derived: dict[object, Any] = {}
 
@@ -173,15 +173,20 @@ class RepoMap:
                 found.setdefault(name[0], imported.line)
         return found
 
-    def _tests_start(self, path: str) -> int | None:
-        """The line on which the tests at the foot of a source file start, as in Rust."""
-        pattern = self.language(path).test_module
-        found = re.search(pattern, self.snapshot.text(path), re.MULTILINE) if pattern else None
-        return found.string.count("\n", 0, found.start()) + 1 if found else None
+    def _inline_tests(self, path: str) -> list[range]:
+        """The lines of each test or module of tests inside a source file, as Rust has them."""
+        pattern = self.language(path).inline_tests
+        if not pattern or self.roles[path] == "test":
+            return []
+        text, line, offset, ranges = self.snapshot.text(path), 1, 0, []
+        for found in re.finditer(pattern, text, re.MULTILINE):
+            line, offset = line + text.count("\n", offset, found.start()), found.start()
+            ranges.append(range(line, line + found[0].count("\n") + 1))
+        return ranges
 
     def in_tests(self, path: str, line: int) -> bool:
-        """Whether a line is in a test module inside a source file."""
-        return line >= (self.tests_start(path) or line + 1)
+        """Whether a line of a source file is part of a test."""
+        return any(line in lines for lines in self.inline_tests(path))
 
     def length(self, path: str) -> int:
         """A file's lines, up to the last that is not blank."""

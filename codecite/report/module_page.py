@@ -176,7 +176,7 @@ def _decisions(repo_map: RepoMap, t: Translator, module: Module, ranked: list[Sy
     rows = [
         row(
             t(
-                "{name} is an extension point, with at least {count} subtypes.",
+                "At least {count} types extend, implement or embed {name}.",
                 name=code(base.name),
                 count=count,
             ),
@@ -189,7 +189,7 @@ def _decisions(repo_map: RepoMap, t: Translator, module: Module, ranked: list[Sy
     for path in module.files:
         for start, end, text in comments(repo_map.snapshot, path):
             if repo_map.in_tests(path, start):
-                break
+                continue
             if 60 <= len(text) <= 450 and _REASON.search(text) and not _UNSETTLED.search(text):
                 owner = repo_map.snapshot.enclosing(path, start)
                 name = owner.name if owner else posixpath.basename(path)
@@ -289,11 +289,11 @@ def _tests(repo_map: RepoMap, t: Translator, module: Module) -> Part:
     rows = [row(code(use.path), str(use.uses), at=[repo_map.at(use)]) for use in dependencies]
     inline = [
         row(
-            t("{path}, at its foot", path=code(path)),
+            t("{path} itself", path=code(path)),
             "",
-            at=[repo_map.snapshot.span(path, line, line)],
+            at=[repo_map.snapshot.span(path, lines.start, lines.start)],
         )
         for path in module.files
-        if (line := repo_map.tests_start(path))
+        for lines in repo_map.inline_tests(path)[:1]
     ]
     return Part(t("Tests"), inline + rows, (t("File"), t("Lines that use it, at least")), most=8)

@@ -56,7 +56,7 @@ def test_a_module_states_its_place_among_the_others(shop):
     assert "dataclasses" not in said["External dependencies"]
     assert "`shop/cli.py`" in said["Used by"]
     folder = parts(shop.explain("shop/storage/"))
-    assert "`Ledger` is an extension point, with at least 2 subtypes" in folder["Design decisions"]
+    assert "At least 2 types extend, implement or embed `Ledger`" in folder["Design decisions"]
     assert "threading.Lock" in folder["Parallel strategy"]
 
 

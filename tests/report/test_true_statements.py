@@ -57,6 +57,11 @@ RUST = {
         Finds lines in files.
         */
 
+        #[test]
+        fn finds_nothing() {
+            find();
+        }
+
         pub fn find() {}
 
         #[cfg(test)]
@@ -143,10 +148,8 @@ def test_a_flow_numbers_its_arrows_in_the_order_of_the_code(indexed):
 
 def test_tests_inside_a_source_file_are_its_tests_and_not_its_code(indexed):
     said = parts(indexed("rust", RUST).explain("src/lib.rs"))
-    assert (
-        "`src/lib.rs`, at its foot" in said["Tests"] and "Its tests" not in said["Not determined"]
-    )
-    assert "finds" not in said["Core classes and functions"]
+    assert "`src/lib.rs` itself" in said["Tests"] and "Its tests" not in said["Not determined"]
+    assert re.findall("`(.*)`", said["Core classes and functions"]) == ["find()"]
     assert "Finds lines in files." in said["Responsibility"]
 
 
