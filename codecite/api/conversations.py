@@ -100,7 +100,11 @@ class Conversations:
         return conversation
 
     def save(self, conversation: str, exchange: Exchange) -> None:
-        """Add an exchange, or replace the one with its id. Votes on the old answer are dropped."""
+        """Add an exchange, or replace the one with its id.
+
+        A stopped answer may end after the retry that replaces it, so it overwrites no result.
+        """
+        is_partial = bool(exchange.result) and "status" not in exchange.result
         values = map(to_json, (exchange.question, exchange.repos, exchange.ref, exchange.result))
         searchable = _folded(f"{exchange.question}\n{exchange.result.get('answer', '')}")
         with self._db.transaction() as db:
@@ -109,11 +113,13 @@ class Conversations:
             )
             if not db.execute(sql, (conversation,)).rowcount:
                 return  # It was deleted while its answer was being written.
-            db.execute("DELETE FROM votes WHERE exchange = ?", (exchange.id,))
+            if not exchange.result:  # It is being answered again.
+                db.execute("DELETE FROM votes WHERE exchange = ?", (exchange.id,))
             db.execute(
                 "INSERT INTO exchanges VALUES (NULL, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (id) "
-                "DO UPDATE SET result = excluded.result, searchable = excluded.searchable",
-                (exchange.id, conversation, *values, searchable),
+                "DO UPDATE SET result = excluded.result, searchable = excluded.searchable "
+                "WHERE NOT ? OR result = '{}'",
+                (exchange.id, conversation, *values, searchable, is_partial),
             )
 
     def get(self, conversation: str, reader: Person) -> Conversation:

@@ -68,7 +68,7 @@ class ServeSettings(SettingsTable):
     webhook_secret: Secret | None = None
     poll_seconds: float | None = Field(default=None, ge=1)
     keep_days: float = Field(default=90, gt=0)
-    """How long saved answers and finished jobs are kept."""
+    """How long conversations, saved answers and finished jobs are kept."""
     shutdown_seconds: int = Field(default=20, ge=1)
 
     @property

@@ -1,6 +1,9 @@
 """Who may see, change and continue a conversation, through the routes that the page calls."""
 
+from dataclasses import replace
+
 from codecite.api.archive import Archive, open_database
+from codecite.api.conversations import Exchange, Person
 from codecite.api.feedback import suite
 from tests.api.browser import QUESTION
 from tests.api.server import Client, events_of, in_thread
@@ -81,6 +84,14 @@ def test_votes_join_the_feedback_suite(team):
     assert row["votes"] == {"up": 2, "down": 0}
     ask(team.clerk, QUESTION, ["shop"], shared, retry=exchange["id"])
     assert rows() == []  # They were votes on the answer that has now been replaced.
+
+
+def test_a_stopped_answer_that_ends_late_does_not_replace_its_retry(home):
+    store, me = Archive(open_database(home), 90).conversations, Person("me", lambda _: True)
+    conversation, asked = store.start(me), Exchange("Why?", ["shop"], None)
+    for result in ({}, {}, {"answer": "Because.", "status": "answered"}, {"answer": "Be"}):
+        store.save(conversation, replace(asked, result=result))
+    assert [one.result["answer"] for one in store.get(conversation, me).exchanges] == ["Because."]
 
 
 def test_browsers_that_share_a_token_keep_apart_and_removal_and_age_forget(home, cc, make_repo):

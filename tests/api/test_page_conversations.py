@@ -77,6 +77,8 @@ def test_a_failure_comes_first_and_trying_again_keeps_the_draft(team, visit):
     team.llm.queue(lambda request: Reply(f"{cite_rounding(request)} And", finish="length"))
     page.get_by_role("button", name="Try again").click()
     expect(page.locator(".badge")).to_have_text("Cut off")
+    expect(page.locator(".turn")).to_contain_text("The server's setting llm_max_tokens")
+    expect(page.locator(".note")).to_contain_text("finish indexing it under Repositories")
     page.get_by_role("button", name="Try again").click()
     expect(page.locator(".badge")).to_have_text("Citations checked")
     expect(page.get_by_label("Question", exact=True)).to_have_value("half a thought")

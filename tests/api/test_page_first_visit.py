@@ -14,7 +14,7 @@ def test_the_welcome_leads_to_a_first_answer_and_removal_clears_it(home, shop, v
         page.get_by_label("Git URL").fill("/some where")
         page.keyboard.press("Enter")
         expect(page.get_by_role("alert")).to_contain_text("codecite index '/some where'")
-        page.get_by_label("Name (optional)").fill("two words")
+        page.get_by_label("Name", exact=True).fill("two words")
         page.keyboard.press("Enter")
         expect(page.get_by_role("alert")).to_contain_text("letters, digits")
 
@@ -24,6 +24,9 @@ def test_the_welcome_leads_to_a_first_answer_and_removal_clears_it(home, shop, v
         page.get_by_role("link", name="Ask a question").click()
         page.get_by_role("button", name="How does cart_total work?").click()
         expect(page.locator(".citations")).to_contain_text("shop/cart.py")
+        expect(page.locator(".badge")).to_have_text("Extract")
+        assert "codecite setup" in page.locator(".turn").inner_text()
+        assert "--llm" not in page.locator(".turn").inner_text()
 
         tab(page, "Repositories")
         page.on("dialog", lambda dialog: dialog.accept())

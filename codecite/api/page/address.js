@@ -21,7 +21,8 @@ export function hashOf({ name, id, query = [], file }) {
 
 /** Take a step, or with `replace` correct the current one. `state` comes back as `history.state`. */
 export function go(hash, { replace = false, state = {} } = {}) {
-  if (replace || hash === location.hash) history.replaceState({ ...history.state, ...state }, "", hash);
+  if (replace) history.replaceState({ ...history.state, ...state }, "", hash);
+  else if (hash === location.hash) history.replaceState(state, "");
   else history.pushState(state, "", hash);
   dispatchEvent(new PopStateEvent("popstate"));
 }

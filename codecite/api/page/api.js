@@ -2,7 +2,6 @@
 
 const TOKEN = "codecite.token";
 const BROWSER = "codecite.browser"; // Tells apart the people who share one token.
-const FOR_SCRIPTS = /\. (GET \/v1|Add one with POST \/v1).*/; // A closing hint that names a route.
 let signingIn = null;
 
 if (!localStorage.getItem(BROWSER)) localStorage.setItem(BROWSER, crypto.getRandomValues(new Uint32Array(4)).join("-"));
@@ -49,7 +48,7 @@ async function send(method, path, body, signal) {
     const response = await request(method, path, JSON.stringify(body), signal);
     if (response.ok) return response;
     const failure = await response.json().catch(() => ({}));
-    const message = failure.error?.message.replace(FOR_SCRIPTS, "") ?? `The server answered with status ${response.status}.`;
+    const message = failure.error?.message ?? `The server answered with status ${response.status}.`;
     if (response.status !== 401) throw Object.assign(new Error(message), { status: response.status });
     await (signingIn ??= signIn(message));
   }

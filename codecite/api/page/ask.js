@@ -66,7 +66,7 @@ async function open(id) {
 
 function drawControls() {
   const started = current.cards.length > 0;
-  [restart.hidden, stop.hidden, submit.disabled] = [!started, !running, Boolean(running)];
+  [restart.hidden, stop.hidden, submit.disabled] = [!started || Boolean(running), !running, Boolean(running)];
   input.placeholder = started ? "Ask a follow-up" : "Ask a question, or paste a permalink or a traceback";
   about.textContent = about.title = `About ${describeScope(scope)}`;
   tab.href = hashOf(current.id ? { name: "conversations", id: current.id } : { name: "ask" });

@@ -1,5 +1,7 @@
 // The one way in which the page makes elements. A string becomes a text node, never markup.
 
+import { inPageTerms } from "./wording.js";
+
 function fill(node, attributes, children) {
   for (const [name, value] of Object.entries(attributes ?? {})) {
     if (name.startsWith("on")) node.addEventListener(name.slice(2), value);
@@ -25,8 +27,8 @@ export function h(spec, attributes, ...children) {
 
 export const button = (label, onclick, style = "quiet") => h(`button.${style}`, { type: "button", onclick }, label);
 export const withCode = (text) => text.split(/`([^`]+)`/).map((piece, index) => (index % 2 ? h("code", null, piece) : piece));
-export const problem = (error) => h("p.problem", { role: "alert" }, withCode(error.message));
-export const notes = (warnings) => warnings.map((text) => h("p.note", null, withCode(text)));
+export const problem = (error) => h("p.problem", { role: "alert" }, withCode(inPageTerms(error.message)));
+export const notes = (warnings) => warnings.map((text) => h("p.note", null, withCode(inPageTerms(text))));
 export const busy = (text) => h("p.busy", { role: "status" }, text);
 export const count = (n, noun) => `${n.toLocaleString("en")} ${noun}${n === 1 ? "" : "s"}`;
 

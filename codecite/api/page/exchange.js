@@ -94,9 +94,10 @@ export function exchangeCard(exchange, { conversation, retry, share }) {
       h("footer.actions", null,
         h(`span.badge.${state}`, { title, role: "status" }, label),
         h("span.faint", null, [model, `${usage.seconds.toFixed(1)} s`].filter(Boolean).join(" · ")),
-        exchange.id && voteButtons(),
-        button("Copy", () => copy(`${answer.trim()}\n\n${sources}`, "Copied the answer")),
-        button("Share", share)));
+        h("span", null,
+          exchange.id && voteButtons(),
+          button("Copy", () => copy(`${answer.trim()}\n\n${sources}`, "Copied the answer")),
+          button("Share", share))));
   }
 
   return {

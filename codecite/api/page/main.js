@@ -26,7 +26,8 @@ const MOST_CACHED = 20;
 const main = document.getElementById("view");
 const firstField = () => main.querySelector(".composer textarea, .query input");
 const cache = new Map();
-let latest = 0, shownView = null, shownStep = null;
+/** A step is an entry in the browser's history. `shownStep` is null while one is being drawn. */
+let latest = 0, shownView = null, shownStep = null, lastStep = null;
 
 async function route() {
   const turn = ++latest;
@@ -34,12 +35,13 @@ async function route() {
   shownStep = null;
   const step = history.state?.step ?? String(Math.random());
   const saved = JSON.parse(sessionStorage.getItem(step));
-  history.replaceState({ ...history.state, step }, "");
+  const hasReturned = Boolean(saved) && step !== lastStep; // And not merely corrected the address.
+  history.replaceState({ ...history.state, step: (lastStep = step) }, "");
 
-  const place = withScope(where()), view = hashOf({ ...place, file: null });
+  const place = where(), view = hashOf({ ...place, file: null });
   // Opening or closing a file leaves the view alone. A click on the view's own tab draws it again.
   if (view !== shownView || !(place.file || viewerIsOpen())) {
-    const { name, content } = await build(place, view, saved).catch((error) =>
+    const { name, content } = await build(place, hasReturned).catch((error) =>
       ({ name: place.name, content: h("div.scroll", null, h("div.column", null, problem(error))) }));
     if (turn !== latest) return;
     shownView = hashOf({ ...where(), file: null });
@@ -48,22 +50,13 @@ async function route() {
     if (!place.file && !document.activeElement.closest(".scope")) focusUnlessTouch(firstField());
   }
   const opening = showFile(place.file, saved?.viewer);
-  if (saved) await loaded();
-  if (turn === latest && saved) main.querySelector(".scroll")?.scrollTo(0, saved.top);
+  if (hasReturned) await loaded();
+  if (turn === latest && hasReturned) main.querySelector(".scroll")?.scrollTo(0, saved.top);
   await opening;
   if (turn === latest) shownStep = step;
 }
 
-/** Write the scope into an address that depends on it, so that a copy of it shows others the same. */
-function withScope(place) {
-  const { name, query, file } = place;
-  if (!SCOPED.includes(name) || query.has("repo") || !scope.indexed.length) return place;
-  const [repos, ref] = file?.in && !scope.repos.includes(file.in) ? [[file.in], file.at] : [scope.repos, scope.ref];
-  history.replaceState(history.state, "", hashOf({ ...where(link(name, Object.fromEntries(query), repos, ref)), file }));
-  return where();
-}
-
-async function build({ name, id, query }, view, isRevisit) {
+async function build({ name, id, query, file }, hasReturned) {
   if (!Object.hasOwn(VIEWS, name)) name = "ask";
   if (name !== "api") {
     await loadRepos();
@@ -73,9 +66,15 @@ async function build({ name, id, query }, view, isRevisit) {
     if (named.length) choose(named, query.get("ref"));
     if (!scope.indexed.length) name = "repos";
   }
-  if (!CACHED.includes(name)) return { name, content: await VIEWS[name](query, id) };
-  const key = view + link(name), content = (isRevisit && cache.get(key)) || await VIEWS[name](query, id);
-  cache.set(key, content);
+  let view = hashOf({ name, query });
+  if (SCOPED.includes(name) && !query.has("repo") && where().name === name) {
+    // The scope goes into the address, so that a copy of that shows others the same.
+    if (scope.has(file?.in) && !scope.repos.includes(file.in)) choose([file.in], file.at);
+    view = link(name, Object.fromEntries(query));
+    history.replaceState(history.state, "", hashOf({ ...where(view), file }));
+  }
+  const content = (hasReturned && cache.get(view)) || await VIEWS[name](query, id);
+  if (CACHED.includes(name)) cache.set(view, content);
   if (cache.size > MOST_CACHED) cache.delete(cache.keys().next().value);
   return { name, content };
 }

@@ -73,7 +73,7 @@ export async function reposView() {
     ({ source, name, ref }) => act(post("v1/repos", { source: source.trim(), name: name.trim() || null, ref: ref.trim() || null })
       .then(() => add.reset())),
     field("source", server.roots?.length ? "Git URL, or a folder on the server" : "Git URL", "", { required: true }),
-    field("name", "Name (optional)"), field("ref", "Ref (optional)"), h("button.primary", null, "Add"));
+    field("name", "Name"), field("ref", "Ref"), h("button.primary", null, "Add"));
   const node = h("div.scroll", null, h("div.column", null,
     h("h1", null, isEmpty ? "Welcome to codecite" : "Repositories"),
     isEmpty && h("p", null, "Ask a repository a question, and get an answer that cites its lines. ",

@@ -95,8 +95,7 @@ const openHere = () => ({ ...where().file, in: where().file.in ?? scope.repos[0]
 const actions = {
   follow: (name) => followName(openHere(), name, drawn.source),
   // Marking lines is no step of its own, and moves nothing.
-  mark: (start, end) => openFile({ ...openHere(), lines: range(start, end), name: null },
-    { replace: true, state: { place: null, position: drawn.source.position() } }),
+  mark: (start, end) => openFile({ ...openHere(), lines: range(start, end), name: null }, { replace: true, state: { place: null } }),
 };
 
 /** Whether this is the file as it was cited. A branch may have moved since. */

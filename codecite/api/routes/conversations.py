@@ -1,6 +1,7 @@
 """The web page's conversations: ask in one, and list, read, rename, delete and vote on them."""
 
 import hashlib
+import re
 import threading
 from collections.abc import Iterator
 from contextlib import suppress
@@ -22,6 +23,8 @@ from codecite.records import CUT_OFF, MODEL_FAILED, Answer, Sources, Step, Text,
 
 router = APIRouter(prefix="/ui", include_in_schema=False)
 _PAGE_SIZE = 200
+_FLAG_ADVICE = re.compile(r"(?:, or set|，或设置) `--llm` \S+ `CODECITE_LLM`")
+"""An extract ends by saying how to choose a model. This part of that is of no use on a page."""
 
 
 def _person(
@@ -185,7 +188,7 @@ def _rendered(exchange: Exchange) -> dict[str, Any]:
     failure = next((one for one in warnings if one.startswith(MODEL_FAILED)), None)
     cut_off = next((one for one in warnings if one.startswith(CUT_OFF)), None)
     return asdict(exchange) | {
-        "blocks": render(exchange.result.get("answer", "")),
+        "blocks": render(_FLAG_ADVICE.sub("", exchange.result.get("answer", ""))),
         "model_failure": failure and (failure.removeprefix(MODEL_FAILED).strip() or failure),
         "cut_off": cut_off,
         "notes": [one for one in warnings if one not in (failure, cut_off)],
