@@ -18,7 +18,7 @@ from codecite.llm.models import LoadedModel, ModelCache
 from codecite.llm.session import LLMSession
 from codecite.llm.spec import ModelSpec
 from codecite.lookup.links import unlinked
-from codecite.lookup.results import Result, excerpts_of, unknown_names
+from codecite.lookup.results import result_of
 from codecite.lookup.search import Searcher
 from codecite.records import MODEL_FAILED, Answer, Context, Event, Sources, Status, Step, Usage
 from codecite.retrieval.query import Query
@@ -115,8 +115,7 @@ class AnswerPipeline:
     ) -> Iterator[Event]:
         """Have the model write by a prompt of `prompts/`, with tools where it can use them."""
         query, snapshots, model = request.query, request.snapshots, consultation.model
-        excerpts = tuple(excerpts_of(context.spans, snapshots))
-        evidence = Result(excerpts, findings=context.findings, note=unknown_names(context))
+        evidence = result_of(context, snapshots)
         task = Task(prompt.template(template, **values), query.text, query.history)
         if self.offers_tools(request, model):
             from codecite.answer.tools import Toolbox
@@ -128,7 +127,7 @@ class AnswerPipeline:
             steered = replace(task, system=system, repo_map=self._repo_map(snapshots))
             toolbox = Toolbox(Operations(self.searcher, query, snapshots, _RESULT_CHARACTERS).tools)
             yield from consultation.research(steered, task, evidence, toolbox, limits)
-        elif excerpts or context.findings:
+        elif evidence.excerpts or evidence.findings:
             yield from consultation.one_pass(task, evidence)
         elif context.found:  # the caller gave no sources, to see what the model knows by itself
             system = prompt.template("no_sources", repos=", ".join(s.repo for s in snapshots))

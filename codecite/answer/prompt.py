@@ -15,7 +15,7 @@ from string import Template
 from codecite import markup
 from codecite.answer.registry import CitationRegistry
 from codecite.llm.messages import CHARS_PER_TOKEN, MESSAGE_TOKENS, Message, size, tokens
-from codecite.lookup.results import Excerpt, Result, outline_of
+from codecite.lookup.results import Excerpt, Observation, Result, outline_of
 from codecite.records import Finding, Span, Turn
 
 _LINE_NUMBERS = 1.2  # how much they lengthen a source
@@ -134,11 +134,14 @@ def _lists(findings: Sequence[Finding], registry: CitationRegistry, room: int) -
     rows = []
     for finding in findings:
         lead = [] if finding.background else [template("findings")]
-        opening = [*lead, f"{_row(finding.title)}:"]
-        left = room // len(findings) - tokens("".join(opening)) - 10
+        title = _row(finding.title)
+        left = room // len(findings) - tokens("".join([*lead, title])) - 10
         if left < 0:
             continue
-        rows += opening
+        # Commits, owners and an empty list have no lines to cite, so the list itself is a source.
+        has_lines = finding.facts and all(fact.spans for fact in finding.facts)
+        mark = "" if has_lines else f" [{registry.add(Observation(title, title))}]"
+        rows += [*lead, f"{title}{mark}:"]
         for index, fact in enumerate(finding.facts):
             row = f"- {_row(fact.text)}"
             left -= tokens(row) + 3
@@ -151,7 +154,8 @@ def _lists(findings: Sequence[Finding], registry: CitationRegistry, room: int) -
 
 def _marks(spans: Iterable[Span], registry: CitationRegistry) -> str:
     by_file = groupby(spans, lambda span: (span.repo, span.commit, span.path))
-    return "".join(f"[{registry.add(Excerpt.of(None, run))}]" for _, run in by_file)
+    excerpts = (Excerpt.of(None, run) for _, run in by_file)
+    return "".join(f"[{registry.add(excerpt, with_code=False)}]" for excerpt in excerpts)
 
 
 def _row(markdown: str) -> str:

@@ -20,15 +20,22 @@ class CitationRegistry:
         self.sources: dict[int, Source] = {}
         self.notes: list[str] = []
         """Other text that the model was given, such as the question. Its names are not invented."""
+        self._unread: set[int] = set()
 
-    def add(self, source: Source) -> int:
-        """Record that the model is shown `source`, and give its number."""
+    def add(self, source: Source, *, with_code: bool = True) -> int:
+        """Record that the model is shown `source`, and give its number.
+
+        A row of a computed list is not `with_code`: its lines can be cited, but are yet to be read.
+        """
         number = len(self.sources) + 1
         self.sources[number] = source
+        if not with_code:
+            self._unread.add(number)
         return number
 
     def clear(self) -> None:
         self.sources.clear()
+        self._unread.clear()
         self.notes.clear()
 
     @property
@@ -48,7 +55,7 @@ class CitationRegistry:
         return {
             line: number
             for number, source in self.sources.items()
-            if isinstance(source, Excerpt)
+            if isinstance(source, Excerpt) and number not in self._unread
             for span in source.spans
             if _file(span) == _file(like)
             for line in range(span.start_line, span.end_line + 1)

@@ -61,6 +61,8 @@ def read_definitions(found: Sequence[Defined], budget: int) -> Result:
         if methods and size > budget * _CLASS_SHARE:
             end = max(symbol.line, methods[0].start_line - 1)
             notes.append(f"Members of {visible(symbol.name)}:\n{_outline(members, budget // 3)}")
+        elif symbol.kind == "class" and (apart := _methods_apart(snapshot, symbol)):
+            notes.append(f"Methods of {visible(symbol.name)}:\n{_outlines(apart, budget // 6)}")
         result = read_lines(RepoFile(snapshot, symbol.path), symbol.start_line, end, budget)
         excerpts += result.excerpts
         notes.append(result.note)
@@ -80,23 +82,13 @@ def outline(scope: FileScope, target: str, budget: int) -> Result:
     except NotFound:
         if "/" in target or not (found := find_definitions(scope, target)):
             raise
-        snapshot, owner = found[0]
-        # In Go, Rust and C++ a type's methods stand outside it, even in other files.
-        paths = dict.fromkeys([owner.path, *snapshot.paths_mentioning(owner.bare_name)])
-        owned = re.compile(rf"(?:^|\.){re.escape(owner.bare_name)}(?:\.|$)")
-        groups = {p: [s for s in snapshot.symbols(p) if owned.search(s.name)] for p in paths}
-        groups = {path: symbols for path, symbols in groups.items() if symbols}
+        groups = _owned_by(*found[0])
     else:
         groups = {
             f"{path} ({len(snapshot.lines(path))} lines)": list(snapshot.symbols(path))
             for snapshot, path in files
         }
-    total = sum(map(len, groups.values())) or 1
-    parts = (
-        f"{visible(title)}\n{_outline(symbols, budget * len(symbols) // total)}"
-        for title, symbols in groups.items()
-    )
-    return Result(note="\n".join(parts))
+    return Result(note=_outlines(groups, budget))
 
 
 def list_files(scope: FileScope, glob: str, budget: int) -> Result:
@@ -128,6 +120,31 @@ def _members(snapshot: Snapshot, owner: Symbol) -> list[Symbol]:
         for symbol in snapshot.symbols(owner.path)
         if owner.line < symbol.line <= owner.end_line
     ]
+
+
+def _owned_by(snapshot: Snapshot, owner: Symbol) -> dict[str, list[Symbol]]:
+    """A type and its members, by file. In Go, Rust and C++ its methods stand outside it."""
+    paths = dict.fromkeys([owner.path, *snapshot.paths_mentioning(owner.bare_name)])
+    owned = re.compile(rf"(?:^|\.){re.escape(owner.bare_name)}(?:\.|$)")
+    groups = {p: [s for s in snapshot.symbols(p) if owned.search(s.name)] for p in paths}
+    return {path: symbols for path, symbols in groups.items() if symbols}
+
+
+def _methods_apart(snapshot: Snapshot, owner: Symbol) -> dict[str, list[Symbol]]:
+    """The methods of a type whose own lines hold none, by file."""
+    if any(member.kind == "method" for member in _members(snapshot, owner)):
+        return {}
+    groups = _owned_by(snapshot, owner).items()
+    methods = {path: [s for s in symbols if s.kind == "method"] for path, symbols in groups}
+    return {path: symbols for path, symbols in methods.items() if symbols}
+
+
+def _outlines(groups: dict[str, list[Symbol]], budget: int) -> str:
+    total = sum(map(len, groups.values())) or 1
+    return "\n".join(
+        f"{visible(title)}\n{_outline(symbols, budget * len(symbols) // total)}"
+        for title, symbols in groups.items()
+    )
 
 
 def _outline(symbols: Sequence[Symbol], budget: int) -> str:

@@ -18,7 +18,7 @@ from codecite.lookup.grep import grep
 from codecite.lookup.intents import Argument
 from codecite.lookup.owners import owners_of
 from codecite.lookup.release_notes import changes_between
-from codecite.lookup.results import Observation, Result, excerpts_of, unknown_names
+from codecite.lookup.results import Observation, Result, excerpts_of, result_of
 from codecite.lookup.scope import FileScope
 from codecite.lookup.search import Searcher
 from codecite.lookup.subjects import subjects_of
@@ -65,13 +65,11 @@ class Operations:
         if path:
             paths = tuple(file.path for file in self._scope.matching(path))
         wanted = replace(self._query, text=query, paths=paths, budget=self._budget)
-        found = self._searcher.rank(wanted, self._snapshots)
-        note = unknown_names(found)
-        if not found.spans:
-            label = f"a search for {code(query)} found nothing"
-            return Result(observations=(Observation(label, f"Nothing was found. {note}"),))
-        excerpts = tuple(excerpts_of(found.spans, self._snapshots))
-        return Result(excerpts, note=note, code_budget=self._list_budget)
+        result = result_of(self._searcher.rank(wanted, self._snapshots), self._snapshots)
+        if not (result.excerpts or result.observations):
+            nothing = Observation(f"a search for {code(query)} found nothing", "Nothing was found.")
+            return replace(result, observations=(nothing,))
+        return replace(result, code_budget=self._list_budget)
 
     def grep(self, pattern: str, path: str = "", context: int = -1) -> Result:
         """Lines that match a regex (any case if all lower case), with their definitions' names.
@@ -83,8 +81,13 @@ class Operations:
         budget = min(self._budget, 2 * self._list_budget) if context > 0 else self._list_budget
         return grep(self._scope, pattern, path, around, budget)
 
-    def definition(self, name: str, path: str = "") -> Result:
-        """Read a whole function, method, class or constant by name, such as Class.method."""
+    def definition(self, name: str, path: str = "", ref: str = "") -> Result:
+        """Read a whole function, method, class or constant by name, such as Class.method.
+
+        ref: a tag or commit, only to see how it was at that time.
+        """
+        if ref:
+            return _dated(self._at(ref, path).definition(name, path), ref)
         if found := browse.find_definitions(self._scope, name, path):
             return browse.read_definitions(found, self._budget)
         # Fields, settings and names made by macros are no definitions, but they are in the text.
@@ -95,8 +98,10 @@ class Operations:
         note += f" Close: {', '.join(near)}" if near else ""
         return replace(result, note=f"{result.note}\n{note}".strip())
 
-    def read(self, path: str, start_line: int = 1, end_line: int = 0) -> Result:
-        """Read lines of a file."""
+    def read(self, path: str, start_line: int = 1, end_line: int = 0, ref: str = "") -> Result:
+        """Read lines of a file. ref: as for definition."""
+        if ref:
+            return _dated(self._at(ref, path).read(path, start_line, end_line), ref)
         files = self._scope.file(path)
         results = [
             browse.read_lines(
@@ -168,6 +173,13 @@ class Operations:
         lookup.add(snapshot, owners_of(snapshot, path, lookup.t))
         return self._listed(lookup, attach)
 
+    def _at(self, ref: str, path: str) -> "Operations":
+        """The same tools on another commit of the repository."""
+        if not _REVISIONS.fullmatch(ref):
+            raise BadInput("ref must be a tag, a branch or a commit")
+        snapshot = self._searcher.open_snapshot(self._with_history(path, ref).repo, ref)
+        return Operations(self._searcher, self._query, [snapshot], self._budget)
+
     def _lookup(self) -> LookupContext:
         searcher = self._searcher
         snapshots = list(self._snapshots)
@@ -194,3 +206,7 @@ class Operations:
             return any(f"{known}/".startswith(f"{path.strip('/')}/") for known in snapshot.files)
 
         return next(filter(fits, options), options[0]) if options[1:] else options[0]
+
+
+def _dated(result: Result, ref: str) -> Result:
+    return replace(result, note=f"This is the code at {ref}. {result.note}".strip())

@@ -145,11 +145,15 @@ def snapshot_of(span: Span, snapshots: Sequence[Snapshot]) -> Snapshot | None:
     return None
 
 
-def unknown_names(context: Context) -> str:
-    """A note on the names that a search lacks. That an ordinary word is missing says nothing."""
-    names = [name for name in context.unknown if words.looks_like_code(name)]
-    close = f" Close names: {', '.join(context.near)}." if context.near else ""
-    return f"Nowhere in the code: {', '.join(names)}.{close}" if names else close.strip()
+def result_of(context: Context, snapshots: Sequence[Snapshot]) -> Result:
+    """What a search found, and the names that it lacks. A missing ordinary word says nothing."""
+    absent = []
+    if names := [name for name in context.unknown if words.looks_like_code(name)]:
+        label = f"no match for {', '.join(map(markup.code, names))}"
+        absent.append(Observation(label, f"Nowhere in the code: {', '.join(names)}."))
+    note = f"Close names: {', '.join(context.near)}." if context.near else ""
+    excerpts = tuple(excerpts_of(context.spans, snapshots))
+    return Result(excerpts, tuple(absent), context.findings, note)
 
 
 def outline_of(excerpts: Iterable[Excerpt]) -> str:

@@ -188,7 +188,7 @@ def test_citations_are_numbered_as_they_are_read(ask):
 def test_only_a_list_that_was_asked_for_follows_a_models_text(ask, server, spans):
     overview = Finding("Modules", (Fact("shop holds the cart"),), background=True)
     context = Context(tuple(spans), (overview,))
-    assert ask("It sums [1].", context=context).answer == "It sums [1].\n"
+    assert ask("It sums [2].", context=context).answer == "It sums [1].\n"
     assert "shop holds the cart" in server.requests[0].prompt
     assert "shop holds the cart" in ask(context=context, llm="none").answer
 

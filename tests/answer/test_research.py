@@ -104,6 +104,29 @@ def test_a_list_is_appended_only_when_the_model_attaches_it(ask, attach):
     assert attach or answer.answer == "So [1].\n"
 
 
+def test_a_line_that_a_list_named_can_still_be_read(ask, server):
+    calls = [("refs", {"symbol": "RATES"}), ("read", {"path": "shop/tax.py", "end_line": 1})]
+    ask(Reply(tools=calls), "So [1].", deep=True)
+    assert '1|RATES = {"de": 0.19' in told(server.requests[1])[1]
+
+
+def test_a_list_without_lines_can_be_cited(ask):
+    def reply(request):
+        number = told(request)[0].partition("]:")[0].rpartition("[")[2]
+        return f"One person [{number}]."
+
+    answer = ask(Reply(tools=[("owners", {"path": "shop"})]), reply, deep=True)
+    assert answer.status == "answered" and answer.answer.startswith("One person (")
+    assert "`shop`" in answer.answer
+
+
+def test_code_can_be_read_and_cited_at_an_older_commit(ask, shop):
+    call = ("definition", {"name": "RATES", "ref": "HEAD~1"})
+    answer = ask(Reply(tools=[call]), cites("0.16"), deep=True)
+    assert answer.citations[0].commit == shop.git("rev-parse", "HEAD~1")
+    assert "0.16" in answer.citations[0].text
+
+
 def test_long_text_before_a_call_is_kept_and_not_repeated(ask, server):
     opening = "It sums the prices [1]. " * 20
     answer = ask(Reply(opening, tools=READ_TAX.tools), "The rate is fixed [3].", deep=True)

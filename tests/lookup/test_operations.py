@@ -92,6 +92,10 @@ def test_an_outline_gathers_methods_from_other_files(tools):
     assert "store/load.go\n- 3-3 func (d *Disk) Load()" in tools.outline("Disk").note
 
 
+def test_a_type_comes_with_the_methods_that_stand_outside_it(tools):
+    assert "store/load.go\n- 3-3 func (d *Disk) Load()" in tools.definition("Disk").note
+
+
 def test_a_long_read_says_where_it_stopped(tools):
     result = tools.read("machine.py")
     assert f"Lines {result.excerpts[0].spans[0].end_line + 1}-" in result.note
