@@ -29,7 +29,9 @@ _SYSTEM_HELP = (
     "or NAME=FILE for another tool's run. May repeat."
 )
 _REPO_HELP = "Only this repository of the suite, or where it is: a name, path, URL or NAME=PATH."
-SuiteName = Annotated[str, Argument(help="`builtin`, a JSONL, YAML or CSV file, or a folder.")]
+SuiteName = Annotated[
+    str, Argument(help="`builtin`, `builtin-everyday`, a JSONL, YAML or CSV file, or a folder.")
+]
 SuiteRepos = Annotated[list[str] | None, Option("--repo", "-r", help=f"{_REPO_HELP} May repeat.")]
 RunName = Annotated[str, Argument(help="A run's name or folder.")]
 

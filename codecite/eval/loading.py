@@ -10,16 +10,17 @@ from codecite.errors import BadInput, NotFound, redact
 from codecite.eval.rows import SuiteRow, fields, read_rows, read_text
 from codecite.eval.suite import Pin, Question, Suite, parse
 
-BUILTIN = Path(__file__).with_name("builtin")
+_BUILTIN = Path(__file__).with_name("builtin")
+_SHIPPED = {"builtin": _BUILTIN, "builtin-everyday": _BUILTIN / "everyday"}
 _UNNAMED = ""  # the repository of a question that names none
 _LISTED_REPO = re.compile(r"([\w.-]+)\s+(\S+)\s+(\S+)")  # its name, source and commit
 
 
 def load_suite(given: str, repos: Sequence[str] = ()) -> Suite:
-    """Read `builtin`, a file or a folder. `repos` chooses repositories, or says where they are."""
-    path = BUILTIN if given == "builtin" else Path(given).expanduser()
+    """Read a shipped suite, a file or a folder. `repos` chooses repositories, or locates them."""
+    path = _SHIPPED.get(given) or Path(given).expanduser()
     if not path.exists():
-        raise NotFound(f"No suite {given!r}. Give `builtin`, or the path of a file or folder")
+        raise NotFound(f"No suite {given!r}. Give {', '.join(_SHIPPED)}, or a file or folder")
     reader = _Reader(path.resolve().stem)
     reader.read(path, repos)
     if not reader.questions:

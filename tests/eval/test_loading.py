@@ -147,6 +147,17 @@ def test_the_builtin_suite_is_broad():
     assert (suite.labels, suite.warnings) == ("model-labelled", ())
 
 
+def test_the_everyday_suite_has_short_key_lines_on_pinned_repositories():
+    suite = load_suite("builtin-everyday")
+    answerable = [question for question in suite.questions if question.answerable]
+    assert len(answerable) >= 70 and len(suite.repos) >= 8
+    assert all(1 <= len(question.evidence) <= 4 and question.answer for question in answerable)
+    assert all(key.end - key.start < 20 for question in answerable for key in question.evidence)
+    assert all(question.absent for question in suite.questions if not question.answerable)
+    assert all(pin.sha256 or len(pin.commit) == 40 for pin in suite.repos.values())
+    assert (suite.labels, suite.warnings) == ("model-labelled", ())
+
+
 PIECES = [
     *'{}[]",:;\n -&*!\\',
     "question",
