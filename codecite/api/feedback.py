@@ -3,9 +3,9 @@
 from pathlib import Path
 from typing import Any
 
-from codecite.api.archive import Archive, open_database
-from codecite.api.conversations import Exchange
-from codecite.api.slack.threads import Outcome, Threads
+from codecite.api.store.archive import Archive, open_database
+from codecite.api.store.conversations import Exchange
+from codecite.api.store.slack_threads import Outcome, Threads
 
 
 def suite(home: Path) -> list[dict[str, Any]]:

@@ -16,8 +16,8 @@ from tempfile import TemporaryDirectory
 
 from codecite import processes
 from codecite.api import logs
-from codecite.api.archive import Archive, ReportPage, SavedReport, open_database
-from codecite.api.jobs import Job, Jobs
+from codecite.api.store.archive import Archive, ReportPage, SavedReport, open_database
+from codecite.api.store.jobs import Job, Jobs
 from codecite.errors import Cancelled, CodeciteError, NotFound, Unavailable
 from codecite.facade import Codecite
 from codecite.records import OnProgress, Progress

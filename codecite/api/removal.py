@@ -4,9 +4,9 @@
 notes before it reads anything saved, so that a new repository of the same name starts clean.
 """
 
-from codecite.api.archive import Archive, open_database
-from codecite.api.jobs import Jobs
-from codecite.api.slack.threads import Threads
+from codecite.api.store.archive import Archive, open_database
+from codecite.api.store.jobs import Jobs
+from codecite.api.store.slack_threads import Threads
 from codecite.facade import Codecite
 
 

@@ -15,9 +15,9 @@ from functools import partial
 
 from filelock import FileLock, Timeout
 
-from codecite.api.jobs import Job, Kind
 from codecite.api.logs import log
 from codecite.api.service import Service
+from codecite.api.store.jobs import Job, Kind
 from codecite.errors import CodeciteError
 
 _TICK = 0.2  # seconds between looks at the queue, which other workers also write

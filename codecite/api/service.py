@@ -11,12 +11,12 @@ from fastapi.security import HTTPBearer
 from starlette.concurrency import run_in_threadpool
 
 from codecite.api.access import GRANT, Grant
-from codecite.api.archive import Archive, open_database
 from codecite.api.http_errors import Forbidden, TooMany
-from codecite.api.jobs import Cause, Job, Jobs
 from codecite.api.metrics import Metrics
 from codecite.api.removal import forget_removed
 from codecite.api.settings import ServeSettings
+from codecite.api.store.archive import Archive, open_database
+from codecite.api.store.jobs import Cause, Job, Jobs
 from codecite.errors import Cancelled
 from codecite.facade import Codecite, work_tree_of
 from codecite.records import Progress

@@ -21,14 +21,14 @@ def load_suite(given: str, repos: Sequence[str] = ()) -> Suite:
     path = _SHIPPED.get(given) or Path(given).expanduser()
     if not path.exists():
         raise NotFound(f"No suite {given!r}. Give {', '.join(_SHIPPED)}, or a file or folder")
-    reader = _Reader(path.resolve().stem)
+    reader = _SuiteReader(path.resolve().stem)
     reader.read(path, repos)
     if not reader.questions:
         raise BadInput(f"{given} holds no questions")
     return reader.suite(repos)
 
 
-class _Reader:
+class _SuiteReader:
     def __init__(self, name: str) -> None:
         self.name = name
         self.labels = ""

@@ -4,44 +4,32 @@ A file keeps its links from the most similar graph unless something that it look
 """
 
 from collections.abc import Iterable, Iterator, Sequence
-from hashlib import blake2b
 from posixpath import basename, dirname
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
-import numpy as np
-
-from codecite.errors import NotFound
 from codecite.graph.facts import Bindings, bare, unpack_bindings
 from codecite.graph.linker import folder_input, folders_above, layout_input
 from codecite.graph.manifests import family_in_graph, language_in_graph
-from codecite.graph.packed_references import PackedReferences, input_hash, link_ids
+from codecite.graph.packed_references import input_hash
 from codecite.graph.python.modules import is_package
 from codecite.graph.workers import LinkJob, ReadJob, link_files, read_contents
 from codecite.ingest.workers import in_processes
 from codecite.languages.table import FAMILIES
 from codecite.records import OnProgress, Progress
+from codecite.store import graph
 from codecite.store.database import Database
 from codecite.store.snapshot import File, Snapshot
 
 T = TypeVar("T")
 _READ_JOB_FILES = 100
 _LINK_JOB_FILES = 400
-_GRAPHS_COMPARED = 16
-
-
-class _Linked(NamedTuple):
-    """A file of an earlier graph."""
-
-    link: int
-    file: File
-    inputs: bytes
 
 
 def ensure_graph(snapshot: Snapshot, progress: OnProgress | None = None) -> None:
-    if link_ids(snapshot) is not None:
+    if graph.link_ids(snapshot) is not None:
         return
     with snapshot.repository.lock("graph", progress):
-        if link_ids(snapshot) is None:
+        if graph.link_ids(snapshot) is None:
             _build(snapshot, progress or (lambda _: None))
 
 
@@ -49,7 +37,7 @@ def _build(snapshot: Snapshot, progress: OnProgress) -> None:
     db = snapshot.db
     files = {path: file for path, file in snapshot.files.items() if language_in_graph(file)}
     _read_new(db, files.values(), progress)
-    kept = _still_true(db, _nearest_graph(snapshot), files)
+    kept = _still_true(db, graph.nearest_graph(snapshot), files)
     jobs: list[LinkJob] = []
     families = {path: family_in_graph(file) for path, file in files.items()}
     for family in FAMILIES:
@@ -61,73 +49,25 @@ def _build(snapshot: Snapshot, progress: OnProgress) -> None:
     results = (in_processes if linked > _LINK_JOB_FILES else map)(link_files, jobs)
     ids = list(kept.values())
     for job, links in zip(jobs, results, strict=True):
-        ids += _store(snapshot, [files[path].id for path in job.paths], links)
-    with db.transaction() as connection:
-        _check_alive(snapshot)
-        packed = np.array(sorted(ids), "<i8").tobytes()
-        connection.execute("INSERT INTO graphs VALUES (?, ?)", (snapshot.id, packed))
-        # Pruning drops links with their file; this drops those whose file lives on.
-        used = b"".join(row[0] for row in db.rows("SELECT link_ids FROM graphs"))
-        stored = [row[0] for row in db.rows("SELECT id FROM links")]
-        unused = np.setdiff1d(stored, np.frombuffer(used, "<i8")).tolist()
-        connection.executemany("DELETE FROM links WHERE id = ?", zip(unused))
+        ids += graph.save_links(snapshot, [files[path].id for path in job.paths], links)
+    graph.publish_graph(snapshot, ids)
 
 
 def _read_new(db: Database, files: Iterable[File], progress: OnProgress) -> None:
     languages = {file.blob: language_in_graph(file) or "" for file in files}
-    for (blob,) in db.rows_in("SELECT blob FROM facts WHERE blob IN (...)", list(languages)):
+    for blob in graph.blobs_with_facts(db, list(languages)):
         del languages[blob]
     jobs = (ReadJob(db.path, dict(p)) for p in _parts(list(languages.items()), _READ_JOB_FILES))
     done = 0
-    for rows in in_processes(read_contents, jobs):
-        with db.transaction() as connection:
-            sql = "INSERT INTO facts SELECT id, ?2, ?3 FROM blobs WHERE id = ?1"
-            connection.executemany(sql, rows)
-        done += len(rows)
+    for facts in in_processes(read_contents, jobs):
+        graph.save_facts(db, facts)
+        done += len(facts)
         progress(Progress("graph", done, len(languages)))
 
 
-def _store(snapshot: Snapshot, file_ids: list[int], links: list[PackedReferences]) -> list[int]:
-    ids = []
-    with snapshot.db.transaction() as connection:
-        _check_alive(snapshot)
-        for file, columns in zip(file_ids, links, strict=True):
-            digest = blake2b(b"\0".join(columns), digest_size=16).digest()
-            sql = "INSERT OR IGNORE INTO links VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)"
-            connection.execute(sql, (file, digest, *columns))
-            sql = "SELECT id FROM links WHERE file = ? AND digest = ?"
-            ids.append(connection.execute(sql, (file, digest)).fetchone()[0])
-    return ids
-
-
-def _check_alive(snapshot: Snapshot) -> None:
-    if not snapshot.db.rows("SELECT 1 FROM snapshots WHERE id = ?", snapshot.id):
-        raise NotFound(f"That snapshot of {snapshot.repo} was pruned or removed; ask again")
-
-
-def _nearest_graph(snapshot: Snapshot) -> dict[str, _Linked]:
-    """By path, the files of the graph whose snapshot differs least from this one."""
-    graphs = snapshot.db.rows(
-        "SELECT file_ids, link_ids FROM graphs JOIN snapshots ON id = snapshot "
-        "ORDER BY id DESC LIMIT ?",
-        _GRAPHS_COMPARED,
-    )
-    if not graphs:
-        return {}
-    ours = np.array(snapshot.file_ids)
-    _, packed = min(graphs, key=lambda row: len(np.setxor1d(np.frombuffer(row[0], "<i8"), ours)))
-    ids = np.frombuffer(packed, "<i8").tolist()
-    rows = snapshot.db.rows_in(
-        "SELECT links.id, inputs, file, path, blob, oid, language FROM links "
-        "JOIN files ON files.id = file JOIN blobs ON blobs.id = blob WHERE links.id IN (...)",
-        ids,
-    )
-    if len(rows) < len(ids):  # that graph is being pruned just now
-        return {}
-    return {row[3]: _Linked(row[0], File(*row[2:]), row[1]) for row in rows}
-
-
-def _still_true(db: Database, before: dict[str, _Linked], files: dict[str, File]) -> dict[str, int]:
+def _still_true(
+    db: Database, before: dict[str, graph.LinkedFile], files: dict[str, File]
+) -> dict[str, int]:
     """By path, the links that can be kept."""
     same = {p: old for p, old in before.items() if p in files and files[p].id == old.file.id}
     if not same:
@@ -136,7 +76,7 @@ def _still_true(db: Database, before: dict[str, _Linked], files: dict[str, File]
     moved, layout = _layout_changes(earlier.values(), files.values())
     differing = sorted({*before, *files} - same.keys() | moved)
     blobs = [side[path].blob for path in differing for side in (earlier, files) if path in side]
-    stored = dict(db.rows_in("SELECT blob, bindings FROM facts WHERE blob IN (...)", blobs))
+    stored = graph.read_bindings(db, blobs)
     if len(stored) < len(set(blobs)):
         return {}
     changes = {}

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from codecite.graph.facts import Use
-from codecite.graph.packed_references import link_ids
 from codecite.graph.tables import Indexes, Mask, tables_of
+from codecite.store.graph import link_ids
 from codecite.store.snapshot import Snapshot
 
 

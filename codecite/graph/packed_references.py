@@ -9,7 +9,7 @@ from enum import IntFlag
 from functools import lru_cache
 from hashlib import blake2b
 from posixpath import basename
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,9 +20,6 @@ from codecite.graph.linker import Linker, Target
 from codecite.graph.python.modules import stem_of
 from codecite.ingest.roles import role_of
 from codecite.languages.table import LANGUAGES, language_of
-
-if TYPE_CHECKING:
-    from codecite.store.snapshot import Snapshot
 
 KINDS = (
     *("module", "class", "function", "method", "variable", "attribute"),
@@ -74,12 +71,6 @@ def key(scope: str, name: str) -> int:
 
 def input_hash(name: str) -> int:
     return zlib.crc32(name.encode(errors="replace"))
-
-
-def link_ids(snapshot: "Snapshot") -> list[int] | None:
-    """The rows of `links` that make up the snapshot's graph, once it is built."""
-    rows = snapshot.db.rows("SELECT link_ids FROM graphs WHERE snapshot = ?", snapshot.id)
-    return np.frombuffer(rows[0][0], "<i8").tolist() if rows else None
 
 
 def spread(

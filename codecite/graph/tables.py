@@ -19,13 +19,13 @@ from codecite.graph.packed_references import (
     TARGET_KINDS,
     USE,
     Flag,
-    link_ids,
     spread,
 )
 from codecite.graph.python.modules import Modules
 from codecite.graph.records import Definition
 from codecite.ingest.roles import role_of
 from codecite.languages.table import family_of
+from codecite.store.graph import link_ids
 from codecite.store.snapshot import Snapshot
 
 Indexes = NDArray[np.int64]

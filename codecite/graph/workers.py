@@ -3,13 +3,11 @@
 Jobs name their input by id and read it from the database, so that little crosses the pipe.
 """
 
-import zlib
 from collections.abc import Callable, Sequence
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
-from codecite.errors import NotFound
 from codecite.graph.facts import UNREAD, Bindings, Body, Facts, unpack_bindings
 from codecite.graph.linker import Circular, Linker
 from codecite.graph.manifests import GO_MODULE
@@ -23,6 +21,7 @@ from codecite.languages.embedded import code_of
 from codecite.languages.syntax import parse
 from codecite.languages.table import FAMILIES, family_of
 from codecite.store.database import Database
+from codecite.store.graph import contents, read_facts
 
 _FAULTS = (
     ArithmeticError,
@@ -51,21 +50,17 @@ class LinkJob(NamedTuple):
 
 def read_contents(job: ReadJob) -> list[tuple[int, bytes, bytes]]:
     """Rows of the table `facts`."""
-    sql = "SELECT blob, text, outline FROM texts WHERE blob IN (...)"
     return [
-        (blob, *_read(job.languages[blob], zlib.decompress(text), outline).packed())
-        for blob, text, outline in Database(job.database).rows_in(sql, list(job.languages))
+        (blob, *_read(job.languages[blob], text, outline).packed())
+        for blob, text, outline in contents(Database(job.database), list(job.languages))
     ]
 
 
 def link_files(job: LinkJob) -> list[PackedReferences]:
     db = Database(job.database)
 
-    def stored(column: str, path: str) -> bytes:
-        rows = db.rows(f"SELECT {column} FROM facts WHERE blob = ?", job.blobs[path])
-        if not rows:
-            raise NotFound("That snapshot was pruned or removed; ask again")
-        return bytes(rows[0][0])
+    def stored(column: Literal["bindings", "body"], path: str) -> bytes:
+        return read_facts(db, job.blobs[path], column)
 
     linker = _linker(job, cache(lambda path: unpack_bindings(stored("bindings", path))))
     return [

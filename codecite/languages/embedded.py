@@ -12,7 +12,7 @@ from typing import NamedTuple
 from codecite.languages.table import LANGUAGES
 
 
-class _Piece(NamedTuple):
+class _Fragment(NamedTuple):
     offset: int
     code: str
 
@@ -50,37 +50,37 @@ def _vue(text: str) -> str:
     for found in _VUE_EXPRESSION.finditer(markup):
         group = found.lastindex or 0
         code = _VUE_LOOP_VARIABLES.sub(_line_ends, found.group(group))
-        pieces.append(_Piece(found.start(group), _statement(code)))
+        pieces.append(_Fragment(found.start(group), _statement(code)))
     return _laid_out(pieces, text)
 
 
 def _svelte(text: str) -> str:
     pieces, markup = _scripts_and_tags(text)
-    pieces += (_Piece(m.start(1), _statement(m[1])) for m in _SVELTE_DIRECTIVE.finditer(markup))
+    pieces += (_Fragment(m.start(1), _statement(m[1])) for m in _SVELTE_DIRECTIVE.finditer(markup))
     for offset, code in _in_braces(markup):
         if code.startswith(("#each", "#await")):  # what follows `as` or `then` is declared
             code = re.split(r"\s(?:as|then)\s", code)[0]
-        pieces.append(_Piece(offset, _statement(_SVELTE_KEYWORD.sub(_line_ends, code))))
+        pieces.append(_Fragment(offset, _statement(_SVELTE_KEYWORD.sub(_line_ends, code))))
     return _SVELTE_STORE.sub("", _laid_out(pieces, text))
 
 
-def _scripts_and_tags(text: str) -> tuple[list[_Piece], str]:
+def _scripts_and_tags(text: str) -> tuple[list[_Fragment], str]:
     """The scripts, the components that tags name, and the markup with all else blanked out."""
-    pieces = [_Piece(m.start(2), f"{m[2]};") for m in _BLOCK.finditer(text) if m[1] == "script"]
+    pieces = [_Fragment(m.start(2), f"{m[2]};") for m in _BLOCK.finditer(text) if m[1] == "script"]
     markup = _BLOCK.sub(lambda found: " " * len(found.group()), text)
     for tag in _COMPONENT.finditer(markup):
         name = "".join(part[:1].upper() + part[1:] for part in tag[1].split("-"))
-        pieces.append(_Piece(tag.start(1), f"{name}();"))
+        pieces.append(_Fragment(tag.start(1), f"{name}();"))
     return pieces, markup
 
 
-def _in_braces(markup: str) -> Iterator[_Piece]:
+def _in_braces(markup: str) -> Iterator[_Fragment]:
     depth = start = 0
     for brace in re.finditer(r"[{}]", markup):
         if brace.group() == "{":
             start, depth = start if depth else brace.end(), depth + 1
         elif depth and not (depth := depth - 1):
-            yield _Piece(start, markup[start : brace.start()])
+            yield _Fragment(start, markup[start : brace.start()])
 
 
 def _statement(expression: str) -> str:
@@ -92,7 +92,7 @@ def _line_ends(found: re.Match[str]) -> str:
     return "\n" * found.group().count("\n")
 
 
-def _laid_out(pieces: list[_Piece], text: str) -> str:
+def _laid_out(pieces: list[_Fragment], text: str) -> str:
     parts, position, ahead = [], 0, 0  # `ahead`: the line ends written beyond `position`
     for offset, code in sorted(pieces):
         missing = text.count("\n", position, offset) - ahead

@@ -1,11 +1,11 @@
-"""Commits as observations that a model can read and cite."""
+"""Commits as text: observations that a model can read and cite, and headlines for findings."""
 
 from collections.abc import Sequence
 
 from codecite.graph.commits import Commit
 from codecite.graph.history import History
 from codecite.lookup.results import Observation, Result
-from codecite.markup import code, visible
+from codecite.markup import code, prose, visible
 from codecite.store.snapshot import Snapshot
 
 _MOST_COMMITS = 8
@@ -51,5 +51,12 @@ def _observation(commit: Commit, most_body: int, most_patch: int) -> Observation
     texts = (text[:most] + " ..." * (len(text) > most) for text, most in parts if text)
     # The margin keeps a line of a message from passing for a heading.
     rows = [f"|{visible(line)}" for text in texts for line in text.split("\n") if line.strip()]
-    headline = visible(f"commit {commit.id[:10]} {commit.date} {commit.author}: {commit.subject}")
-    return Observation(f"commit {code(commit.id[:10])}", "\n".join([headline, *rows]))
+    heading = visible(f"commit {commit.id[:10]} {commit.date} {commit.author}: {commit.subject}")
+    return Observation(f"commit {code(commit.id[:10])}", "\n".join([heading, *rows]))
+
+
+def headline(commit: Commit) -> str:
+    """The commit on one line of Markdown, for a person."""
+    return (
+        f"{code(commit.id[:10])} ({commit.date}, {prose(commit.author)}): {prose(commit.subject)}"
+    )

@@ -1,14 +1,13 @@
-"""History as findings: who last changed the lines, the commits to them, and renames."""
+"""History as findings: who last changed the lines, and the commits to them or about a topic."""
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
 
 from codecite import words
 from codecite.graph.commits import Commit
 from codecite.graph.history import History
-from codecite.graph.renames import Rename
 from codecite.i18n import Translator
+from codecite.lookup.commit_log import headline
 from codecite.lookup.context import LookupContext, cite
 from codecite.lookup.glossary import translate
 from codecite.lookup.subjects import Subject
@@ -72,24 +71,6 @@ def list_reasons(clause: str, lookup: LookupContext) -> None:
         lookup.add(snapshot, commits_about(snapshot, topic, lookup.t))
 
 
-def report_renames(snapshot: Snapshot, steps: Sequence[Rename], lookup: LookupContext) -> None:
-    facts = []
-    for step in steps:
-        old, described = code(step.old), headline(step.commit)
-        if step.new is None:
-            facts.append(Fact(lookup.t("{old} was removed in {commit}", old=old, commit=described)))
-            continue
-        new = code(step.new)
-        spans: tuple[Span, ...] = ()
-        for defined in lookup.graph(snapshot).find(step.new)[:_MOST_DEFINITIONS]:
-            spans += cite(snapshot, defined.path, defined.line)
-            lookup.pin_definition(snapshot, defined.path, defined.line)
-        text = lookup.t("{old} became {new} in {commit}", old=old, new=new, commit=described)
-        facts.append(Fact(text, spans))
-    title = lookup.t("What became of {name}", name=code(steps[0].old))
-    lookup.report(snapshot, title, facts)
-
-
 def _list_lines(snapshot: Snapshot, path: str, start: int, end: int, lookup: LookupContext) -> None:
     history = _history(snapshot, lookup)
     where = code(f"{path}:{start}" + f"-{end}" * (end > start))
@@ -121,12 +102,6 @@ def _history(snapshot: Snapshot, lookup: LookupContext) -> History:
             "it. `git fetch --unshallow` brings the rest"
         )
     return history
-
-
-def headline(commit: Commit) -> str:
-    return (
-        f"{code(commit.id[:10])} ({commit.date}, {prose(commit.author)}): {prose(commit.subject)}"
-    )
 
 
 def _with_reason(commit: Commit, *, changes: bool = False) -> str:

@@ -58,7 +58,7 @@ def correct_name(name: str, lookup: LookupContext, *, gone: bool = False) -> str
     # Only if the code lacks the name: otherwise a commit that dropped one use looks like a removal.
     for snapshot in snapshots if (gone or not corrected) and _only_in_docs(name, snapshots) else ():
         if steps := _renames(name, snapshot, lookup, gone):
-            from codecite.lookup.history import report_renames
+            from codecite.lookup.renames import report_renames
 
             report_renames(snapshot, steps, lookup)
             return steps[-1].new

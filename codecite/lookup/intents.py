@@ -66,7 +66,7 @@ class _Word(NamedTuple):
     classes: frozenset[str] = frozenset()
 
 
-class _Reading(NamedTuple):
+class _ClauseSplit(NamedTuple):
     """One way to split a clause into what it is about and the rest."""
 
     names: tuple[Argument, ...]
@@ -138,18 +138,18 @@ def _intent_of(clause: list[_Word]) -> Intent | None:
     return None
 
 
-def _readings(clause: list[_Word], about: str, cues: set[str]) -> Iterator[_Reading]:
+def _readings(clause: list[_Word], about: str, cues: set[str]) -> Iterator[_ClauseSplit]:
     marked = [at for at, word in enumerate(clause) if as_name(word.text).marked]
     unknown = [at for at, word in enumerate(clause) if not word.classes]
     if about == "anything" or (about == "nothing" and not unknown):
-        yield _Reading((), [word.classes for word in clause])
+        yield _ClauseSplit((), [word.classes for word in clause])
     elif about == "two names" and len(pair := marked or unknown) == 2:
         yield from _about(clause, pair, cues)
     elif about == "topic" and unknown and not marked:
         topic = clause[unknown[0] : unknown[-1] + 1]
         if len(topic) <= _LONGEST_TOPIC:
             rest = clause[: unknown[0]] + clause[unknown[-1] + 1 :]
-            yield _Reading((Argument(_joined(topic), False),), [word.classes for word in rest])
+            yield _ClauseSplit((Argument(_joined(topic), False),), [word.classes for word in rest])
     elif about in ("name", "topic") and len(marked) <= 1:
         pronouns = [at for at, word in enumerate(clause) if "pronoun" in word.classes]
         bare = [at for at in unknown or range(len(clause)) if _may_be_a_name(clause, at)]
@@ -168,7 +168,7 @@ def _may_be_a_name(clause: list[_Word], at: int) -> bool:
     return before not in _NOT_BEFORE_A_NAME and not (last and before in _BE)
 
 
-def _about(clause: list[_Word], places: list[int], cues: set[str]) -> Iterator[_Reading]:
+def _about(clause: list[_Word], places: list[int], cues: set[str]) -> Iterator[_ClauseSplit]:
     """The reading in which the words at `places` are the names, if few others are unknown."""
     names = tuple(
         Argument(THIS, True) if "pronoun" in clause[at].classes else as_name(clause[at].text)
@@ -180,7 +180,7 @@ def _about(clause: list[_Word], places: list[int], cues: set[str]) -> Iterator[_
     trailing = stray and stray[-1] > max(places + cued)
     if not trailing and len(stray) <= _MOST_STRAY * all(name.marked for name in names):
         rest = (at for at, word in enumerate(clause) if word.classes and at not in places)
-        yield _Reading(names, [_directed(clause, at, places[0]) for at in rest])
+        yield _ClauseSplit(names, [_directed(clause, at, places[0]) for at in rest])
 
 
 def _directed(clause: list[_Word], verb: int, name: int) -> frozenset[str]:

@@ -9,8 +9,8 @@ from codecite.graph.commit_search import rank_commits
 from codecite.graph.commits import Commit
 from codecite.graph.releases import VERSION, ApiChange, Releases, Tag, is_changelog, is_product_code
 from codecite.i18n import Translator
+from codecite.lookup.commit_log import headline
 from codecite.lookup.context import cite
-from codecite.lookup.history import headline
 from codecite.markup import code, prose
 from codecite.records import Fact, Finding
 from codecite.store.snapshot import Snapshot

@@ -14,7 +14,7 @@ from codecite.report.page import Prose
 from codecite.report.records import Level, PageWriter
 from codecite.report.rules import data_file
 from codecite.report.sources import fitted
-from codecite.report.text_store import StoredText, TextStore, key_of
+from codecite.store.model_texts import StoredText, TextStore, key_of
 
 _DEFINITIONS_BELOW = 3
 _DEFINITIONS_SHOWN = 8

@@ -14,7 +14,7 @@ from codecite.report.page import Prose
 from codecite.report.records import Estimate, PageWriter
 from codecite.report.rules import data_file
 from codecite.report.sources import fitted, relocated
-from codecite.report.text_store import StoredText, TextStore, key_of
+from codecite.store.model_texts import StoredText, TextStore, key_of
 
 _SAME_FILES = 0.7
 """An outline is kept while the Jaccard similarity of the source files, then and now, is this."""

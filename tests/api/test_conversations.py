@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 
-from codecite.api.archive import Archive, open_database
-from codecite.api.conversations import Exchange, Person
 from codecite.api.feedback import suite
+from codecite.api.store.archive import Archive, open_database
+from codecite.api.store.conversations import Exchange, Person
 from tests.api.browser import QUESTION
 from tests.api.server import Client, events_of, in_thread
 from tests.api.shops import index_shop, index_vault

@@ -6,8 +6,8 @@ from urllib.parse import urlencode
 import psutil
 import pytest
 
-from codecite.api.archive import open_database
-from codecite.api.jobs import Jobs
+from codecite.api.store.archive import open_database
+from codecite.api.store.jobs import Jobs
 from tests.api.server import as_command, in_thread, until
 
 REFUND = {"shop/refund.py": "def refund_order(order):\n    return -order\n"}

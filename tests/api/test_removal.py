@@ -2,8 +2,8 @@
 
 import pytest
 
-from codecite.api.archive import Archive, SavedReport, open_database
-from codecite.api.slack.threads import Outcome, SlackQuestion, Threads
+from codecite.api.store.archive import Archive, SavedReport, open_database
+from codecite.api.store.slack_threads import Outcome, SlackQuestion, Threads
 from tests.api.server import in_thread
 
 

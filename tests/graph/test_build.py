@@ -6,7 +6,7 @@ import pytest
 from codecite.errors import Cancelled
 from codecite.graph import build, workers
 from codecite.graph.edges import edges
-from codecite.graph.packed_references import link_ids
+from codecite.store.graph import link_ids
 from codecite.store.snapshot import Snapshot
 
 PATHS = [

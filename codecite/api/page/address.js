@@ -29,3 +29,6 @@ export function go(hash, { replace = false, state = {} } = {}) {
 
 /** A link to give to others. */
 export const absolute = (hash) => new URL(`./${hash}`, location).href;
+
+/** Open a file beside the view. `file` holds the address's parameters for it. */
+export const openFile = (file, options) => go(hashOf({ ...where(), file }), options);

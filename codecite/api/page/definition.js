@@ -1,9 +1,9 @@
 // Go to definition, and the bar under a file that says what the chosen name is.
 
+import { openFile } from "./address.js";
 import { post } from "./api.js";
 import { button, count, h, loading, toast } from "./dom.js";
 import { link } from "./scope.js";
-import { openFile } from "./viewer.js";
 
 function resolve(file, name) {
   const [line, word, nth] = name.split(":");

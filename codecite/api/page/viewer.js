@@ -1,6 +1,6 @@
 // The pane that shows the file that the address names, with some of its lines marked.
 
-import { absolute, go, hashOf, where } from "./address.js";
+import { absolute, hashOf, openFile, where } from "./address.js";
 import { post } from "./api.js";
 import { highlight } from "./code.js";
 import { definitionBar, followName, usagesLink } from "./definition.js";
@@ -17,9 +17,6 @@ let drawn = null;
 
 const range = (start, end) => (start ? `${start}${end > start ? `-${end}` : ""}` : "");
 export const address = ({ path, start_line: start, end_line: end }) => (start ? `${path}:${range(start, end)}` : path);
-
-/** Open a file beside the view. `file` holds the address's parameters for it. */
-export const openFile = (file, options) => go(hashOf({ ...where(), file }), options);
 
 /** A button that opens `place`: a span, or only its repo, path and lines. */
 export function opens(spec, place, ref, ...label) {

@@ -10,10 +10,10 @@ from pydantic import Field
 
 from codecite.api.access import Grant
 from codecite.api.answering import AnswerResponse
-from codecite.api.archive import SavedAnswer
 from codecite.api.bodies import InRepos, Prose, RequestBody
 from codecite.api.http_errors import Json
 from codecite.api.service import Caller, Service, Serving
+from codecite.api.store.archive import SavedAnswer
 from codecite.records import Answer, Event, Turn
 
 router = APIRouter(prefix="/v1", tags=["Questions"])

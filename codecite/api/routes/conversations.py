@@ -14,10 +14,10 @@ from pydantic import Field, StringConstraints
 from codecite.api.access import Grant
 from codecite.api.answering import AnswerResponse, Interim
 from codecite.api.bodies import Name, Prose, RequestBody
-from codecite.api.conversations import Conversation, Exchange, Person, history_for
 from codecite.api.http_errors import Json
 from codecite.api.render.markdown import StreamRenderer, render
 from codecite.api.service import Caller, Service, Serving
+from codecite.api.store.conversations import Conversation, Exchange, Person, history_for
 from codecite.errors import Cancelled, CodeciteError, NotFound
 from codecite.records import CUT_OFF, MODEL_FAILED, Answer, Sources, Step, Text, Turn
 
@@ -52,7 +52,7 @@ class AskInConversation(RequestBody):
     """The id of an exchange to answer again, in its place and with its own question."""
 
 
-class Rename(RequestBody):
+class NewTitle(RequestBody):
     title: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
 
 
@@ -101,7 +101,7 @@ def conversation(id: str, service: Serving, grant: Caller, me: Visitor) -> Respo
 
 
 @router.post("/conversations/{id}/title")
-def rename(id: str, body: Rename, service: Serving, me: Visitor) -> Response:
+def rename(id: str, body: NewTitle, service: Serving, me: Visitor) -> Response:
     service.archive.conversations.rename(id, me, body.title)
     return Json({})
 

@@ -7,12 +7,12 @@ from typing import Literal
 from fastapi import APIRouter, Response
 
 from codecite.api.answering import AnswerResponse
-from codecite.api.archive import SavedReport
 from codecite.api.bodies import InRepo, Name
 from codecite.api.http_errors import Json
-from codecite.api.jobs import Job
 from codecite.api.routes.repos import accepted
 from codecite.api.service import Admin, Caller, Serving
+from codecite.api.store.archive import SavedReport
+from codecite.api.store.jobs import Job
 from codecite.report.records import Estimate, Explanation
 
 router = APIRouter(prefix="/v1", tags=["Explanations"])

@@ -8,10 +8,10 @@ from pydantic import Field
 from codecite.api.access import Grant
 from codecite.api.bodies import Name, RequestBody
 from codecite.api.http_errors import Forbidden, Json
-from codecite.api.jobs import Job
 from codecite.api.removal import forget_removed
 from codecite.api.service import Admin, Caller, Service, Serving
 from codecite.api.sources import permitted
+from codecite.api.store.jobs import Job
 from codecite.errors import NotFound
 from codecite.records import DamagedRepo, RepoInfo
 

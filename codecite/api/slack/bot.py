@@ -13,8 +13,8 @@ from codecite.api.slack import layout, markup, message_text
 from codecite.api.slack.choice import ChannelRepos, channel_repos, choose
 from codecite.api.slack.richtext import Json
 from codecite.api.slack.settings import SlackSettings
-from codecite.api.slack.threads import Outcome, SlackQuestion, Threads
 from codecite.api.slack.webapi import Refused, WebApi, quiet_logger
+from codecite.api.store.slack_threads import Outcome, SlackQuestion, Threads
 from codecite.errors import BadInput, Cancelled, CodeciteError, Unavailable
 from codecite.facade import Codecite
 from codecite.records import Answer, Citation, Event, Sources, Step, Text, Turn

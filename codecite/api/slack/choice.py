@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from codecite.api.slack.markup import SlackRequest
 from codecite.api.slack.settings import Channel, SlackSettings
-from codecite.api.slack.threads import Outcome, SlackQuestion
+from codecite.api.store.slack_threads import Outcome, SlackQuestion
 from codecite.errors import BadInput, NotFound
 from codecite.records import RepoInfo
 

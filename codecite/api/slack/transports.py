@@ -18,8 +18,8 @@ from codecite.api.slack.bot import Bot
 from codecite.api.slack.layout import VOTES
 from codecite.api.slack.richtext import Json
 from codecite.api.slack.settings import SlackSettings
-from codecite.api.slack.threads import SlackQuestion
 from codecite.api.slack.webapi import quiet_logger
+from codecite.api.store.slack_threads import SlackQuestion
 from codecite.errors import Unavailable
 from codecite.facade import Codecite
 

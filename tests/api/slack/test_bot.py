@@ -4,7 +4,7 @@ import httpx
 import pytest
 
 from codecite.api.slack import bot, events_app
-from codecite.api.slack.threads import SlackQuestion, Threads
+from codecite.api.store.slack_threads import SlackQuestion, Threads
 from codecite.errors import BadInput
 from tests.api.shops import REMOTE, index_vault
 from tests.llm_server import Reply

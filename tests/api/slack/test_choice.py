@@ -3,7 +3,7 @@ import pytest
 from codecite.api.slack.choice import channel_repos, choose
 from codecite.api.slack.markup import parse
 from codecite.api.slack.settings import SlackSettings
-from codecite.api.slack.threads import SlackQuestion
+from codecite.api.store.slack_threads import SlackQuestion
 from codecite.errors import BadInput
 from codecite.records import RepoInfo
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from codecite.api.slack.threads import Outcome, SlackQuestion, Threads
+from codecite.api.store.slack_threads import Outcome, SlackQuestion, Threads
 
 
 def test_votes_from_socket_mode_export_as_a_suite_that_runs(slack, shop, cli, tmp_path):

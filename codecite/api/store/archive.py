@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from codecite.api.access import Grant
-from codecite.api.conversations import Conversations
 from codecite.api.http_errors import to_json
+from codecite.api.store.conversations import Conversations
 from codecite.errors import NotFound
 from codecite.records import Answer
 from codecite.store.database import Database
@@ -46,7 +46,7 @@ class SavedReport:
 def open_database(home: Path) -> Database:
     folder = home / "server"
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    return Database(folder / "server.db", Path(__file__).with_name("migrations"))
+    return Database(folder / "server.db", Path(__file__).with_name("migrations") / "server")
 
 
 class Archive:

@@ -13,7 +13,7 @@ from typing import Any, Self
 
 from codecite.store.database import Database
 
-_MIGRATIONS = Path(__file__).with_name("migrations")
+_MIGRATIONS = Path(__file__).with_name("migrations") / "slack"
 _DAY = 86_400
 _DETAILS = ("response_url", "has_files", "shared")
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from codecite.store.database import Database
 from codecite.store.snapshot import Snapshot
 
-_MIGRATIONS = Path(__file__).with_name("migrations")
+_MIGRATIONS = Path(__file__).with_name("migrations") / "model_texts"
 _VERSIONS = 8  # of one page; enough for the branches and tags that a team reads at a time
 
 

@@ -1,0 +1,116 @@
+"""The code graph's rows: what each file's content says, its resolved links, and whole graphs.
+
+The values are opaque here. `graph/` packs and reads them; migrations/0002_graph.sql describes them.
+"""
+
+import zlib
+from collections.abc import Iterable, Iterator, Sequence
+from hashlib import blake2b
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from codecite.errors import NotFound
+from codecite.store.database import Database
+from codecite.store.snapshot import File, Snapshot
+
+_GRAPHS_COMPARED = 16  # the newest; an older one is seldom the most similar
+
+
+class LinkedFile(NamedTuple):
+    """A file of an earlier graph, with its row in `links`."""
+
+    link: int
+    file: File
+    inputs: bytes
+
+
+def link_ids(snapshot: Snapshot) -> list[int] | None:
+    """The rows of `links` that make up the snapshot's graph, once it is built."""
+    rows = snapshot.db.rows("SELECT link_ids FROM graphs WHERE snapshot = ?", snapshot.id)
+    return np.frombuffer(rows[0][0], "<i8").tolist() if rows else None
+
+
+def contents(db: Database, blobs: Sequence[int]) -> Iterator[tuple[int, bytes, bytes]]:
+    """Each blob, with its text and its packed outline."""
+    sql = "SELECT blob, text, outline FROM texts WHERE blob IN (...)"
+    for blob, text, outline in db.rows_in(sql, blobs):
+        yield blob, zlib.decompress(text), outline
+
+
+def blobs_with_facts(db: Database, blobs: Sequence[int]) -> list[int]:
+    return [blob for (blob,) in db.rows_in("SELECT blob FROM facts WHERE blob IN (...)", blobs)]
+
+
+def read_facts(db: Database, blob: int, column: Literal["bindings", "body"]) -> bytes:
+    rows = db.rows(f"SELECT {column} FROM facts WHERE blob = ?", blob)
+    if not rows:
+        raise NotFound("That snapshot was pruned or removed; ask again")
+    return bytes(rows[0][0])
+
+
+def read_bindings(db: Database, blobs: Sequence[int]) -> dict[int, bytes]:
+    return dict(db.rows_in("SELECT blob, bindings FROM facts WHERE blob IN (...)", blobs))
+
+
+def save_facts(db: Database, rows: Iterable[tuple[int, bytes, bytes]]) -> None:
+    """Each row is a blob, its bindings and its body. A blob that was pruned is passed over."""
+    with db.transaction() as connection:
+        connection.executemany("INSERT INTO facts SELECT id, ?2, ?3 FROM blobs WHERE id = ?1", rows)
+
+
+def save_links(
+    snapshot: Snapshot, file_ids: Sequence[int], links: Sequence[Sequence[bytes]]
+) -> list[int]:
+    """The id of each file's row in `links`. An equal row that exists already is shared."""
+    ids = []
+    with snapshot.db.transaction() as connection:
+        _check_alive(snapshot)
+        for file, columns in zip(file_ids, links, strict=True):
+            digest = blake2b(b"\0".join(columns), digest_size=16).digest()
+            sql = "INSERT OR IGNORE INTO links VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)"
+            connection.execute(sql, (file, digest, *columns))
+            sql = "SELECT id FROM links WHERE file = ? AND digest = ?"
+            ids.append(connection.execute(sql, (file, digest)).fetchone()[0])
+    return ids
+
+
+def publish_graph(snapshot: Snapshot, ids: Sequence[int]) -> None:
+    """Record these rows of `links` as the snapshot's complete graph."""
+    db = snapshot.db
+    with db.transaction() as connection:
+        _check_alive(snapshot)
+        packed = np.array(sorted(ids), "<i8").tobytes()
+        connection.execute("INSERT INTO graphs VALUES (?, ?)", (snapshot.id, packed))
+        # Pruning drops links with their file; this drops those whose file lives on.
+        used = b"".join(row[0] for row in db.rows("SELECT link_ids FROM graphs"))
+        stored = [row[0] for row in db.rows("SELECT id FROM links")]
+        unused = np.setdiff1d(stored, np.frombuffer(used, "<i8")).tolist()
+        connection.executemany("DELETE FROM links WHERE id = ?", zip(unused))
+
+
+def nearest_graph(snapshot: Snapshot) -> dict[str, LinkedFile]:
+    """By path, the files of the graph whose snapshot differs least from this one."""
+    graphs = snapshot.db.rows(
+        "SELECT file_ids, link_ids FROM graphs JOIN snapshots ON id = snapshot "
+        "ORDER BY id DESC LIMIT ?",
+        _GRAPHS_COMPARED,
+    )
+    if not graphs:
+        return {}
+    ours = np.array(snapshot.file_ids)
+    _, packed = min(graphs, key=lambda row: len(np.setxor1d(np.frombuffer(row[0], "<i8"), ours)))
+    ids = np.frombuffer(packed, "<i8").tolist()
+    rows = snapshot.db.rows_in(
+        "SELECT links.id, inputs, file, path, blob, oid, language FROM links "
+        "JOIN files ON files.id = file JOIN blobs ON blobs.id = blob WHERE links.id IN (...)",
+        ids,
+    )
+    if len(rows) < len(ids):  # that graph is being pruned just now
+        return {}
+    return {row[3]: LinkedFile(row[0], File(*row[2:]), row[1]) for row in rows}
+
+
+def _check_alive(snapshot: Snapshot) -> None:
+    if not snapshot.db.rows("SELECT 1 FROM snapshots WHERE id = ?", snapshot.id):
+        raise NotFound(f"That snapshot of {snapshot.repo} was pruned or removed; ask again")
