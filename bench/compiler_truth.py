@@ -25,7 +25,7 @@ _SAMPLE_SIZE = 200
 _LINES_PER_NAME = 300  # or one much-used name would decide a language's figure
 _VENDORED = re.compile(r"(?:^|/)(?:deps|vendor|third_party|node_modules)/")
 _COMMENT_LINE = re.compile(r"\s*(?://|/\*|\*(?:\s|/|$))")
-# The protocol's numbers for kinds of symbol. Fields and members of enums are not sampled.
+# The protocol's numbers for kinds of symbol. Fields are not sampled.
 _KINDS = {5: "type", 10: "type", 11: "type", 23: "type", 26: "type", 6: "method", 12: "function"}
 _KINDS |= {13: "variable", 14: "variable", 9: "constructor"}
 Place = tuple[str, int]

@@ -68,14 +68,11 @@ def compare_renames(graph: CodeGraph, sample: list[Sampled]) -> Iterator[_Outcom
 
 
 def _symbol(graph: CodeGraph, one: Sampled) -> str:
-    """The most exact way to name the definition that the graph understands."""
-    for symbol in (f"{one.path}:{one.lines[0]}", f"{one.path}::{one.name}"):
-        if any(
-            re.search(rf"(?:^|\.){re.escape(one.word)}(?![\w$.])", found.name)
-            for found in graph.find(symbol)
-        ):
-            return symbol
-    return f"{one.path}::{one.word}" if graph.find(f"{one.path}::{one.word}") else one.word
+    """By its line, which tells overloads apart; by its name if the graph has none there."""
+    by_line = f"{one.path}:{one.lines[0]}"
+    named = re.compile(rf"(?:^|\.){re.escape(one.word)}(?![\w$.])")
+    known = any(named.search(found.name) for found in graph.find(by_line))
+    return by_line if known else f"{one.path}::{one.name}"
 
 
 def _batches(sample: list[Sampled]) -> list[list[Sampled]]:
