@@ -22,6 +22,8 @@ def is_binary(data: bytes) -> bool:
 
 def decode(data: bytes) -> Decoded:
     """The text of a file in any encoding. Line ends are kept."""
+    if data.isascii() and b"\0" not in data and b"\x1b" not in data:  # not UTF-16, nor ISO-2022
+        return Decoded(data.decode())
     import chardet  # charset-normalizer would take some valid UTF-8 for another encoding
 
     era = chardet.EncodingEra.MODERN_WEB | chardet.EncodingEra.LEGACY_ISO

@@ -1,8 +1,9 @@
 """The `codecite` command. A command parses, calls the facade and prints."""
 
+import atexit
+import gc
 import sys
 from importlib import import_module
-from importlib.metadata import version
 from typing import Annotated, Any
 
 import typer
@@ -11,6 +12,8 @@ from typer.core import TyperGroup
 from codecite.cli.terminal import fail
 from codecite.errors import CodeciteError, Unavailable, redact
 
+# Imports make many objects and no garbage. At Python's 700, collecting is a tenth of a search.
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000
 # Each module has a Typer named `app`, and is imported only when one of its commands is wanted.
 COMMANDS = {
     "ask": "ask",
@@ -45,6 +48,8 @@ app = typer.Typer(
 
 def _show_version(wanted: bool) -> None:
     if wanted:
+        from importlib.metadata import version
+
         print(f"codecite {version('codecite')}")
         raise typer.Exit
 
@@ -59,6 +64,8 @@ def _codecite(
 
 
 def main() -> None:
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)  # the last collection would walk every module for nothing
     typed = " ".join(sys.argv)
     if redact(typed) != typed:  # a token in a URL would show in the process list
         from setproctitle import setproctitle

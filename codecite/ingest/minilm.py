@@ -9,6 +9,7 @@ import threading
 from collections.abc import Sequence
 from functools import cached_property, lru_cache
 from itertools import chain
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
@@ -105,13 +106,26 @@ class MiniLm:
         return vectors
 
 
+def _in_cache(file: str) -> str | None:
+    """By the cache's documented layout. The hub's own look-up takes 0.1 s to import."""
+    from huggingface_hub.constants import HF_HUB_CACHE
+
+    folder = Path(HF_HUB_CACHE, f"models--{_REPOSITORY.replace('/', '--')}")
+    try:
+        path = folder / "snapshots" / (folder / "refs/main").read_text("ascii").strip() / file
+    except (OSError, ValueError):
+        return None
+    return str(path) if path.is_file() else None
+
+
 def _download(file: str) -> str:
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+    if cached := _in_cache(file):
+        return cached
+    from huggingface_hub import hf_hub_download
 
-    cached = try_to_load_from_cache(_REPOSITORY, file)
     try:
-        return cached if isinstance(cached, str) else hf_hub_download(_REPOSITORY, file)
+        return hf_hub_download(_REPOSITORY, file)
     except Exception as error:
         raise Unavailable(
             f"Cannot download the embedder ({_REPOSITORY}, 23 MB) from huggingface.co: "

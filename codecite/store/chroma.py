@@ -26,6 +26,7 @@ from codecite.ingest.minilm import Vectors
 from codecite.records import OnProgress, Progress
 from codecite.store import vectors
 from codecite.store.chroma_client import connect, embedded
+from codecite.store.chroma_engine import EngineCollection
 from codecite.store.database import Database
 from codecite.textfile import write_whole
 
@@ -150,8 +151,12 @@ class Chroma:
             self.close()
             if not self._is_intact(state):
                 raise Unavailable(f"the Chroma folder is damaged or missing; {_REBUILD}")
-            self._connect()
-            self._collection = self._client.get_collection(self._name, embedding_function=None)
+            if self._url:
+                self._connect()
+                self._collection = self._client.get_collection(self._name, embedding_function=None)
+            else:
+                self._close_namesakes()
+                self._client = self._collection = EngineCollection(self._folder, self._name)
             self._opened = state.generation
         self._note_use()
         return self._collection
@@ -188,12 +193,15 @@ class Chroma:
         self._save(replace(state, generation=self._opened, checksums=self._checksums()))
 
     def _connect(self) -> None:
-        # A client left from a removed repository of this name would lend us its stale index.
+        self._close_namesakes()
+        self._client = connect(self._url) if self._url else embedded(self._folder)
+        self._note_use()
+
+    def _close_namesakes(self) -> None:
+        """A client left from a removed repository of this name would lend us its stale index."""
         for other in list(_open_clients):
             if other._folder == self._folder and other is not self:
                 other.close()
-        self._client = connect(self._url) if self._url else embedded(self._folder)
-        self._note_use()
 
     def _is_intact(self, state: _State) -> bool:
         """Whether the embedded folder's files are those that the last write left."""

@@ -1,5 +1,6 @@
 """SQLite files with a format version, brought up to date by numbered migrations."""
 
+import atexit
 import sqlite3
 import threading
 from collections.abc import Callable, Iterator, Sequence
@@ -45,9 +46,10 @@ class _Pool:
         for old in surplus:
             old.close()
 
-    def close_below(self, path: Path) -> None:
+    def close_below(self, path: Path | None = None) -> None:
+        """With no path, all of them."""
         with self._lock:
-            below = [c for c, db in self._idle.items() if db.path.is_relative_to(path)]
+            below = [c for c, db in self._idle.items() if not path or db.path.is_relative_to(path)]
             self._remove(below)
         for connection in below:
             connection.close()
@@ -59,6 +61,7 @@ class _Pool:
 
 
 _pool = _Pool()
+atexit.register(_pool.close_below)  # the last close moves the write-ahead log into the file
 
 
 def close_below(folder: Path) -> None:

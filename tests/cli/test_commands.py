@@ -3,6 +3,15 @@ import pytest
 FILES = {"app.py": 'def greet():\n    return "[bold]hi[/bold] \x1b]0;title\x07"\n'}
 
 
+def test_a_repeated_search_imports_no_library_that_it_can_do_without(cli, make_repo):
+    repo = make_repo({"images.py": "def thumbnail(image):\n    return image.resize(64)\n"})
+    cli("index", repo)
+    result = cli("search", "picture", "-r", repo, "--json", env={"PYTHONPROFILEIMPORTTIME": "1"})
+    imported = {line.rpartition(" ")[2] for line in result.stderr.splitlines()}
+    assert result.json["vectors"] and "numpy" in imported
+    assert not imported & {"chromadb", "huggingface_hub.file_download", "chardet", "rich"}
+
+
 def test_index_search_list_and_remove(cli, make_repo):
     repo = make_repo(FILES)
     indexed = cli("index", repo, "--name", "app", "--json")

@@ -7,6 +7,8 @@ import pytest
 
 from codecite import Codecite, Settings, Unavailable
 from codecite.store import pruning
+from codecite.store.chroma_client import embedded
+from codecite.store.chroma_engine import EngineCollection
 from codecite.store.database import Database
 from tests.state import state_of
 
@@ -28,6 +30,21 @@ def test_more_chunks_than_one_chroma_batch_are_all_stored(cc, make_repo):
     chroma = cc.snapshot("repo").repository.chroma
     assert chroma.nearest(embedder, probe, 1)
     assert result.embedded == chroma._collection.count() == 5600
+
+
+def test_the_engine_finds_what_chromas_own_client_finds(cc, make_repo):
+    cc.index(make_repo({"notes.md": many_sections(300)}))
+    snapshot, probe = cc.snapshot("repo"), cc._embedder.embed_query("topic")
+    chroma = snapshot.repository.chroma
+    chroma.close()
+    found = chroma.nearest(snapshot.embedder, probe, 20)
+    assert isinstance(chroma._collection, EngineCollection)
+    chroma.close()
+    client = embedded(folder_of(cc) / "chroma")
+    collection = client.get_collection(chroma._name, embedding_function=None)
+    expected = collection.query(query_embeddings=[probe], n_results=20)["ids"][0]
+    client.close()
+    assert len(found) == 20 and found == list(map(int, expected))
 
 
 def test_a_reader_sees_the_vectors_that_another_process_adds(cc, cli, make_repo):
