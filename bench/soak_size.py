@@ -7,40 +7,20 @@ file of the large one, so that both hold the same sorts of code.
 import argparse
 import json
 import os
-import shutil
 import subprocess
 import sys
 import sysconfig
 import tempfile
 import time
-from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 import psutil
 
 from bench.speed import memory_of_children
+from bench.speed_release import lay_out, sample
 from codecite import Codecite, Settings
 from codecite.eval.loading import load_suite
-from codecite.languages.table import LANGUAGES, language_of
-
-
-def sample(tree: Path, lines: int) -> list[Path]:
-    """Code files, up to `lines` in all."""
-    chosen = []
-    for file in sorted(tree.rglob("*")):
-        if lines > 0 and LANGUAGES[language_of(file.name)].grammar and file.is_file():
-            chosen.append(file)
-            lines -= file.read_bytes().count(b"\n")
-    return chosen
-
-
-def lay_out(files: Sequence[Path], tree: Path, folder: Path) -> Path:
-    for file in files:
-        copy = folder / file.relative_to(tree)
-        copy.parent.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(file, copy)
-    return folder
 
 
 def warm_p95(cc: Codecite, name: str) -> float:

@@ -1,4 +1,4 @@
-"""Times codecite beside stock LlamaIndex, on the same files in one run: `python -m bench.speed`.
+"""Times codecite beside stock LlamaIndex and its own release, in one run: `python -m bench.speed`.
 
 Every step has a process of its own, and index times count from its start. Run it on a quiet
 machine, and quote the ratios: the seconds belong to the machine.
@@ -6,10 +6,7 @@ machine, and quote the ratios: the seconds belong to the machine.
 
 import argparse
 import json
-import math
-import os
 import shutil
-import subprocess
 import sys
 import tempfile
 import time
@@ -18,10 +15,21 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass
 from itertools import pairwise
 from pathlib import Path
-from statistics import median
 
 import psutil
 
+from bench.speed_release import (
+    RELEASE,
+    ROOT,
+    Version,
+    by_size,
+    export_release,
+    one_shots,
+    release_rows,
+    size_report,
+    step_command,
+    verdict,
+)
 from bench.speed_steps import QUESTIONS, REPO, Figures, git
 from codecite.errors import CodeciteError
 from codecite.eval.suite import Pin, parse
@@ -35,7 +43,6 @@ _RELEASES = {
     "flask": "flask==3.1.1",
     "requests": "requests==2.32.4",
 }
-_ONE_SHOTS = 3
 _SAMPLE_SECONDS = 0.1
 _BUSY_PERCENT = 20
 # The figure, its title and unit, and how many times better than stock it should be.
@@ -59,29 +66,27 @@ class Measured:
     repo: str
     codecite: Figures
     stock: Figures
+    release: Figures
 
 
 class Bench:
     """A scratch folder with a copy of one repository, and a home of its own."""
 
-    def __init__(self, folder: Path, source: Path) -> None:
+    def __init__(self, folder: Path, source: Path, release: Path | None) -> None:
         self._folder = folder
-        self._home = folder / "home"
-        env = {key: value for key, value in os.environ.items() if not key.startswith("CODECITE_")}
-        root = str(Path(__file__).resolve().parents[1])
-        self._env = env | {"CODECITE_HOME": str(self._home), "PYTHONPATH": root}
+        self._ours = Version(ROOT, folder / "home")
+        self._release = Version(release, folder / "release-home") if release else None
         shutil.copytree(source, folder / REPO, symlinks=True, ignore=shutil.ignore_patterns(".git"))
         for command in (("init", "-q"), ("add", "-Af"), ("commit", "-qm", "Release")):
             git(*command, repo=folder / REPO)
 
-    def measure(self, stock_seconds: float) -> tuple[Figures, Figures]:
+    def measure(self, stock_seconds: float) -> tuple[Figures, Figures, Figures]:
         self._step("our_warm_up")
         ours = self._index("our_index")
         ours |= self._step("model_floor") | self._step("describe")
         ours["disk"] = self._disk()
-        question = json.loads((self._folder / QUESTIONS).read_bytes())[0]
-        search = [str(Path(sys.executable).with_name("codecite")), "search", "--repo", str(REPO)]
-        ours["one_shot"] = self._one_shot([*search, "--", question])
+        searches, release = self._searches()
+        ours |= searches
         self._step("our_branch")
         ours["branch_disk"] = self._disk() - ours["disk"]
         stock: Figures = {}
@@ -89,14 +94,26 @@ class Bench:
             self._step("stock_warm_up")
             stock = self._index(f"stock_index {stock_seconds}")
         if stock.get("done") == 1:
-            stock["one_shot"] = self._one_shot(_command("stock_search"))
+            stock["one_shot"] = self._stock_one_shot()
             stock |= self._step("stock_server")
-        return ours | self._step("our_server"), stock
+        return ours | self._step("our_server"), stock, release
+
+    def _searches(self) -> tuple[Figures, Figures]:
+        """Ours and the release's, which is empty where there is none."""
+        versions = [self._ours]
+        if self._release:
+            self._release.step(f"our_refresh {REPO}", self._folder)
+            versions.append(self._release)
+        warm = [version.step(f"our_searches {REPO}", self._folder) for version in versions]
+        questions = json.loads((self._folder / QUESTIONS).read_bytes())
+        cold = one_shots(versions, REPO, questions, self._folder)
+        found = [one | {"one_shot": seconds} for one, seconds in zip(warm, cold, strict=True)]
+        return found[0], found[1] if self._release else {}
 
     def _index(self, step: str) -> Figures:
         print(f"  {step}", file=sys.stderr)
         start = time.time()
-        output, memory = self._run(_command(step))
+        output, memory = self._run(step_command(step))
         figures: Figures = json.loads(output.splitlines()[-1])
         total = figures.pop("ended") - start
         began = {stage: at - start for stage, at in figures.pop("stages", {}).items()}
@@ -111,39 +128,24 @@ class Bench:
         }
 
     def _step(self, step: str) -> Figures:
-        print(f"  {step}", file=sys.stderr)
-        figures: Figures = json.loads(self._output(_command(step)).splitlines()[-1])
-        return figures
+        return self._ours.step(step, self._folder)
 
-    def _one_shot(self, command: list[str]) -> float:
-        times = []
-        for _ in range(_ONE_SHOTS):
-            start = time.perf_counter()
-            self._output(command)
-            times.append(time.perf_counter() - start)
-        return median(times)
-
-    def _output(self, command: list[str]) -> bytes:
-        done = subprocess.run(command, cwd=self._folder, env=self._env, capture_output=True)
-        if done.returncode:
-            raise SystemExit(f"{' '.join(command)} failed:\n{done.stderr.decode(errors='replace')}")
-        return done.stdout
+    def _stock_one_shot(self) -> float:
+        start = time.perf_counter()
+        self._step("stock_search")
+        return time.perf_counter() - start
 
     def _run(self, command: list[str]) -> tuple[bytes, int]:
         """The output, and the most memory that the process and its children held at once."""
         peak = 0
         with ThreadPoolExecutor(1) as pool:
-            output = pool.submit(self._output, command)
+            output = pool.submit(self._ours.run, command, self._folder)
             while not wait([output], _SAMPLE_SECONDS).done:
                 peak = max(peak, memory_of_children())
             return output.result(), peak
 
     def _disk(self) -> int:
-        return sum(file.stat().st_size for file in self._home.rglob("*") if file.is_file())
-
-
-def _command(step: str) -> list[str]:
-    return [sys.executable, "-P", "-m", "bench.speed_steps", *step.split()]
+        return sum(file.stat().st_size for file in self._ours.home.rglob("*") if file.is_file())
 
 
 def memory_of_children() -> int:
@@ -153,10 +155,6 @@ def memory_of_children() -> int:
         with suppress(psutil.Error):
             total += process.memory_info().rss
     return total
-
-
-def _verdict(met: bool) -> str:
-    return "met" if met else "MISSED"
 
 
 def report(measured: Measured) -> str:
@@ -172,24 +170,26 @@ def report(measured: Measured) -> str:
             f"{side[key] * scale:{form}} {unit}" if key in side else "-" for side in (ours, stock)
         ]
         ratio = stock[key] / ours[key] if key in stock else None
-        goal = f"{target}: {_verdict(ratio >= target)}" if target and ratio else ""
+        goal = f"{target}: {verdict(ratio >= target)}" if target and ratio else ""
         rows.append(
             f"| {title} | {' | '.join(cells)} | {f'{ratio:.1f}' if ratio else '-'} | {goal} |"
         )
     refresh, branch = ours["refresh_ten"] / ours["index"], ours["branch_disk"] / ours["disk"]
     # The target for a refresh is set for a repository of django's size.
-    goal = f"under 2%: {_verdict(refresh < _REFRESH_SHARE)}" if measured.repo == "django" else ""
+    goal = f"under 2%: {verdict(refresh < _REFRESH_SHARE)}" if measured.repo == "django" else ""
     rows += [
         f"| That refresh, as a share of a full index | {refresh:.1%} | | | {goal} |",
         f"| First search after that refresh | {1000 * ours['next_search']:,.0f} ms | | | |",
         f"| Disk | {ours['disk'] / 1e6:,.1f} MB | | | |",
         f"| More disk for a branch that changes 1% of the files | {branch:.1%} | | "
-        f"| under 5%: {_verdict(branch < _BRANCH_SHARE)} |",
+        f"| under 5%: {verdict(branch < _BRANCH_SHARE)} |",
         "\n| Where codecite's full index goes | Seconds | Share |",
         "|---|--:|--:|",
     ]
     parts = {**ours["stages"], "The embedding model alone: the floor": ours["floor"]}
     rows += [f"| {name} | {s:,.1f} | {s / ours['index']:.0%} |" for name, s in parts.items()]
+    if measured.release:
+        rows += release_rows(ours, measured.release)
     if stock.get("done", 1) < 1:
         rows.append(
             f"\nStock was stopped with {stock['done']:.0%} of its {stock['chunks']:,} chunks done, "
@@ -209,10 +209,12 @@ def locate(given: str) -> tuple[str, Path]:
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m bench.speed", description=__doc__)
     choices = f"{', '.join(_RELEASES)}, NAME==VERSION of a source release, or a folder"
-    parser.add_argument("--repos", nargs="+", default=["pytest", "django"], help=choices)
-    parser.add_argument(
-        "--stock-seconds", type=float, default=math.inf, help="stop stock's index then; 0 skips it"
-    )
+    repos = ["requests", "pytest", "django"]  # stock finishes only the first in a minute
+    parser.add_argument("--repos", nargs="*", default=repos, help=choices)
+    stop = "stop stock's index then; 0 skips it, and inf lets it finish"
+    parser.add_argument("--stock-seconds", type=float, default=60, help=stop)
+    parser.add_argument("--release", default=RELEASE, help="a commit of this clone; '' skips it")
+    parser.add_argument("--lines", type=int, default=4_800_000, help="the large size; 0 skips it")
     parser.add_argument("--json", action="store_true", help="print one JSON object")
     args = parser.parse_args()
     try:
@@ -221,15 +223,21 @@ def main() -> None:
         parser.exit(error.exit_code, f"error: {error}\n")
     if psutil.cpu_percent(1) > _BUSY_PERCENT:
         print("warning: the machine is busy, which slows torch most of all", file=sys.stderr)
-    results = []
-    for name, source in sources.items():
-        print(name, file=sys.stderr)
-        with tempfile.TemporaryDirectory(prefix="codecite-speed-") as scratch:
-            figures = Bench(Path(scratch), source).measure(args.stock_seconds)
-        results.append(Measured(name, *figures))
-        print(report(results[-1]), file=sys.stderr if args.json else sys.stdout, flush=True)
+    results, sizes, out = [], {}, sys.stderr if args.json else sys.stdout
+    with tempfile.TemporaryDirectory(prefix="codecite-release-") as exported:
+        release = export_release(args.release, Path(exported)) if args.release else None
+        for name, source in sources.items():
+            print(name, file=sys.stderr)
+            with tempfile.TemporaryDirectory(prefix="codecite-speed-") as scratch:
+                figures = Bench(Path(scratch), source, release).measure(args.stock_seconds)
+            results.append(Measured(name, *figures))
+            print(report(results[-1]), file=out, flush=True)
+        if args.lines:
+            kept = Workspace(Settings.load()).folder / "sizes" / str(args.lines)
+            sizes = by_size(kept, args.lines, release)
+            print(size_report(sizes), file=out)
     if args.json:
-        print(json.dumps({"cores": cores(), "repos": [asdict(result) for result in results]}))
+        print(json.dumps({"cores": cores(), "repos": list(map(asdict, results)), "sizes": sizes}))
 
 
 if __name__ == "__main__":

@@ -86,14 +86,40 @@ def describe() -> Figures:
     """The files that both systems index, and the questions that both are asked."""
     from codecite import Codecite
     from codecite.eval.generate import draft_questions
-    from codecite.eval.loading import load_suite
 
     snapshot = Codecite().snapshot(REPO)
     own = [draft["question"] for draft in draft_questions(snapshot, 60)]
-    long = [q.question for q in load_suite("builtin").questions if q.kind in ("how", "why", "flow")]
     _FILES.write_text(json.dumps(list(snapshot.files)), encoding="utf-8")
-    QUESTIONS.write_text(json.dumps(own + long), encoding="utf-8")
-    return {"lines": sum(snapshot.text(path).count("\n") for path in snapshot.files)}
+    QUESTIONS.write_text(json.dumps(own + shipped_questions()), encoding="utf-8")
+    return {}
+
+
+def shipped_questions() -> list[str]:
+    """Long questions in the code's words, and short ones as people type them."""
+    from codecite.eval.loading import load_suite
+
+    long = [q.question for q in load_suite("builtin").questions if q.kind in ("how", "why", "flow")]
+    return long + [question.question for question in load_suite("builtin-everyday").questions]
+
+
+def our_refresh(folder: str) -> Figures:
+    """Any version of codecite runs this step and the next."""
+    from codecite import Codecite
+
+    return {"parsed": Codecite().index(Path(folder).resolve()).parsed}
+
+
+def our_searches(name: str) -> Figures:
+    """One long-lived facade, as in `codecite serve`."""
+    from codecite import Codecite
+
+    def search(question: str) -> None:
+        if not cc.search(question, repos=name, budget=_BUDGET).vectors:
+            raise SystemExit(f"{name} was searched without its vectors")
+
+    cc = Codecite(names_only=True)
+    figures, snapshot = _latencies(search), cc.snapshot(name)
+    return figures | {"lines": sum(snapshot.text(path).count("\n") for path in snapshot.files)}
 
 
 def our_branch() -> Figures:
@@ -107,12 +133,13 @@ def our_branch() -> Figures:
 
 
 def our_server() -> Figures:
-    """One long-lived facade, as in `codecite serve`."""
+    """Refreshes in a process that is warm."""
     from codecite import Codecite
 
     cc = Codecite(names_only=True)
     name = cc.index(REPO).repo
-    figures = _latencies(lambda question: cc.search(question, repos=name, budget=_BUDGET))
+    cc.search("load the model", repos=name)
+    figures: Figures = {}
     for label, count in _REFRESHES.items():
         refreshes, searches = [], []
         for turn in range(_ROUNDS):
