@@ -50,7 +50,7 @@ function folder(paths, prefix, fileEntry) {
   });
 }
 
-/** Lower is better: a match in the file's name, then in its path, then letters in order with gaps. */
+/** Lower is better: a match in the file's name, then in its path, then letters in order in each. */
 function matchCost(path, wanted) {
   const name = path.slice(path.lastIndexOf("/") + 1), tie = path.length / 1000;
   if (name.includes(wanted)) return (name.startsWith(wanted) ? 0 : 1) + tie;
@@ -61,7 +61,8 @@ function matchCost(path, wanted) {
     if (next < 0) return Infinity;
     [gaps, at] = [gaps + (next < at - 1), next];
   }
-  return 3 + gaps + tie;
+  const inName = at >= path.length - name.length;
+  return 3 + (inName ? 0 : wanted.length) + gaps + tie;
 }
 
 /** Unfold the tree down to the open file, and mark it. */
