@@ -1,7 +1,8 @@
-"""What the request bodies of several routes share. An unknown field is refused, not ignored."""
+"""What the requests of several routes share. An unknown field is refused, not ignored."""
 
 from typing import Annotated
 
+from fastapi import Path
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, model_validator
 from pydantic_core import PydanticCustomError
 
@@ -10,6 +11,7 @@ from codecite.settings import MAX_BUDGET, MIN_BUDGET
 Name = Annotated[str, StringConstraints(min_length=1, max_length=4096, pattern=r"^[^\x00]*$")]
 Prose = Annotated[str, StringConstraints(min_length=1, max_length=100_000)]
 Number = Annotated[int, Field(ge=1, le=1_000_000_000)]
+RepoInPath = Annotated[str, Path(description="An indexed name.")]
 
 
 class RequestBody(BaseModel):

@@ -20,6 +20,7 @@ ORDERS = "from shop.price import round_price\n" + "".join(
 def client(tmp_path_factory):
     folder = tmp_path_factory.mktemp("browsed")
     more = {"shop/deep/orders.py": ORDERS, "shop/rules.yaml": "rounding: round_price\n"}
+    more["docs/ids.md"] = "# Identifiers\n"
     Codecite(Settings.load(home=folder / "home")).index(
         Repo(folder / "shop", SHOP | more), vectors=False
     )
@@ -55,6 +56,12 @@ def test_by_keyboard_find_a_file_and_follow_its_names(client, visit):
     for key in ("l", "ArrowUp", "Shift+L"):
         page.keyboard.press(key)
     expect(title).to_have_text("shop/deep/orders.py:200-201")
+
+
+def test_the_finder_prefers_letters_in_a_name_to_letters_along_a_path(client, visit):
+    page = visit(client, "/#/code")
+    page.get_by_label("Find a file").fill("ods")
+    expect(page.locator(".matches a")).to_have_text(["orders.py shop/deep/", "ids.md docs/"])
 
 
 def test_the_tree_opens_a_file_and_its_lines_have_an_address(client, visit):

@@ -2,11 +2,12 @@
 
 from playwright.sync_api import expect
 
-from tests.api.browser import pick_ref
+from tests.api.browser import PHONE, pick_ref
 from tests.api.server import in_thread
 from tests.report.samples import SHOP
 
 MANY = "".join(f"def rate_{number}():\n    return {number}\n\n\n" for number in range(15))
+TABLES_FIT = "[...document.querySelectorAll('.table')].every(t => t.scrollWidth <= t.clientWidth)"
 
 
 def test_reading_searching_and_asking_at_each_ref(cc, home, make_repo, visit):
@@ -26,6 +27,11 @@ def test_reading_searching_and_asking_at_each_ref(cc, home, make_repo, visit):
         expect(page.get_by_role("cell", name="rate_14()")).to_be_hidden()
         page.get_by_text("And 3 more.").click()
         expect(page.get_by_role("cell", name="rate_14()")).to_be_visible()
+
+        phone = visit(server, "/#/report?repo=shop", **PHONE)
+        first, second = (phone.locator("td").nth(column).bounding_box() for column in (0, 1))
+        assert second["y"] > first["y"], "on a phone, a row's cells stand one under the other"
+        assert phone.evaluate(TABLES_FIT) and page.evaluate(TABLES_FIT)
 
         page.get_by_label("Language").select_option("zh")
         expect(page.locator("article h2").first).to_have_text("职责")

@@ -51,3 +51,17 @@ def test_generated_requests_get_no_5xx(client):
 
         send()
     assert {"/v1/ask", "/v1/search", "/v1/graph/refs"} <= succeeded
+
+
+def test_every_parameter_and_field_of_a_request_is_described(client):
+    document = client.get("/openapi.json").json()
+    described = {}
+    for path, methods in document["paths"].items():
+        for operation in methods.values() if path.startswith("/v1/") else ():
+            fields = {one["name"]: one for one in operation.get("parameters", ())}
+            if body := operation.get("requestBody"):
+                model = body["content"]["application/json"]["schema"]["$ref"].rpartition("/")[2]
+                fields |= document["components"]["schemas"][model]["properties"]
+            described |= {(path, name): "description" in one for name, one in fields.items()}
+    assert described["/v1/ask", "one_pass"] and described["/v1/reports/{name}", "ref"]
+    assert [place for place, has in described.items() if not has] == []

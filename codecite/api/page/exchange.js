@@ -1,7 +1,7 @@
 // One question and its answer: as it streams, when it is finished, and when it has failed.
 
 import { post } from "./api.js";
-import { busy, button, copy, count, h, notes, problem, put, toast } from "./dom.js";
+import { busy, button, copy, count, h, notes, problem, put, toast, withCode } from "./dom.js";
 import { elements } from "./markdown.js";
 import { describeScope } from "./scope.js";
 import { address, opens } from "./viewer.js";
@@ -22,7 +22,7 @@ export function exchangeCard(exchange, { conversation, retry, share }) {
   const summary = h("summary"), sourceList = h("ul.places"), stepList = h("ol.steps");
   const work = h("details.read", { hidden: true }, summary, sourceList, stepList);
   const node = h("article.turn", null,
-    h("h2.question", null, question), h("p.faint", null, describeScope(exchange)), alert, work, prose, end);
+    h("h2.question", null, question.includes("\n") ? question : withCode(question)), h("p.faint", null, describeScope(exchange)), alert, work, prose, end);
   const cited = new Map();
 
   const row = (span, numbered) => h("li", null, opens("button.place", span, ref,

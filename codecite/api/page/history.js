@@ -2,7 +2,7 @@
 
 import { get, post, remove } from "./api.js";
 import { forgetConversation } from "./ask.js";
-import { ago, button, count, field, form, h, problem, put, toast } from "./dom.js";
+import { ago, button, count, field, form, h, problem, put, toast, withCode } from "./dom.js";
 
 const TYPING_PAUSE = 200; // Milliseconds.
 
@@ -31,7 +31,7 @@ export async function historyView(query) {
       act(remove(path).then(() => forgetConversation(id))).then(() => search.focus());
     const show = () => put(node,
       h("div.grows", null,
-        h("a", { href: `#/conversations/${id}` }, title),
+        h("a", { href: `#/conversations/${id}` }, withCode(title)),
         h("div.faint", null, `${repos.join(", ")} · ${count(questions, "question")} · `, ago(updated))),
       button("Rename", edit), button("Delete", drop));
     function edit() {

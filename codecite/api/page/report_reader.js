@@ -18,6 +18,7 @@ export async function reportReader(report, query, controls, caveats) {
   const shown = report.pages.find(({ path }) => path === query.get("page")) ?? report.pages[0];
   const address = (page, section) => link("report", { lang: report.lang, page, section });
   const article = h("article.prose", { lang: report.lang }, await pageElements(report, shown, address));
+  for (const cell of article.querySelectorAll("td")) cell.dataset.column = cell.closest("table").rows[0].cells[cell.cellIndex].textContent;
   const headings = [...article.querySelectorAll("h2")];
   const isFirst = shown === report.pages[0];
   const warnings = isFirst && report.warnings.length > 0 &&
@@ -70,7 +71,7 @@ function hitList(report, text, address) {
   const words = text.toLowerCase().split(/\s+/).filter(Boolean);
   const holds = (haystack) => words.every((word) => haystack.toLowerCase().includes(word));
   const sections = report.pages.flatMap((page) =>
-    plain(page.markdown.replace(/^<!--.*|^```mermaid$[^]*?^```$/gm, "")).trim().split(/^(?=## )/m).map((body) => {
+    plain(page.markdown.replace(/^<!--.*|^\|[ |-]+$|^```mermaid$[^]*?^```$/gm, "")).trim().split(/^(?=## )/m).map((body) => {
       const heading = /^## (.*)/.exec(body)?.[1];
       return { page, heading, body, label: [lastFolders(titleOf(page)), heading].filter(Boolean).join(" › ") };
     }));

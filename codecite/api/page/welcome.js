@@ -29,7 +29,7 @@ export function askWelcome(ask) {
   const { repos, ref } = scope;
   const starter = (question) => button(withCode(question), () => ask(question), "plain");
   const recent = ({ id, title, updated_at: updated }) =>
-    h("li.actions", null, h("a.grows", { href: `#/conversations/${id}` }, title), h("span.faint", null, ago(updated)));
+    h("li.actions", null, h("a.grows", { href: `#/conversations/${id}` }, withCode(title)), h("span.faint", null, ago(updated)));
   return h("div.welcome", null,
     h("h1", null, `Ask ${repos.join(" and ")} a question`),
     h("p.faint", null, "Answers cite the lines they rest on. Select a citation to read them beside the answer."),

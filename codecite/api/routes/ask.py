@@ -3,9 +3,9 @@
 import dataclasses
 import threading
 from collections.abc import Iterator
-from typing import Literal
+from typing import Annotated, Literal
 
-from fastapi import APIRouter, Response
+from fastapi import APIRouter, Path, Response
 from pydantic import Field
 
 from codecite.api.access import Grant
@@ -72,7 +72,11 @@ async def ask(body: Ask, service: Serving, grant: Caller) -> Response:
 
 
 @router.get("/answers/{id}", response_model=SavedAnswer)
-def saved_answer(id: str, service: Serving, grant: Caller) -> Response:
+def saved_answer(
+    id: Annotated[str, Path(description="From the reply of `/v1/ask`.")],
+    service: Serving,
+    grant: Caller,
+) -> Response:
     """An answer that was asked for with `save`."""
     return Json(service.archive.answer(id, grant, service.cc.names()))
 

@@ -2,12 +2,12 @@
 
 import threading
 from collections.abc import Iterator
-from typing import Literal
+from typing import Annotated, Literal
 
-from fastapi import APIRouter, Response
+from fastapi import APIRouter, Query, Response
 
 from codecite.api.answering import AnswerResponse
-from codecite.api.bodies import InRepo, Name
+from codecite.api.bodies import InRepo, Name, RepoInPath
 from codecite.api.http_errors import Json
 from codecite.api.routes.repos import accepted
 from codecite.api.service import Admin, Caller, Serving
@@ -21,6 +21,7 @@ Lang = Literal["en", "zh"]
 
 class Write(InRepo):
     lang: Lang = "en"
+    """English or Chinese."""
     llm: Literal["none"] | None = None
     """`none` leaves out what the server's model would add."""
 
@@ -58,7 +59,11 @@ def estimate_report(body: Write, service: Serving, grant: Admin) -> Response:
 
 @router.get("/reports/{name}", response_model=SavedReport)
 def report(
-    name: str, service: Serving, grant: Caller, lang: Lang = "en", ref: Name | None = None
+    name: RepoInPath,
+    service: Serving,
+    grant: Caller,
+    lang: Annotated[Lang, Query(description="English or Chinese.")] = "en",
+    ref: Annotated[Name | None, Query(description="A branch, tag or commit.")] = None,
 ) -> Response:
     """The pages of a repository's report at a ref, the overview first.
 

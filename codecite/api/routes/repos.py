@@ -1,12 +1,13 @@
 """Repositories, and the jobs that index them."""
 
 from dataclasses import dataclass
+from typing import Annotated
 
-from fastapi import APIRouter, Response
+from fastapi import APIRouter, Path, Response
 from pydantic import Field
 
 from codecite.api.access import Grant
-from codecite.api.bodies import Name, RequestBody
+from codecite.api.bodies import Name, RepoInPath, RequestBody
 from codecite.api.http_errors import Forbidden, Json
 from codecite.api.removal import forget_removed
 from codecite.api.service import Admin, Caller, Service, Serving
@@ -16,6 +17,7 @@ from codecite.errors import NotFound
 from codecite.records import DamagedRepo, RepoInfo
 
 router = APIRouter(prefix="/v1", tags=["Repositories"])
+JobId = Annotated[str, Path(description="From the reply that started the job.")]
 
 
 class Index(RequestBody):
@@ -75,7 +77,7 @@ def index(body: Index, service: Serving, grant: Admin) -> Response:
 
 
 @router.delete("/repos/{name}", response_model=Removed)
-def remove(name: str, service: Serving, grant: Admin) -> Response:
+def remove(name: RepoInPath, service: Serving, grant: Admin) -> Response:
     """Remove a repository's index, saved answers and reports. Needs admin rights."""
     repo = service.repo(grant, name)
     service.cc.remove(repo)
@@ -90,13 +92,13 @@ def jobs(service: Serving, grant: Caller) -> Response:
 
 
 @router.get("/jobs/{id}", response_model=Job)
-def job(id: str, service: Serving, grant: Caller) -> Response:
+def job(id: JobId, service: Serving, grant: Caller) -> Response:
     """A job's state, progress and result."""
     return Json(_visible_job(id, service, grant))
 
 
 @router.delete("/jobs/{id}", response_model=Job)
-def cancel(id: str, service: Serving, grant: Admin) -> Response:
+def cancel(id: JobId, service: Serving, grant: Admin) -> Response:
     """Cancel a job. Its finished work is kept for the next one. Needs admin rights."""
     service.jobs.cancel(_visible_job(id, service, grant).id)
     return Json(service.jobs.get(id))
