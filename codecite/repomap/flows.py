@@ -30,6 +30,7 @@ _LEAST_SCORE = 1.5  # a small helper has less, and is shown only at the top of a
 _SIDE_WORD = re.compile(
     "logs?|logg(er|ing)|print|debug|warn|sanity|assert|repr|errors?|exception|timers?|help|usage"
 )
+_MAIN_LOOP = {"main", "loop", "serve"}  # a short function so named is where a program stays
 _LEAST_REACH = 30  # lines, for a call into another file; an interface's method has no body
 _ACCESSOR = re.compile("(?i:get|set|is|has)(?![a-z])")
 _CONSTRUCTORS = ("__init__", "constructor", "initialize")
@@ -85,23 +86,34 @@ class Flows:
         self.reach = lru_cache(None)(self._reach)
 
     def _callees(self, symbol: Symbol) -> dict[Symbol, list[Link]]:
-        """The functions that it certainly calls, each with its calls."""
+        """The functions that it calls, each with its calls. Doubtful ones are left out."""
         repo_map = self._repo_map
         found: dict[Symbol, list[Link]] = {}
+        own = repo_map.namesakes(symbol)
         for link in repo_map.links_in(symbol):
-            sure = link.role == "call" and link.certainty == "resolved"
-            if not (sure and link.target) or link.line < symbol.line:  # a decorator
+            if link.role != "call" or not link.target or link.line < symbol.line:  # a decorator
                 continue
             if not symbol.name and repo_map.snapshot.enclosing(link.path, link.line):
                 continue
             callee = repo_map.symbol_of(link.target)
+            if link.certainty != "resolved" and not (callee and self._is_only_one(link, callee)):
+                continue
             if callee and callee.kind == "class":
                 callee = next(filter(is_constructor, repo_map.members(callee)), None)
             declared = callee and callee.kind == "declaration" and "." in callee.name
-            runs = callee and (callee.kind in CALLABLE or declared) and callee != symbol
-            if callee and runs and self._wanted(callee):
+            runs = callee and (callee.kind in CALLABLE or declared)
+            # Of its own overloads, the graph does not say which one it calls.
+            if callee and runs and callee not in own and self._wanted(callee):
                 found.setdefault(callee, []).append(link)
         return found
+
+    def _is_only_one(self, link: Link, callee: Symbol) -> bool:
+        """A link has a target only if one definition has its name. If that name is private to
+        the caller's package, as `lookUp` is in Go, no library can be meant instead.
+        """
+        beside = PurePosixPath(link.path).parent == PurePosixPath(callee.path).parent
+        packaged = self._repo_map.language(link.path).imports == "go"
+        return packaged and beside and not self._repo_map.is_public(callee)
 
     def _reach(self, symbol: Symbol, hops: int = _LOOK_AHEAD) -> float:
         """Roughly the lines of code that a call of it runs."""
@@ -116,7 +128,8 @@ class Flows:
 
     def prominence(self, symbol: Symbol) -> float:
         """How well a function stands for its module: it runs much, and others call it."""
-        called = self._repo_map.users(symbol, "source", "test", "example")
+        overloads = self._repo_map.namesakes(symbol)
+        called = max(self._repo_map.users(one, "source", "test", "example") for one in overloads)
         minor = is_constructor(symbol) or is_side_work(symbol.bare_name)
         prominence: float = self.reach(symbol) * (1 + min(called, 30)) ** 0.4
         return prominence / 3 if minor or not self._repo_map.is_public(symbol) else prominence
@@ -160,11 +173,13 @@ class Flows:
         tiny = reach < _LEAST_REACH / 3
         if tiny and _ACCESSOR.match(callee.bare_name):
             return size * _DETAIL**2
-        private_leaf = not (crosses or self._repo_map.is_public(callee) or self.callees(callee))
+        private_leaf = self._is_private_leaf(caller, callee)
         return size * _DETAIL if private_leaf or (tiny and callee.kind == "function") else size
 
     def _frequency(self, caller: Symbol, callee: Symbol, links: list[Link]) -> float:
         own = max(self._frequency_at(caller, link.line) for link in links)
+        if own >= 1 and not _MAIN_LOOP.isdisjoint(words.words(callee.bare_name)):
+            own = _IN_A_LOOP
         own *= _SIDE_WORK if is_side_work(f"{PurePosixPath(callee.path).stem} {callee.name}") else 1
         return own * (0.4 if is_constructor(callee) else 1)
 
@@ -186,11 +201,23 @@ class Flows:
         named = call.link.target.name if call.link.target else ""
         return call.link.line, line.find(named.rpartition(".")[2])
 
+    def _is_small_helper(self, caller: Symbol, callee: Symbol) -> bool:
+        small = callee.kind == "function" and self.reach(callee) < _LEAST_REACH
+        return small and self._is_private_leaf(caller, callee)
+
+    def _is_private_leaf(self, caller: Symbol, callee: Symbol) -> bool:
+        beside = callee.path == caller.path
+        return beside and not (self._repo_map.is_public(callee) or self.callees(callee))
+
     def left_out(self, call: Call) -> list[str]:
-        """The names of the other functions that a call's function calls, the main ones first."""
+        """The other functions that a call's function calls, main ones first, helpers aside."""
         shown = {inner.symbol for inner in call.calls}
         ranked = sorted(self._candidates(call), key=lambda pair: -pair[1])
-        others = [inner.symbol for inner, _ in ranked if inner.symbol not in shown]
+        others = [
+            inner.symbol
+            for inner, _ in ranked
+            if inner.symbol not in shown and not self._is_small_helper(call.symbol, inner.symbol)
+        ]
         # Calls on an attribute, such as `self.optimizer.step()`, often have no known target.
         lines = self._repo_map.snapshot.lines(call.symbol.path)
         unknown = (

@@ -17,7 +17,7 @@ _TAG_LINE = re.compile(
 _NOT_A_SUMMARY = re.compile(
     r"(?i)copyright|licen[sc]e|spdx|coding[:=]|^\W*$|^\W*(?:todo|fixme|noqa|pylint|eslint|ruff|"
     r"mypy|type:|fmt:|isort|flake8|go:|\+build|https?:|copied from|adapted from|biome-|prettier|"
-    r"step \d)"
+    r"step \d)|[/*=#-]{8}"
     # Code that is commented out, or an example.
     r"|^(?:import|export|use|#include) [^\n]*[;\"'>]$|^\w+ = "
 )
@@ -27,6 +27,9 @@ _DOCSTRING = re.compile(r"""(?s)\A(?:[ \t\r]*(?:#[^\n]*)?\n)*[rRuU]?("{3}|'{3})(
 _JAVADOC_TAG = re.compile(
     r"\{@(?:link\w*\s+[^\s({}|]*(?:\([^()]*\))?[\s|]+(?P<label>[^{}]+)"
     r"|(?:link|code|literal)\w*\s+#?(?P<code>[^{}]*))\}"
+)
+_MARKDOWN_LINK = re.compile(
+    r"(?<![\w\]])\[(`[^`\n]+`|[A-Za-z][\w .:-]*(?=\]\())\](?:\([^()\s]*\))?"
 )
 _HTML_TAG = re.compile(r"</?(a|b|i|em|strong|code|tt|p|br|summary)(?:\s+href=[^<>]*)?/?>")
 _RECEIVER = re.compile(r"\(\s*(?:self|cls)\s*(?:,\s*(?:/\s*,?\s*)?|(?=\)))")
@@ -57,7 +60,8 @@ def call_form(method: Symbol) -> str:
 
 
 def without_tags(doc: str) -> str:
-    """A doc with Javadoc's `{@link ...}` and simple HTML turned into plain text and code."""
+    """A doc with Javadoc's `{@link ...}`, links and simple HTML as plain text and code."""
+    doc = _MARKDOWN_LINK.sub(r"\1", doc)
     doc = _JAVADOC_TAG.sub(lambda tag: tag["label"] or f"`{tag['code']}`", doc)
     return _HTML_TAG.sub(lambda tag: "`" * (tag[1] in ("code", "tt")), doc)
 

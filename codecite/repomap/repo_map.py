@@ -25,6 +25,7 @@ CALLABLE = ("function", "method")
 _CACHED_FILES = 1024
 _NEARLY_ALL = 0.95  # of the code; with this much under `src`, the rest is tooling
 _LONGEST_COUNTED = 1500  # lines; past this, a longer definition is no more important
+_LONGEST_FUNCTION = 150  # the same for a function, where more is mostly a long list of cases
 # Code that builds, measures, documents or packages the product, and is no part of it.
 _TOOLING = re.compile(
     r"(?:^|/)\.|(?:^|/)(?:setup\.py|noxfile\.py|build\.rs|[^/]*\.config\.\w+|vitest\.[^/]*)$"
@@ -34,6 +35,8 @@ _TOOLING = re.compile(
 )
 _SERVED = re.compile(r"(?:^|/)(?:static|dist)/")
 _BUNDLED = re.compile(r"(?:deps|extern|externals?)/")
+_INTERFACE = re.compile(r"(?:export )?interface ")
+_VERSION_FOLDER = re.compile(r"((?:[^/]+/)*?)v(\d{1,3})/")
 _UNPUBLISHED = re.compile(r'"private": *true')
 _OWN_PACKAGE = re.compile(r'^(?: {0,4}"name": *|name *= *)"([^"]+)"', re.MULTILINE)
 _PACKAGE_MANIFESTS = ("package.json", "Cargo.toml", "pyproject.toml")
@@ -123,6 +126,12 @@ class RepoMap:
         tops = Counter(path.partition("/")[0] for path in self.programs)
         benchmarks = Counter(p.partition("/")[0] for p in self.programs if "Benchmark." in p)
         own = [p for p in own if 2 * benchmarks[top := p.partition("/")[0]] <= tops[top]]
+        # A folder that is mostly translations holds only those, whatever their files are called.
+        folders = Counter(map(posixpath.dirname, self.programs))
+        translated = Counter(
+            posixpath.dirname(p) for p in self.programs if self.roles[p] == "translation"
+        )
+        own = [p for p in own if 2 * translated[folder := posixpath.dirname(p)] <= folders[folder]]
         lengths = {path: self.length(path) for path in own or self.programs}
         for manifest, text in self._package_manifests.items():
             folder = posixpath.dirname(manifest) + "/"
@@ -273,14 +282,30 @@ class RepoMap:
 
     def weight(self, symbol: Symbol) -> float:
         """Importance: a definition that is both widely used and substantial comes first."""
-        used = self.users(symbol, "source") + self.users(symbol, "test", "example") / 2
-        lines = sum(own.end_line - own.line + 1 for own in (symbol, *self._methods_apart(symbol)))
-        weight: float = (1 + used) ** 0.5 * min(lines, _LONGEST_COUNTED) ** 0.6
-        only_declares = symbol.kind == "type" or re.match(
-            r"(?:export )?interface ", symbol.signature
-        )
-        weight *= 0.3 if only_declares or is_test_kit(symbol.path) else 1
-        return weight * (1 if self.is_public(symbol) else 0.5)
+        # TypeScript may declare one thing twice, as an interface and as a constant.
+        merged = self.namesakes(symbol) if _INTERFACE.match(symbol.signature) else [symbol]
+        used = max(self.users(s, "source") + self.users(s, "test", "example") / 2 for s in merged)
+        lines = sum(own.end_line - own.line + 1 for own in (*merged, *self._methods_apart(symbol)))
+        longest = _LONGEST_FUNCTION if symbol.kind in CALLABLE else _LONGEST_COUNTED
+        weight: float = (1 + used) ** 0.5 * min(lines, longest) ** 0.6
+        only_declares = all(s.kind == "type" or _INTERFACE.match(s.signature) for s in merged)
+        minor = only_declares or is_test_kit(symbol.path) or self._is_superseded(symbol.path)
+        return weight * (0.3 if minor else 1) * (1 if self.is_public(symbol) else 0.5)
+
+    def namesakes(self, symbol: Symbol) -> list[Symbol]:
+        """The definitions of its name in its file, itself included, such as its overloads."""
+        beside = self._owned(symbol.path).get(symbol.name.rpartition(".")[0], ())
+        return [other for other in beside if other.name == symbol.name] or [symbol]
+
+    def _is_superseded(self, path: str) -> bool:
+        """Whether a file is in a folder such as `v1/` that has a `v2/` beside it."""
+        found = _VERSION_FOLDER.match(path)
+        return bool(found and int(found[2]) < self._latest_versions.get(found[1], 0))
+
+    @cached_property
+    def _latest_versions(self) -> dict[str, int]:
+        found = filter(None, map(_VERSION_FOLDER.match, self.code))
+        return dict(sorted((folder[1], int(folder[2])) for folder in found))
 
     def ranked(self, paths: Iterable[str]) -> list[Symbol]:
         """The classes, types and functions at the top of these files, by importance."""
@@ -295,7 +320,7 @@ class RepoMap:
             symbol.name: symbol
             for symbol in symbols
             if symbol.kind in ("class", "type", *CALLABLE)
-            and symbol.name.rpartition(".")[0] not in here
+            and here.isdisjoint((symbol.name.rpartition(".")[0], *symbol.name.split(".")[:-1][:1]))
             and " " not in symbol.name  # such as a method of Rust's `impl Trait for &'a T`
             and not self.in_tests(path, symbol.line)
         }

@@ -162,6 +162,9 @@ def environment(repo_map: RepoMap, t: Translator) -> Part:
         of_process = not (module and path.endswith(".py")) or any(
             n.startswith(module) for n in near
         )
+        if beside := found.entry.get("beside"):
+            siblings = repo_map.under(posixpath.dirname(path))
+            of_process = any(beside in repo_map.snapshot.text(sibling) for sibling in siblings)
         name = _constant(repo_map, found) if found.entry.get("constant") else found.name
         if name and of_process and not repo_map.in_tests(path, found.at.start_line):
             reads[name].append(found)

@@ -62,7 +62,8 @@ def system_page(
     rows = definition_rows(repo_map, interface)
     page.add(Part(t("Main interface"), rows, columns, note, inferred=True))
     for root in roots:
-        name = code(title_of(root))
+        has_namesake = sum(title_of(other) == title_of(root) for other in roots) > 1
+        name = code(f"{root.path}::{root.name}" if has_namesake else title_of(root))
         main = root == roots[0] and root in (entry.root for entry in entries)
         title = t("Main flow from {name}", name=name) if main else t("Flow from {name}", name=name)
         page.add(flow_part(repo_map, t, title, flows, root))
@@ -152,8 +153,8 @@ def _flow_roots(
     shown_in_readme = set(re.findall(r"(\w+)\(", readme))
 
     def demand(method: Symbol) -> float:
-        used = repo_map.users(method, "test", "example")
-        demand: float = flows.reach(method, 6) * used**0.5
+        used = max(repo_map.users(one, "test", "example") for one in repo_map.namesakes(method))
+        demand: float = flows.reach(method, 6) ** 0.5 * used
         return demand * (3 if method.bare_name in shown_in_readme else 1)
 
     methods = []

@@ -13,6 +13,9 @@ from codecite.repomap.quoting import call_form, sentence
         ("Base of all models\nWe assume that they train.", "Base of all models"),
         ("We assume the following:\n- one\n- two", ""),
         ("Made by {@link create}.", "Made by `create`."),
+        ("Wraps the [`seek`](https://a.example/seek) crate.", "Wraps the `seek` crate."),
+        ("Reads [PCRE2](https://a.example) patterns.", "Reads PCRE2 patterns."),
+        ("TYPES ///////////////", ""),
         ("Copyright 2020 The Authors.", ""),
     ],
 )

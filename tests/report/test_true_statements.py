@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from codecite.repomap.repo_map import RepoMap
 from tests.report.pages import in_order, parts
 from tests.report.samples import ONE_SCRIPT
 
@@ -144,6 +145,83 @@ def test_a_flow_numbers_its_arrows_in_the_order_of_the_code(indexed):
     numbered = {labels[end]: n for n, end in re.findall(r'n0 -->\|"(\d)"\| (n\d+)', flow.diagram)}
     assert numbered["mode"] < numbered["route"]
     assert "`route` — calls `mode`" in flow.text, "a call that is not expanded is still named"
+
+
+def test_a_flow_has_a_private_method_of_a_value_whose_type_is_not_known(indexed):
+    files = GO | {
+        "tree.go": """
+            package tonic
+
+            type node struct{}
+
+            func (n *node) lookUp(path string) {
+            \tmode(path)
+            \tshift(path)
+            }
+
+            func shift(path string) {}
+
+            func route(path string) {
+            \tfor _, root := range roots() {
+            \t\troot.lookUp(path)
+            \t}
+            }
+            """
+    }
+    flow = parts(indexed("routed", files).explain())["Main flow from `Engine.ServeHTTP`"]
+    assert in_order(flow, "- `route`", "  - `node.lookUp`"), flow
+    assert "shift" not in flow, "a small helper is no step"
+
+
+def test_a_flow_reaches_the_main_loop_past_long_set_up(indexed):
+    body = "    step();\n" * 40
+    set_up = "".join(f"void init{n}(void) {{\n{body}}}\n" for n in range(8))
+    calls = "".join(f"    init{n}();\n" for n in range(8))
+    loop = "void eventLoop(void) {\n" + "    poll();\n" * 12 + "}\n"
+    files = {"server.c": f"{set_up}{loop}int main(void) {{\n{calls}    eventLoop();\n}}\n"}
+    assert "  - `eventLoop`" in parts(indexed("looping", files).explain())["Main flow from `main`"]
+
+
+def test_a_self_test_in_c_is_a_test_and_no_main_definition(indexed):
+    source = """
+        int hash(void) { return 1; }
+        #ifdef HASH_TEST
+        #if BIG
+        #else
+        #endif
+        int hashTest(void) { return hash(); }
+        #endif
+        int rehash(void) { return hash(); }
+        """
+    said = parts(indexed("selftest", {"hash.c": source}).explain("hash.c"))
+    assert re.findall("`(.*)`", said["Core classes and functions"]) == ["hash()", "rehash()"]
+    assert "`hash.c` itself" in said["Tests"]
+
+
+def test_a_table_of_settings_names_variables_only_if_the_environment_fills_it(indexed):
+    table = 'package config\n\nvar options = map[string]int{\n\t"POOL_SIZE": 4,\n}\n'
+    parser = 'package config\n\nimport "os"\n\nfunc Parse() { fill(os.Environ()) }\n'
+    files = {"config/options.go": table}
+    assert "Environment variables" not in parts(indexed("table", files).explain())
+    filled = indexed("filled", files | {"config/parser.go": parser}).explain()
+    assert "`POOL_SIZE`" in parts(filled)["Environment variables"]
+
+
+def test_the_main_definitions_are_those_of_the_latest_version(graph_of):
+    old = "export class Schema {\n" + "  check() {}\n" * 9 + "}\n"
+    new = """
+        export interface Schema {
+          parse(): void;
+        }
+        export const Schema = define((inst) => {
+          inst.run.parse = () => {
+            return 1;
+          };
+        });
+        """
+    repo_map = RepoMap.of(graph_of("versions", {"src/v1/types.ts": old, "src/v2/types.ts": new}))
+    ranked = [(symbol.path, symbol.name) for symbol in repo_map.ranked(repo_map.code)]
+    assert ranked == [("src/v2/types.ts", "Schema"), ("src/v1/types.ts", "Schema")]
 
 
 def test_tests_inside_a_source_file_are_its_tests_and_not_its_code(indexed):
