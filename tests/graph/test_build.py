@@ -161,4 +161,8 @@ def test_a_file_that_cannot_be_read_costs_only_itself(cc, make_repo, monkeypatch
     )
     repo = make_repo({"a.py": "def f(): f()\n", "b.py": "bad = f()\n"}, git=False)
     result = cc.graph(cc.index(repo, vectors=False).repo).refs("f")
-    assert (result.total, result.warnings) == (2, ("The graph lacks the references in b.py",))
+    assert result.total == 2
+    assert result.warnings == (
+        "The graph lacks the references in b.py",
+        "The list may be incomplete: the name is also in files that the graph does not read: b.py",
+    )
