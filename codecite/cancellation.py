@@ -1,6 +1,7 @@
-"""Lets work stop once nobody waits for it, without passing an event through every call.
+"""Cooperative cancellation: stops the work of a request whose caller has left.
 
-A front end wraps a request in `stopped_by(event)`. Long loops and waits call `check`.
+A front end wraps a request in `stopped_by(event)`. Long loops and waits call `check`, so the event
+need not be passed through every call.
 """
 
 import threading

@@ -27,7 +27,7 @@ class CodeciteError(Exception):
 
 
 class BadInput(CodeciteError):
-    """The request cannot be met as it is written."""
+    """The request is invalid, as with a bad setting or pattern. The caller must change it."""
 
     code = "bad_input"
     exit_code = 2

@@ -51,13 +51,12 @@ Repos = StrPath | Sequence[StrPath]
 class Codecite:
     """Indexes repositories and answers questions on them. Threads may share one.
 
-    A repository is given as an indexed name, a path or a git URL; a path or URL is indexed or
-    refreshed as needed, and `progress` hears of that work. With `names_only`, as on a server,
-    only indexed names are taken and the current directory means nothing.
+    A repository is given as an indexed name, a path or a git URL. A path or URL is indexed or
+    refreshed as needed, and `progress` is called as that goes on. With `names_only`, as on a
+    server, only indexed names are accepted, and the current directory is never the default.
 
-    `snapshot`, `answerer`, `operations`, `history`, `inventory`, `has`, `embed`,
-    `removal_notes`, `defer_vectors` and the `check_` methods serve our own front ends, and may
-    change.
+    `snapshot`, `answerer`, `operations`, `history`, `inventory`, `has`, `embed`, `removal_notes`,
+    `defer_vectors` and the `check_` methods serve our own front ends, and may change.
     """
 
     def __init__(

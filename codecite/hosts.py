@@ -1,4 +1,4 @@
-"""Web addresses of repositories and their lines, on the code hosts whose layout is known."""
+"""Permalinks to a repository's lines, on code hosts such as GitHub and GitLab."""
 
 import re
 from collections.abc import Callable, Mapping
@@ -11,7 +11,7 @@ Kind = Literal["github", "gitlab", "gitea", "bitbucket", "bitbucket-dc", "azure"
 
 @dataclass(frozen=True, slots=True)
 class CodeHost:
-    """What the setting `code_hosts` says of one host."""
+    """One entry of the setting `code_hosts`: which software a host runs, and its web address."""
 
     kind: Kind
     url: str | None = None

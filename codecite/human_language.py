@@ -1,4 +1,4 @@
-"""Which human language a question is in, as far as the search needs to know."""
+"""Detects whether a question is in English, in Chinese or in some other language."""
 
 import re
 

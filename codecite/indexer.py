@@ -1,7 +1,8 @@
-"""From a source to a snapshot, doing only the work that is new.
+"""The indexing pipeline: turns a source into a snapshot, and repeats no earlier work.
 
-Words and symbols come first, and make the snapshot visible. The graph and the vectors follow.
-Each step is keyed by content and saved as it goes, so a run that was stopped resumes.
+Words and symbols are indexed first, after which the snapshot can be searched. The code graph and
+the vectors follow. Each step saves its results under a hash of the content as it goes, so unchanged
+files cost nothing and a run that was stopped resumes.
 """
 
 import re

@@ -1,4 +1,4 @@
-"""Untrusted text in Markdown, such that it cannot become a citation, a link or HTML."""
+"""Escapes untrusted text for Markdown, so that it cannot become a citation, a link or HTML."""
 
 import re
 

@@ -31,7 +31,7 @@ class Symbol:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Span:
-    """Lines of one file, with their address. `text` is exactly those lines, joined by `\\n`."""
+    """A range of lines in one file. `text` is exactly those lines, joined by `\\n`."""
 
     repo: str
     commit: str | None
@@ -90,7 +90,7 @@ class Finding:
 
 @dataclass(frozen=True, slots=True)
 class Context:
-    """What retrieval hands to the answer."""
+    """The result of a search: the code and the computed lists that an answer is written from."""
 
     spans: tuple[Span, ...]
     """Best first, within the budget."""
@@ -205,7 +205,7 @@ OnProgress = Callable[[Progress], None]
 
 @dataclass(frozen=True, slots=True)
 class RefInfo:
-    """An indexed state of a repository."""
+    """One indexed branch, tag, commit or work tree of a repository."""
 
     ref: str | None
     """None for the default: the work tree, or the remote's default branch."""

@@ -1,7 +1,7 @@
 """Settings come from flags, then `CODECITE_*` variables, then a TOML file.
 
-They are read once, at the edge, and passed in. The file is never looked for in the current
-directory, which may be an untrusted repository.
+A front end reads them once, and passes them to the other parts. The file is never looked for in the
+current directory, which may be an untrusted repository.
 """
 
 import os

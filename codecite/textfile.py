@@ -1,4 +1,4 @@
-"""Text files: source, settings and suites are read alike, however they were saved."""
+"""Decodes text files in any encoding, splits their lines as git does, and writes atomically."""
 
 import codecs
 import uuid

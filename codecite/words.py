@@ -1,4 +1,4 @@
-"""How text becomes search terms, the same way for code, paths and questions."""
+"""The tokenizer: turns code, paths and questions into search terms, all in the same way."""
 
 import re
 import threading

@@ -1,4 +1,4 @@
-"""A bounded queue in front of slow work that requests do themselves."""
+"""Limits how many request threads do a slow task at once, and how many tasks may wait."""
 
 import threading
 from collections import Counter
@@ -10,9 +10,10 @@ from codecite.errors import Unavailable
 
 
 class WorkQueue:
-    """Lets `slots` threads work at a time, and takes `most` different pieces of work in all.
+    """Lets `slots` threads work at a time, and refuses a new task once it holds `most`.
 
-    `what` names the pieces, in the plural, for the message of a full queue.
+    Requests for the same task count as one. `what` names the tasks, in the plural, for the error
+    that a full queue raises.
     """
 
     def __init__(self, what: str, *, slots: int, most: int) -> None:

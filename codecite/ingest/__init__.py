@@ -1,1 +1,1 @@
-"""From a source to chunks: git, file choice, parsing, languages as data, embedding."""
+"""From a source to chunks and vectors: git, the choice of files, parsing and embedding."""

@@ -1,7 +1,7 @@
-"""Git, run so that nothing of the repository's is: no hook, filter, monitor or diff driver.
+"""Runs git so that a repository cannot run code through a hook, filter, monitor or diff driver.
 
-Only commands that read objects are safe. `status`, `add` and a `diff` or `blame` against the
-work tree run the repository's clean filters, so read work tree files directly.
+Only commands that read objects are safe. `status`, `add` and a `diff` or `blame` against the work
+tree run the repository's clean filters, so read work tree files directly.
 """
 
 import os
@@ -43,7 +43,7 @@ TIMEOUT = 120
 
 
 class GitFailed(Unavailable):
-    """Git ran and refused."""
+    """Git exited with an error."""
 
 
 class MissingObjects(GitFailed):
@@ -51,7 +51,7 @@ class MissingObjects(GitFailed):
 
 
 class GitTimedOut(Unavailable):
-    """Git was stopped."""
+    """Git took too long, and was stopped."""
 
 
 class UnknownRef(NotFound):
@@ -175,7 +175,7 @@ class Git:
 
 
 class ReadersGit(Git):
-    """Git for a server's readers. It finds no stash, and no commit that was discarded."""
+    """Git as a server's users may see it: stashes and discarded commits are hidden."""
 
     def find(self, ref: str) -> str | None:
         commit = None if is_private_ref(ref) else super().find(ref)

@@ -16,7 +16,7 @@ Wish = Literal["", "ignored", "matched", "named"]
 
 
 class IgnoreRules:
-    """Git's syntax. Given the repository's `paths`, it warns of mistyped rules."""
+    """Rules in the syntax of `.gitignore`. Given `paths`, it warns of mistyped rules."""
 
     def __init__(self, data: bytes, paths: Sequence[str] | None = None) -> None:
         self.warnings: list[str] = []

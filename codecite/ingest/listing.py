@@ -1,4 +1,4 @@
-"""The files of a commit or of a folder, each with the id of its content."""
+"""Lists the files of a commit or of a folder, each with a hash of its content."""
 
 import hashlib
 import json

@@ -1,4 +1,4 @@
-"""Finds secrets in text by their content, and writes `REDACTED` for them. No line moves.
+"""Replaces secrets in text with `REDACTED`, and keeps every line at its number.
 
 Kingfisher's rules know the tokens of some 480 services. Only its offline scanner is used, so no
 secret is ever sent anywhere to be verified. It reports only what it is sure of, so the patterns

@@ -1,4 +1,4 @@
-"""The web address of a source, through the short names that git's and SSH's settings allow."""
+"""Finds a source's web address from its remote, expanding git's and SSH's aliases."""
 
 import re
 import subprocess

@@ -1,4 +1,4 @@
-"""The parts of files that have no syntax tree: headings of documents, cells of notebooks."""
+"""Splits documents at their headings, and notebooks into their cells."""
 
 import re
 from functools import cache

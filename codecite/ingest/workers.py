@@ -1,4 +1,4 @@
-"""Work spread over processes, since parsing holds the GIL.
+"""A pool of worker processes, since parsing holds the GIL.
 
 The standard pools do not fit: forking is unsafe in a threaded server, spawning runs the caller's
 script again, and both leave their workers behind when the indexer is killed. These workers are

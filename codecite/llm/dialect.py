@@ -1,7 +1,8 @@
-"""What one model accepts, learned from its server's refusals.
+"""Learns which request parameters a model accepts, from its server's error messages.
 
-Models differ in which parameters they take, and a list of their names is out of date within weeks.
-So the first request is the plainest one, and each refusal changes one thing in the next.
+Models differ in which parameters they take, and a list of model names is out of date within weeks.
+So the first request is the plainest one. If the server refuses it, as in "temperature is not
+supported", the next request changes that one thing.
 """
 
 import re

@@ -1,4 +1,4 @@
-"""Says what a failure of a model server means, and whether to retry. Repeats no secret."""
+"""Turns a model server's failure into a clear error with no secret, and says whether to retry."""
 
 import re
 from urllib.parse import parse_qsl, unquote, urlsplit

@@ -1,4 +1,4 @@
-"""Requests and replies in a form that no provider owns, and estimates of their size in tokens."""
+"""Provider-neutral requests and replies, and estimates of their size in tokens."""
 
 import json
 import math

@@ -1,4 +1,4 @@
-"""Turns a choice of model into a LlamaIndex LLM, once. Each import here costs seconds."""
+"""Loads and caches the chosen model. Providers are imported late, since each takes seconds."""
 
 import asyncio
 import threading

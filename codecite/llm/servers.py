@@ -1,4 +1,4 @@
-"""Asks a model server which models it has, and how long a prompt each takes."""
+"""Asks a model server which models it has, and the size of each one's context window."""
 
 import dataclasses
 import re

@@ -1,4 +1,4 @@
-"""Which model was chosen, where it is and with what key. Checked before any work starts."""
+"""Parses `--llm` and the settings into a `ModelSpec`: provider, model, address and key."""
 
 import os
 import re

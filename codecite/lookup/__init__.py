@@ -1,1 +1,1 @@
-"""What a question names or asks to have computed, looked up exactly rather than searched for."""
+"""Exact look-ups, such as links, usages and history, for questions, a model's tools and MCP."""

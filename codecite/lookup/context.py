@@ -36,7 +36,7 @@ class Location(NamedTuple):
 
 
 class LookupContext:
-    """What each look-up is given. Its results gather in `analysis`."""
+    """The shared state of one question's look-ups. Each adds its results to `analysis`."""
 
     def __init__(
         self, query: Query, snapshots: list[Snapshot], opener: OpenSnapshot, describe: Describe

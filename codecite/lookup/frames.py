@@ -1,4 +1,4 @@
-"""The frames of a pasted traceback, in the forms that common runtimes print. Text only."""
+"""Parses the stack frames out of a pasted traceback. tracebacks.py maps them to the code."""
 
 import re
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""The graph's results as findings: whole lists, each entry with the lines that show it."""
+"""Turns the code graph's lists, such as callers or tests, into findings with cited lines."""
 
 from collections import defaultdict
 from collections.abc import Sequence

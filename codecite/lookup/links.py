@@ -1,4 +1,4 @@
-"""Addresses in a question: links to a code host, and `path:10-20`. This module only reads text."""
+"""Parses permalinks and `path:10-20` out of a question. locations.py maps them to the code."""
 
 import re
 from dataclasses import dataclass

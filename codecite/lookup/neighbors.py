@@ -1,4 +1,4 @@
-"""Pins the code related to the lines that a question points at: callers, callees and writes."""
+"""Adds the callers, callees and attribute writes of the lines that a question points at."""
 
 from codecite.graph.drift import find_drift
 from codecite.graph.drift.records import Drift

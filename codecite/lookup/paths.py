@@ -1,4 +1,4 @@
-"""Which indexed files a path may mean, when it is partial or from another machine."""
+"""Matches a partial path, or one from another machine, to indexed files by its last parts."""
 
 import re
 from collections import defaultdict

@@ -1,4 +1,4 @@
-"""Computes the list that each of a question's intents asks for."""
+"""Computes the list for each request that intents.py recognised, such as callers or tests."""
 
 from collections.abc import Callable
 from contextlib import suppress

@@ -1,4 +1,4 @@
-"""Which files an operation looks at: those that the question's filters and its own glob admit."""
+"""Selects the files that a tool reads, by the question's filters and the tool's own glob."""
 
 from collections.abc import Sequence
 from dataclasses import replace

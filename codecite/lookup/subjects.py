@@ -1,4 +1,4 @@
-"""What a request is about: a name in it, the lines that it links to, or an earlier turn's name."""
+"""Finds the symbol that a request is about, including what "it" means in "who calls it?"."""
 
 from typing import NamedTuple
 

@@ -1,4 +1,4 @@
-"""What a new unit test is written from: the definition, the nearest tests and their fixtures."""
+"""Gathers the context for "write a test for X": X, its nearest tests and their fixtures."""
 
 import re
 from pathlib import PurePosixPath

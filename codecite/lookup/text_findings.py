@@ -1,4 +1,4 @@
-"""Text matches as findings: the lines that spell a name, beyond what the code graph lists."""
+"""Lists the lines that contain a name but are not in the code graph, as in a config file."""
 
 from collections.abc import Sequence
 

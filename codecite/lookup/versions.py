@@ -1,4 +1,4 @@
-"""Follows the versions that a question names: it is answered at a tag, or compares two."""
+"""Handles versions in a question: answers at the tag that it names, or compares two tags."""
 
 import re
 from typing import NamedTuple

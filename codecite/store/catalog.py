@@ -1,4 +1,4 @@
-"""The repositories of one home. Each has a folder of its own, so none slows or harms another."""
+"""Finds, creates and removes the indexed repositories, each of which has its own folder."""
 
 import hashlib
 import re

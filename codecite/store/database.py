@@ -25,7 +25,7 @@ class Damaged(Unavailable):
 
 
 class _Pool:
-    """The idle connections of a process. The one unused for longest is closed first."""
+    """A pool of idle SQLite connections. The least recently used is closed first."""
 
     def __init__(self) -> None:
         self._idle: dict[sqlite3.Connection, Database] = {}

@@ -1,4 +1,4 @@
-"""What the drift checks found in each content, kept so that a content is scanned once."""
+"""Caches the results of the drift checks by file content, so that each is scanned once."""
 
 from collections.abc import Mapping, Sequence
 

@@ -28,7 +28,7 @@ _fetches = RateLimit(FETCHES_PER_MINUTE)
 
 
 class RepositoryFolder:
-    """With `for_readers`, as on a server, it hides the stash and other private states."""
+    """One repository's folder. With `for_readers`, as on a server, git hides stashes."""
 
     def __init__(self, folder: Path, record: Record, settings: Settings, for_readers: bool) -> None:
         self.for_readers = for_readers

@@ -1,7 +1,7 @@
-"""Masks the secrets in stored texts. No snapshot opens before that, so none can show one.
+"""Masks the secrets in stored texts. This runs before a snapshot opens, so none is ever shown.
 
-Each text is scanned once, whether this release stored it or an earlier one. A counter holds the
-id of the last text that was scanned.
+Each text is scanned once, whether this release stored it or an earlier one. A counter holds the id
+of the last text that was scanned.
 """
 
 import json

@@ -38,7 +38,7 @@ class File(NamedTuple):
 
 
 class Layout(NamedTuple):
-    """Every chunk of a snapshot, by file and then by line. A chunk's index is its position."""
+    """A snapshot's chunks in order of file and line. Other code knows a chunk by its index."""
 
     chunks: NDArray[Any]
     """Rows of `CHUNK`."""

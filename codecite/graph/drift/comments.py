@@ -1,4 +1,4 @@
-"""`@param` tags of JSDoc, Javadoc, Doxygen and the like that name no parameter."""
+"""Finds `@param` tags in JSDoc, Javadoc or Doxygen comments that name no real parameter."""
 
 import re
 from collections.abc import Iterator

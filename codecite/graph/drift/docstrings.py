@@ -1,4 +1,4 @@
-"""The entries of a Python docstring, in the Sphinx, Epydoc, Google and NumPy styles."""
+"""Parses the parameters and attributes of Sphinx, Epydoc, Google and NumPy docstrings."""
 
 import re
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""What `drift` reports, and what it keeps of each file."""
+"""The findings that `drift` reports, and the results that it caches for each file."""
 
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
@@ -45,7 +45,10 @@ class Mismatch(NamedTuple):
 
 
 class TupleReturn(NamedTuple):
-    """A function that is annotated to return `size` values, though its body does not show it."""
+    """A function annotated to return a tuple of `size`, which only its callers can contradict.
+
+    Its body returns a call or a variable, whose length the syntax does not show.
+    """
 
     line: int
     symbol: str
@@ -53,7 +56,7 @@ class TupleReturn(NamedTuple):
 
 
 class Unpacking(NamedTuple):
-    """The result of a call to `name` is unpacked into `size` values, or indexed up to them."""
+    """A caller's use of a result: `a, b = name()` needs `size` 2, and `result[1]` at least 2."""
 
     name: str
     call_line: int

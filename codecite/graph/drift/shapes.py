@@ -1,4 +1,4 @@
-"""What an annotation allows and what an expression is, where syntax alone can tell."""
+"""Rough types that syntax alone shows, such as "tuple of 3", for annotations and expressions."""
 
 import re
 from collections.abc import Set

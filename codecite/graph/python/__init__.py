@@ -1,1 +1,1 @@
-"""Python, resolved in depth: scopes, imports, receivers and pytest."""
+"""Name resolution for Python: scopes, imports, the types of objects, and pytest's conventions."""

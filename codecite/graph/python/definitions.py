@@ -1,6 +1,6 @@
-"""Reads Python classes and functions, and so a whole module.
+"""Reads a Python module's classes and functions. `read_python` is the entry point.
 
-Function bodies are read last, so that they see all that the scopes around them bind.
+Function bodies are read last, because a body may use a name that is defined further down.
 """
 
 import re

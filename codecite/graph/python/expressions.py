@@ -1,4 +1,4 @@
-"""Reads Python expressions: notes each name that they use, and says what they evaluate to."""
+"""Reads Python expressions: records each name that they use, and infers what they refer to."""
 
 import re
 from collections.abc import Callable

@@ -1,4 +1,4 @@
-"""Finds Python modules by the shape of the tree, since `sys.path` is not known.
+"""Resolves Python imports to files from the folder layout, since `sys.path` is not known.
 
 A module is named here by its *stem*: its path without `.py` or `/__init__.py`.
 """

@@ -1,4 +1,4 @@
-"""Follows a Python value to what it names: through instances, bases, `super()` and returns."""
+"""Resolves `obj.name` in Python, by following instances, bases, `super()` and return types."""
 
 from collections.abc import Iterable
 

@@ -1,6 +1,7 @@
-"""Reads Python statements: what they import and bind, and in which scope.
+"""Reads Python statements: which names they import or assign, and in which scope.
 
-A local holds what was last assigned to it; after a branch, what every way agrees on.
+A local variable has the value that was last assigned to it. After an `if` or another branch, it
+keeps a value only if all the branches agree on it.
 """
 
 import re

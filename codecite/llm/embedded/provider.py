@@ -29,7 +29,7 @@ class Runtime(Protocol):
 
 
 class EmbeddedProvider:
-    """Answers one request at a time: a second would only share the same cores."""
+    """A local model. It serves one request at a time, since two would share the same cores."""
 
     def __init__(self, name: str, folder: Path, cache: Path, say: Callable[[str], None]) -> None:
         self._name = name
