@@ -84,9 +84,8 @@ class Bench:
         self._step("our_warm_up")
         ours = self._index("our_index")
         ours |= self._step("model_floor") | self._step("describe")
-        ours["disk"] = self._disk()
         searches, release = self._searches()
-        ours |= searches
+        ours |= searches | {"disk": self._disk()}
         self._step("our_branch")
         ours["branch_disk"] = self._disk() - ours["disk"]
         stock: Figures = {}

@@ -114,7 +114,7 @@ def by_size(folder: Path, lines: int, release: Path | None) -> dict[str, list[Fi
     figures: dict[str, list[Figures]] = {name: [] for name in versions}
     for size in ("small", "large"):
         for name, version in versions.items():
-            version.step(f"our_refresh {size}", folder)
+            version.step(f"our_sketches {size}", folder)
             figures[name].append(version.step(f"our_searches {size}", folder))
     return figures
 

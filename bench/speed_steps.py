@@ -103,10 +103,19 @@ def shipped_questions() -> list[str]:
 
 
 def our_refresh(folder: str) -> Figures:
-    """Any version of codecite runs this step and the next."""
+    """Any version of codecite runs this step and the next two."""
     from codecite import Codecite
 
     return {"parsed": Codecite().index(Path(folder).resolve()).parsed}
+
+
+def our_sketches(folder: str) -> Figures:
+    """An index in which every card has the cheap sort of vector, which takes as long to search."""
+    from codecite.ingest.embedding import Embedder
+
+    embed = Embedder.embed
+    Embedder.embed = lambda self, texts, **_: embed(self, texts, minor=True)  # type: ignore[method-assign]
+    return our_refresh(folder)
 
 
 def our_searches(name: str) -> Figures:

@@ -11,7 +11,6 @@ from contextlib import nullcontext, suppress
 from pathlib import Path
 
 from codecite.errors import BadInput, NotFound, Unavailable
-from codecite.graph.build import ensure_graph
 from codecite.ingest.cards import Card, cards_of
 from codecite.ingest.embedding import Embedder
 from codecite.ingest.git import MissingObjects, UnknownRef, check_ref
@@ -69,7 +68,7 @@ class Indexer:
             ref = ref or repository.record.get("first_ref") or None
         snapshot, parsed, _ = self._snapshot(repository, source, ref, progress)
         progress(Progress("searchable"))
-        ensure_graph(snapshot, progress)
+        _ensure_graph(snapshot, progress)
         moved = self._follow_refs(repository, ref, progress)
         self._prune(repository)
         embedded = self._embed(snapshot, progress) if embed else 0
@@ -155,7 +154,7 @@ class Indexer:
             elif commit != old or repository.snapshot(ref) is None:
                 listing = self._list_commit(repository, commit)
                 snapshot = repository.open(_store(repository, listing, ref, progress)[0])
-                ensure_graph(snapshot, progress)
+                _ensure_graph(snapshot, progress)
                 moved += [snapshot] if state.vectors else []
         return moved
 
@@ -190,7 +189,7 @@ class Indexer:
         """Give a snapshot that a question waits for its graph, and if need be its vectors."""
         repository = snapshot.repository
         if is_new:
-            ensure_graph(snapshot, progress)
+            _ensure_graph(snapshot, progress)
             self._prune(repository)
         if has_vectors and snapshot.embedder is None and not repository.is_locked("vectors"):
             with suppress(Unavailable):  # the search then says that it went without vectors
@@ -272,6 +271,12 @@ class Indexer:
 
     def _vectors_of(self, batch: list[Card]) -> tuple[list[Card], Vectors]:
         return batch, self._embedder.embed([card.text for card in batch], minor=batch[0].minor)
+
+
+def _ensure_graph(snapshot: Snapshot, progress: OnProgress) -> None:
+    from codecite.graph.build import ensure_graph  # a search of an unchanged tree needs none of it
+
+    ensure_graph(snapshot, progress)
 
 
 def _current_commit(

@@ -7,6 +7,7 @@ instead: a weighted sum of the model's vectors for single tokens, some fifty tim
 import os
 import threading
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property, lru_cache
 from itertools import chain
 from pathlib import Path
@@ -37,15 +38,19 @@ class MiniLm:
         from tokenizers import Tokenizer
 
         model, vocabulary = map(_download, _FILES)
+        options = onnxruntime.SessionOptions()
+        # Callers run one batch per core, which is faster than splitting each batch.
+        options.intra_op_num_threads = 1
+        # The model loads without the GIL, so the caller goes on until it needs a vector.
+        loader = ThreadPoolExecutor(1)
+        providers = ["CPUExecutionProvider"]
+        self._session = loader.submit(onnxruntime.InferenceSession, model, options, providers)
+        loader.shutdown(wait=False)
         tokenizer = Tokenizer.from_file(vocabulary)
         tokenizer.no_padding()
         self._word_tokens = lru_cache(1 << 16)(
             lambda word: tokenizer.encode(word, add_special_tokens=False).ids
         )
-        options = onnxruntime.SessionOptions()
-        # Callers run one batch per core, which is faster than splitting each batch.
-        options.intra_op_num_threads = 1
-        self._session = onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
         self._table = np.zeros((tokenizer.get_vocab_size(), _DIMENSIONS), np.float32)
         self._in_table = np.zeros(len(self._table), bool)
         self._filling = threading.Lock()
@@ -102,7 +107,7 @@ class MiniLm:
                 ids = np.array([[_OPEN, *texts[row], _CLOSE] for row in rows], np.int64)
                 ones = np.ones_like(ids)
                 feed = {"input_ids": ids, "attention_mask": ones, "token_type_ids": 0 * ones}
-                vectors[rows] = self._session.run(None, feed)[0].mean(axis=1)
+                vectors[rows] = self._session.result().run(None, feed)[0].mean(axis=1)
         return vectors
 
 

@@ -11,7 +11,6 @@ from numpy.typing import NDArray
 from codecite import words
 from codecite.ingest.roles import role_of
 from codecite.lookup.context import LookupContext
-from codecite.lookup.text_findings import report_if_skipped
 from codecite.markup import code
 from codecite.store import postings
 from codecite.store.snapshot import Snapshot
@@ -39,7 +38,10 @@ def correct_identifiers(text: str, lookup: LookupContext) -> str:
     names = list(dict.fromkeys(marked))[:_MOST_CHECKED]
     snapshots = lookup.analysis.snapshots
     unknown = [name for name in names if not any(occurs(name, s) for s in snapshots)]
-    unknown = [name for name in unknown if not report_if_skipped(name, lookup)]
+    if unknown:  # most questions have none, and need not load the graph's records
+        from codecite.lookup.text_findings import report_if_skipped
+
+        unknown = [name for name in unknown if not report_if_skipped(name, lookup)]
     gone = bool(names and _GONE.search(text))
     if gone:  # a changelog may still have the name
         unknown = [name for name in names if name in unknown or _only_in_docs(name, snapshots)]

@@ -17,6 +17,7 @@ from codecite.ingest.parsing import KINDS
 from codecite.ingest.roles import Purpose, purposes_of
 from codecite.ingest.terms import DEFINES
 from codecite.store import postings
+from codecite.store.derived_cache import cached_on_disk
 from codecite.store.snapshot import Layout, Snapshot
 
 Ints = NDArray[np.int64]
@@ -48,6 +49,7 @@ class Groups:
         return which, self._order[first[which] + steps]
 
 
+@cached_on_disk
 class Corpus:
     def __init__(self, snapshot: Snapshot) -> None:
         self.snapshot = snapshot
@@ -125,13 +127,7 @@ class Corpus:
     @cached_property
     def path_terms(self) -> dict[str, list[int]]:
         """For each term, the files that have it in their name or their folder's."""
-        found: dict[str, list[int]] = defaultdict(list)
-        stems = cache(words.stems)
-        for index, file in enumerate(self.layout.files):
-            *_, folder, name = f"/{file.path}".split("/")
-            for term in stems(name.rpartition(".")[0] or name) | stems(folder):
-                found[term].append(index)
-        return dict(found)
+        return self.snapshot.derived(_path_terms)
 
     @cached_property
     def is_constructor(self) -> NDArray[np.bool_]:
@@ -139,6 +135,17 @@ class Corpus:
         ids = np.concatenate([entries["chunk"] for entries in lists.values()])
         is_method: NDArray[np.bool_] = self.layout.chunks["kind"] == KINDS.index("method")
         return np.isin(self.layout.ids, ids) & is_method
+
+
+@cached_on_disk
+def _path_terms(snapshot: Snapshot) -> dict[str, list[int]]:
+    found: dict[str, list[int]] = defaultdict(list)
+    stems = cache(words.stems)
+    for index, file in enumerate(snapshot.layout.files):
+        *_, folder, name = f"/{file.path}".split("/")
+        for term in stems(name.rpartition(".")[0] or name) | stems(folder):
+            found[term].append(index)
+    return dict(found)
 
 
 def _opens_symbol(layout: Layout) -> NDArray[np.bool_]:

@@ -5,12 +5,14 @@ import numpy as np
 from codecite.ingest.minilm import Vectors
 from codecite.retrieval.corpus import Corpus, Floats, Groups, Ints
 from codecite.store import vectors
+from codecite.store.derived_cache import cached_on_disk
 from codecite.store.snapshot import Snapshot
 
 NEAREST = 100
 _MOST_FETCHED = 20_000
 
 
+@cached_on_disk
 def _cards(snapshot: Snapshot) -> tuple[Ints, Groups]:
     """Each chunk's card, and each card's chunks."""
     cards = vectors.cards_of_files(snapshot.db, [file.id for file in snapshot.layout.files])

@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from codecite.graph.edges import EdgeKind, edges
 from codecite.retrieval.corpus import Corpus, Floats, Groups, Ints
+from codecite.store.derived_cache import cached_on_disk
+from codecite.store.graph import link_ids
 from codecite.store.snapshot import Snapshot
 
 
@@ -28,10 +29,13 @@ class UnitEdges:
 
 def links_of(snapshot: Snapshot) -> dict[str, UnitEdges] | None:
     """`uses` and `extends`; None while the graph is being built."""
-    return snapshot.derived(_links) if edges(snapshot) is not None else None
+    return snapshot.derived(_links) if link_ids(snapshot) is not None else None
 
 
+@cached_on_disk
 def _links(snapshot: Snapshot) -> dict[str, UnitEdges]:
+    from codecite.graph.edges import EdgeKind, edges
+
     found, corpus = edges(snapshot), snapshot.derived(Corpus)
     assert found is not None
     source = corpus.unit_at(found.source_file, found.source_line)

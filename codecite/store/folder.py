@@ -17,6 +17,7 @@ from codecite.ingest.sources import Clone, Source
 from codecite.rate_limit import RateLimit
 from codecite.records import OnProgress, Progress, RefInfo, RepoInfo
 from codecite.settings import Settings
+from codecite.store import derived_cache
 from codecite.store.chroma import chroma_of
 from codecite.store.database import Damaged, Database, close_below
 from codecite.store.record import Record, read_record, write_record
@@ -101,7 +102,8 @@ class RepositoryFolder:
         """Keeps the clone, and the texts that a model wrote for reports."""
         self.chroma.drop()
         close_below(self.folder)
-        shutil.rmtree(self.folder / "chroma", ignore_errors=True)
+        for name in ("chroma", derived_cache.FOLDER):
+            shutil.rmtree(self.folder / name, ignore_errors=True)
         for file in (*self.folder.glob("index.sqlite*"), self.folder / "chroma.json"):
             file.unlink(missing_ok=True)
 

@@ -18,7 +18,7 @@ from codecite.ingest.parsing import CHUNK, PARSER_VERSION, Treatment, unpack_out
 from codecite.ingest.roles import purposes_of
 from codecite.ingest.terms import DEFINES
 from codecite.records import Skipped, Span, Symbol
-from codecite.store import postings
+from codecite.store import derived_cache, postings
 from codecite.store.folder import RepositoryFolder
 from codecite.store.masked_texts import mask_new_texts
 from codecite.textfile import split_lines
@@ -57,8 +57,9 @@ class Snapshot:
         self.db = repository.db
         self.id = snapshot_id
         self.repo = repository.name
-        sql = "SELECT commit_id, details, file_ids FROM snapshots WHERE id = ?"
-        commit, packed, file_ids = self._one(sql, snapshot_id)
+        sql = "SELECT commit_id, details, file_ids, digest FROM snapshots WHERE id = ?"
+        commit, packed, file_ids, digest = self._one(sql, snapshot_id)
+        self._key: bytes = f"{snapshot_id} {digest}".encode() + file_ids
         mask_new_texts(self.db)
         details = json.loads(self._unpack(packed))
         self.commit: str | None = commit
@@ -81,9 +82,19 @@ class Snapshot:
         """`build(self)`, computed once and kept for as long as this snapshot is open."""
         with self._deriving.setdefault(build, threading.RLock()):
             if build not in self._derived:
-                self._derived[build] = build(self)
+                self._derived[build] = self._build(build)
             value: T = self._derived[build]
             return value
+
+    def _build(self, build: Callable[["Snapshot"], T]) -> T:
+        """A server keeps its tables in memory, and reads too many snapshots for one file."""
+        if self.repository.for_readers or not derived_cache.is_cached_on_disk(build):
+            return build(self)
+        file = (
+            self.repository.folder / derived_cache.FOLDER / f"{build.__module__}.{build.__name__}"
+        )
+        shared = {Snapshot: lambda: self, Layout: lambda: self.layout}
+        return derived_cache.load_or_build(file, self._key, lambda: build(self), shared)
 
     @property
     def embedder(self) -> str | None:
@@ -104,23 +115,7 @@ class Snapshot:
 
     @cached_property
     def layout(self) -> Layout:
-        rows = self.db.rows_in(
-            "SELECT files.id, path, blob, oid, language, first_chunk, chunks "
-            "FROM files JOIN blobs ON blobs.id = blob WHERE files.id IN (...)",
-            self.file_ids,
-        )
-        rows.sort(key=lambda row: row[1])
-        counts = np.array([len(row[6]) // CHUNK.itemsize for row in rows], np.int64)
-        offsets = np.concatenate([[0], np.cumsum(counts)])
-        file = np.repeat(np.arange(len(rows)), counts)
-        first_ids = np.array([row[5] for row in rows], np.int64)
-        return Layout(
-            chunks=np.frombuffer(b"".join(row[6] for row in rows), CHUNK),
-            ids=(first_ids - offsets[:-1])[file] + np.arange(len(file)),
-            file=file,
-            files=[File(*row[:5]) for row in rows],
-            offsets=offsets,
-        )
+        return self.derived(_layout)
 
     def file(self, path: str) -> File:
         if path not in self.files:
@@ -251,6 +246,27 @@ class Snapshot:
         if not rows:
             raise NotFound(f"That snapshot of {self.repo} was pruned or removed; ask again")
         return rows[0]
+
+
+@derived_cache.cached_on_disk
+def _layout(snapshot: Snapshot) -> Layout:
+    rows = snapshot.db.rows_in(
+        "SELECT files.id, path, blob, oid, language, first_chunk, chunks "
+        "FROM files JOIN blobs ON blobs.id = blob WHERE files.id IN (...)",
+        snapshot.file_ids,
+    )
+    rows.sort(key=lambda row: row[1])
+    counts = np.array([len(row[6]) // CHUNK.itemsize for row in rows], np.int64)
+    offsets = np.concatenate([[0], np.cumsum(counts)])
+    file = np.repeat(np.arange(len(rows)), counts)
+    first_ids = np.array([row[5] for row in rows], np.int64)
+    return Layout(
+        chunks=np.frombuffer(b"".join(row[6] for row in rows), CHUNK),
+        ids=(first_ids - offsets[:-1])[file] + np.arange(len(file)),
+        file=file,
+        files=[File(*row[:5]) for row in rows],
+        offsets=offsets,
+    )
 
 
 def _full_name(symbol: Symbol) -> list[str]:
