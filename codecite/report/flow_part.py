@@ -16,7 +16,7 @@ _NAMED = 4  # of the calls that a row leaves out
 def flow_part(
     repo_map: RepoMap, t: Translator, title: str, flows: Flows, root: Symbol, *, typed: bool = False
 ) -> Part:
-    """With `typed`, each call shows its signature."""
+    """A module's flow is `typed`: each call shows its signature, and none leaves the module."""
     top = flows.tree(root)
     calls = list(top.walk()) if top.calls else []
     namesakes = Counter(title_of(call.symbol) for call in calls)
@@ -46,4 +46,6 @@ def flow_part(
         "The main calls of each function, listed and numbered in the order in which they are "
         "first written. Some run only under a condition."
     )
+    if typed:
+        note += " " + t("Calls that leave this module are not shown.")
     return Part(title, rows, note=note, diagram=Flowchart.of(numbers, "LR", numbers))

@@ -64,6 +64,29 @@ def test_a_stopped_question_is_still_the_subject_after_a_reload(team, visit):
     assert QUESTION in team.llm.requests[-1].prompt
 
 
+def test_the_page_shows_what_the_model_is_looking_at(team, visit):
+    page, gate = visit(team.ops, token="clerk-secret"), threading.Event()
+    team.llm.queue(
+        Reply(tools=[("search", {"query": "cart total"})]),
+        lambda request: Reply(cite_rounding(request), gate=gate),
+    )
+    ask(page)
+    expect(page.locator(".steps")).to_contain_text("cart total")
+    expect(page.locator(".read .place", has_text="shop/price.py").first).to_be_visible()
+    gate.set()
+    expect(page.locator(".badge")).to_have_text("Citations checked")
+    expect(page.locator(".steps")).to_be_hidden()
+
+
+def test_the_link_to_a_saved_answer_opens_and_takes_a_follow_up(team, visit):
+    saved = team.clerk.call("/v1/ask", question=QUESTION, save=True)["id"]
+    page = visit(team.ops, f"/#/answers/{saved}", "clerk-secret")
+    expect(page.locator(".citations")).to_contain_text("shop/price.py")
+    ask(page, FOLLOW_UP)
+    expect(page.locator(".badge")).to_have_count(2)
+    assert QUESTION in team.llm.requests[-1].prompt
+
+
 def test_a_failure_comes_first_and_trying_again_keeps_the_draft(team, visit):
     page = visit(team.ops, token="clerk-secret")
     team.llm.queue(Reply("The model is on fire", status=400))

@@ -184,6 +184,8 @@ def test_a_flow_reaches_the_main_loop_past_long_set_up(indexed):
 
 def test_a_self_test_in_c_is_a_test_and_no_main_definition(indexed):
     source = """
+        #include <arpa/inet.h>
+        #include <openssl/ssl.h>
         int hash(void) { return 1; }
         #ifdef HASH_TEST
         #if BIG
@@ -196,6 +198,7 @@ def test_a_self_test_in_c_is_a_test_and_no_main_definition(indexed):
     said = parts(indexed("selftest", {"hash.c": source}).explain("hash.c"))
     assert re.findall("`(.*)`", said["Core classes and functions"]) == ["hash()", "rehash()"]
     assert "`hash.c` itself" in said["Tests"]
+    assert re.findall("`(.*)`", said["External dependencies"]) == ["openssl"]
 
 
 def test_a_table_of_settings_names_variables_only_if_the_environment_fills_it(indexed):

@@ -19,6 +19,7 @@ export async function reportReader(report, query, controls, caveats) {
   const address = (page, section) => link("report", { lang: report.lang, page, section });
   const article = h("article.prose", { lang: report.lang }, await pageElements(report, shown, address));
   for (const cell of article.querySelectorAll("td")) cell.dataset.column = cell.closest("table").rows[0].cells[cell.cellIndex].textContent;
+  article.querySelectorAll("li button.lines").forEach(keepBracket);
   const headings = [...article.querySelectorAll("h2")];
   const isFirst = shown === report.pages[0];
   const warnings = isFirst && report.warnings.length > 0 &&
@@ -46,6 +47,14 @@ export async function reportReader(report, query, controls, caveats) {
   return h("div.report", null,
     h("aside", null, search, hits, contents, controls),
     h("div", null, caveats, warnings, article, askBox(isFirst ? null : titleOf(shown))));
+}
+
+/** A line may break before a button, which would leave its opening bracket behind. */
+function keepBracket(citation) {
+  const before = citation.previousSibling;
+  if (!before?.data?.endsWith("(")) return;
+  before.data = before.data.slice(0, -1);
+  before.after(h("span.unbroken", null, "(", citation));
 }
 
 /** A deep path would fill the narrow column, and its end is what tells it from the others. */
