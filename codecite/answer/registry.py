@@ -13,6 +13,8 @@ from codecite.store.snapshot import Snapshot
 
 Source = Excerpt | Observation
 
+_SMALL_GAP = 5  # lines; a model cites two matches of a grep that are this close as one range
+
 
 class CitationRegistry:
     def __init__(self, snapshots: Sequence[Snapshot]) -> None:
@@ -72,7 +74,9 @@ class CitationRegistry:
                 return span.part(start, end)
         shown, snapshot = self.shown_lines(first), snapshot_of(first, self.snapshots)
         seen = sum(start <= line <= end for line in shown)
-        if snapshot and start in shown and end in shown and 2 * seen > end - start > 0:
+        unseen = end - start + 1 - seen
+        has_ends = start < end and start in shown and end in shown
+        if snapshot and has_ends and unseen <= max(seen, _SMALL_GAP):
             span = snapshot.span(first.path, start, end)
             return replace(span, commit=first.commit)
         return None

@@ -104,6 +104,12 @@ def test_a_list_is_appended_only_when_the_model_attaches_it(ask, attach):
     assert attach or answer.answer == "So [1].\n"
 
 
+def test_two_close_matches_may_be_cited_as_one_range(ask):
+    call = ("grep", {"pattern": "^class|prices = ", "path": "shop/cart.py", "context": 0})
+    answer = ask(Reply(tools=[call]), "So [3:4-8].", deep=True)
+    assert [(each.start_line, each.end_line) for each in answer.citations] == [(4, 8)]
+
+
 def test_a_line_that_a_list_named_can_still_be_read(ask, server):
     calls = [("refs", {"symbol": "RATES"}), ("read", {"path": "shop/tax.py", "end_line": 1})]
     ask(Reply(tools=calls), "So [1].", deep=True)
