@@ -4,8 +4,9 @@ import posixpath
 import re
 import sys
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import cache, cached_property, lru_cache
+from itertools import chain
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -18,6 +19,7 @@ from codecite.graph.tables import Mask
 from codecite.ingest.roles import Role, role_of
 from codecite.languages.table import LANGUAGES, Language
 from codecite.records import Span, Symbol
+from codecite.repomap.crates import crate_references
 from codecite.store.snapshot import Snapshot
 
 T = TypeVar("T")
@@ -244,9 +246,12 @@ class RepoMap:
         columns = (found.source_file, found.source_line, found.target_file, found.target_line)
         kept = found.certain | self._into_imported_folder(found)
         rows = zip(*(column[kept].tolist() for column in (*columns, found.kind)), strict=True)
+        references = chain(
+            ((paths[a], line, paths[b], b_line, kind) for a, line, b, b_line, kind in rows),
+            self._between_crates(),
+        )
         lines: dict[tuple[str, str], set[int]] = defaultdict(set)
-        for source_file, line, target_file, target_line, kind in rows:
-            source, target = paths[source_file], paths[target_file]
+        for source, line, target, target_line, kind in references:
             if self.in_tests(source, line):
                 continue
             usage.users[target, target_line].add(source)
@@ -257,6 +262,15 @@ class RepoMap:
         for (source, target), used in lines.items():
             usage.dependencies[source][target] = FileDependency(source, frozenset(used))
         return usage
+
+    def _between_crates(self) -> Iterator[tuple[str, int, str, int, EdgeKind]]:
+        crates = {
+            package_key(name[1]): path.removesuffix("Cargo.toml")
+            for path, text in self._package_manifests.items()
+            if path.endswith("Cargo.toml") and (name := _OWN_PACKAGE.search(text))
+        }
+        for source, line, target in crate_references(self.snapshot, crates) if crates else ():
+            yield source, line, target.path, target.line, EdgeKind.READ
 
     def _into_imported_folder(self, found: Edges) -> Mask:
         """The doubtful references whose line says `folder.Name`, as in Go.

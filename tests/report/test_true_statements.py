@@ -139,6 +139,31 @@ def test_the_architecture_says_in_words_what_it_draws(indexed):
     assert ("server.go", "binding/") in drawn, "though each build tag defines `Default`"
 
 
+def test_the_architecture_of_a_workspace_has_the_uses_between_its_crates(indexed):
+    def crate(name, source):
+        manifest = f'[package]\nname = "{name}"\n'
+        return {f"{name}/Cargo.toml": manifest, f"{name}/src/lib.rs": source}
+
+    front = """
+        use seek::{
+            walk::Walker,
+        };
+        // seek_print::Printer is only named here,
+        pub fn run(walker: Walker) -> &str { "and here: seek_print::Printer" }
+        """
+    files = (
+        crate("front", front)
+        | crate("seek", "pub extern crate seek_walk as walk;\n")
+        | crate("seek-walk", "pub struct Walker;\n")
+        | crate("seek-print", "pub struct Printer(seek_walk::Walker);\n")
+    )
+    said = parts(indexed("workspace", files).explain())["Architecture"]
+    assert re.findall(r"`([\w-]+)/\S*` uses `([\w-]+)/\S*`\.", said) == [
+        ("front", "seek-walk"),
+        ("seek-print", "seek-walk"),
+    ]
+
+
 def test_a_flow_numbers_its_arrows_in_the_order_of_the_code(indexed):
     [flow] = (s for s in indexed("go", GO).explain().sections if "flow from" in s.title)
     labels = dict(re.findall(r'(n\d+)\["(.*)"', flow.diagram))
