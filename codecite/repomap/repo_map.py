@@ -4,22 +4,19 @@ import posixpath
 import re
 import sys
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import cache, cached_property, lru_cache
-from itertools import chain
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
 from codecite import words
-from codecite.graph.edges import EdgeKind, Edges, edges
 from codecite.graph.queries import CodeGraph
 from codecite.graph.records import Definition, Link
-from codecite.graph.tables import Mask
 from codecite.ingest.roles import Role, role_of
 from codecite.languages.table import LANGUAGES, Language
 from codecite.records import Span, Symbol
-from codecite.repomap.crates import crate_references
+from codecite.repomap.usage import FileDependency, UsageIndex, usage_index
 from codecite.store.snapshot import Snapshot
 
 T = TypeVar("T")
@@ -54,29 +51,11 @@ class Dependency(NamedTuple):
     line: int
 
     @classmethod
-    def total(cls, found: Sequence["FileDependency"]) -> "Dependency":
+    def total(cls, found: Sequence[FileDependency]) -> "Dependency":
         """The sum of several files' dependencies, with its example from the strongest."""
         lines = {(use.path, line) for use in found for line in use.lines}
         strongest = max(found, key=lambda use: len(use.lines))
         return cls(len(lines), strongest.path, min(strongest.lines))
-
-
-class FileDependency(NamedTuple):
-    """The lines of the file at `path` that refer to one other file."""
-
-    path: str
-    lines: frozenset[int]
-
-
-class UsageIndex(NamedTuple):
-    """The graph's references, summed up by file and by definition."""
-
-    dependencies: dict[str, dict[str, FileDependency]]
-    """By the file that uses, and then the file that is used."""
-    users: dict[tuple[str, int], set[str]]
-    """The files that use the definition whose name is at a path and line."""
-    subclasses: Counter[tuple[str, int]]
-    """How many types, tests aside, extend the definition at a path and line."""
 
 
 class RepoMap:
@@ -238,56 +217,12 @@ class RepoMap:
 
     @cached_property
     def usage(self) -> UsageIndex:
-        usage = UsageIndex(defaultdict(dict), defaultdict(set), Counter())
-        found = edges(self.snapshot)
-        if found is None:
-            return usage
-        paths = list(self.snapshot.files)
-        columns = (found.source_file, found.source_line, found.target_file, found.target_line)
-        kept = found.certain | self._into_imported_folder(found)
-        rows = zip(*(column[kept].tolist() for column in (*columns, found.kind)), strict=True)
-        references = chain(
-            ((paths[a], line, paths[b], b_line, kind) for a, line, b, b_line, kind in rows),
-            self._between_crates(),
-        )
-        lines: dict[tuple[str, str], set[int]] = defaultdict(set)
-        for source, line, target, target_line, kind in references:
-            if self.in_tests(source, line):
-                continue
-            usage.users[target, target_line].add(source)
-            if kind == EdgeKind.INHERITS and self.roles[source] != "test":
-                usage.subclasses[target, target_line] += 1
-            if source != target:
-                lines[source, target].add(line)
-        for (source, target), used in lines.items():
-            usage.dependencies[source][target] = FileDependency(source, frozenset(used))
-        return usage
-
-    def _between_crates(self) -> Iterator[tuple[str, int, str, int, EdgeKind]]:
         crates = {
             package_key(name[1]): path.removesuffix("Cargo.toml")
             for path, text in self._package_manifests.items()
             if path.endswith("Cargo.toml") and (name := _OWN_PACKAGE.search(text))
         }
-        for source, line, target in crate_references(self.snapshot, crates) if crates else ():
-            yield source, line, target.path, target.line, EdgeKind.READ
-
-    def _into_imported_folder(self, found: Edges) -> Mask:
-        """The doubtful references whose line says `folder.Name`, as in Go.
-
-        A name that a package defines once for each build tag is doubtful, but its package is not.
-        """
-        paths = list(self.snapshot.files)
-        packaged = np.array([self.language(path).imports == "go" for path in paths], bool)
-        kept = np.zeros(len(found.certain), bool)
-        for edge in np.flatnonzero(~found.certain & packaged[found.source_file]).tolist():
-            source, target = paths[found.source_file[edge]], paths[found.target_file[edge]]
-            package = posixpath.basename(posixpath.dirname(target))
-            line = self.snapshot.lines(source)[found.source_line[edge] - 1]
-            names = re.findall(rf"(?<![\w.]){re.escape(package)}\.([A-Z]\w*)", line)
-            defining = self.snapshot.lines(target)[found.target_line[edge] - 1]
-            kept[edge] = not set(names).isdisjoint(words.IDENTIFIER.findall(defining)[:2])
-        return kept
+        return usage_index(self.snapshot, self.roles, self.in_tests, crates)
 
     def users(self, symbol: Symbol, *roles: Role) -> int:
         """How many other files, of these roles, use a definition."""
@@ -303,7 +238,8 @@ class RepoMap:
         longest = _LONGEST_FUNCTION if symbol.kind in CALLABLE else _LONGEST_COUNTED
         weight: float = (1 + used) ** 0.5 * min(lines, longest) ** 0.6
         only_declares = all(s.kind == "type" or _INTERFACE.match(s.signature) for s in merged)
-        minor = only_declares or is_test_kit(symbol.path) or self._is_superseded(symbol.path)
+        minor = only_declares or symbol.name.endswith(("Error", "Exception"))
+        minor = minor or is_test_kit(symbol.path) or self._is_superseded(symbol.path)
         return weight * (0.3 if minor else 1) * (1 if self.is_public(symbol) else 0.5)
 
     def namesakes(self, symbol: Symbol) -> list[Symbol]:
