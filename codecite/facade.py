@@ -139,7 +139,7 @@ class Codecite:
         wanted = Query(
             query, size, tuple(paths), tuple(languages), tuple(history), explain, signals
         )
-        return self._searcher.search(wanted, self._snapshots(repos, ref))[0]
+        return self._searcher.search(wanted, self._snapshots(repos, ref, signals != "words"))[0]
 
     def stream(
         self,
@@ -310,7 +310,8 @@ class Codecite:
             raise NotFound(f"Unknown repository {given!r}. `codecite repos` lists the indexed ones")
         return self._indexer.refresh(Source.parse(given), None, ref, self._progress)
 
-    def _snapshots(self, repos: Repos, ref: str | None) -> list[Snapshot]:
+    def _snapshots(self, repos: Repos, ref: str | None, vectors: bool = True) -> list[Snapshot]:
+        """The snapshots for a question. Outside a server, their vectors start to load."""
         given = [repos] if isinstance(repos, str | os.PathLike) else list(repos)
         found = []
         for repo in given or [None]:
@@ -320,6 +321,9 @@ class Codecite:
                 if len(given) < 2 or str(repo) in str(error):
                     raise
                 raise type(error)(f"{repo}: {error}") from None  # Say which one lacks the ref.
+        for snapshot in found if vectors and not self._names_only else ():
+            if snapshot.embedder == self._embedder.key:
+                snapshot.repository.chroma.preload(self._embedder.key)
         return list({(snapshot.repo, snapshot.id): snapshot for snapshot in found}.values())
 
     def _default_repo(self) -> str:

@@ -8,13 +8,14 @@ files cost nothing and a run that was stopped resumes.
 import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import nullcontext, suppress
+from functools import cache
 from pathlib import Path
 
 from codecite.errors import BadInput, NotFound, Unavailable
 from codecite.ingest.cards import Card, cards_of
 from codecite.ingest.embedding import Embedder
 from codecite.ingest.git import MissingObjects, UnknownRef, check_ref
-from codecite.ingest.listing import Listing, TreeChanged, list_commit, list_folder
+from codecite.ingest.listing import Listing, TreeChanged, folder_status, list_commit, list_folder
 from codecite.ingest.minilm import Vectors
 from codecite.ingest.parsing import Content, Parsed, parse_batch
 from codecite.ingest.remotes import address_of
@@ -23,7 +24,7 @@ from codecite.ingest.terms import Counted
 from codecite.ingest.workers import cores, in_processes, in_threads
 from codecite.records import IndexResult, OnProgress, Progress
 from codecite.settings import Settings
-from codecite.store import vectors, writing
+from codecite.store import derived_cache, vectors, writing
 from codecite.store.catalog import Catalog
 from codecite.store.database import Damaged
 from codecite.store.folder import RepositoryFolder
@@ -66,7 +67,7 @@ class Indexer:
         repository = self._catalog.claim(source, name)
         if repository.record.get("damaged"):
             ref = ref or repository.record.get("first_ref") or None
-        snapshot, parsed, _ = self._snapshot(repository, source, ref, progress)
+        snapshot, parsed, _ = self._snapshot(repository, source, ref, progress, quick=False)
         progress(Progress("searchable"))
         _ensure_graph(snapshot, progress)
         moved = self._follow_refs(repository, ref, progress)
@@ -94,7 +95,7 @@ class Indexer:
         """The current snapshot, for a question. It never waits for another process's vectors."""
         repository = self._catalog.claim(source, name)
         has_vectors = vectors.are_wanted(repository.db, self._embedder.key)
-        snapshot, _, is_new = self._snapshot(repository, source, ref, progress)
+        snapshot, _, is_new = self._snapshot(repository, source, ref, progress, quick=True)
         self._follow_refs(repository, ref, progress)
         return self._completed(snapshot, ref, is_new, has_vectors, progress)
 
@@ -199,7 +200,13 @@ class Indexer:
         return snapshot
 
     def _snapshot(
-        self, repository: Repository, source: Source, ref: str | None, progress: OnProgress
+        self,
+        repository: Repository,
+        source: Source,
+        ref: str | None,
+        progress: OnProgress,
+        *,
+        quick: bool,
     ) -> tuple[Snapshot, int, bool]:
         """The snapshot, the number of files parsed, and whether the snapshot is new."""
         is_first = not repository.record["ready"] or repository.record.get("damaged")
@@ -207,8 +214,9 @@ class Indexer:
         with repository.lock("first", progress) if is_first else nullcontext():
             for attempts_left in reversed(range(_ATTEMPTS)):
                 try:
-                    listing = self._list(repository, source, ref, progress)
-                    number, paths, is_new = _store(repository, listing, ref, progress)
+                    number, paths, is_new = self._store_current(
+                        repository, source, ref, progress, quick
+                    )
                     break
                 except TreeChanged:
                     if not attempts_left:
@@ -227,13 +235,33 @@ class Indexer:
         snapshot = repository.open(number)
         return snapshot, sum(path in snapshot.files for path in paths), is_new
 
+    def _store_current(
+        self,
+        repository: Repository,
+        source: Source,
+        ref: str | None,
+        progress: OnProgress,
+        quick: bool,
+    ) -> tuple[int, list[str], bool]:
+        """As `_store`. With `quick`, a folder whose status is unchanged is not listed again."""
+        listing = cache(lambda: self._list(repository, source, ref, progress))
+        file = repository.folder / derived_cache.FOLDER / "listing"
+        if not quick:
+            file.unlink(missing_ok=True)  # so that `index` mends a listing that met a passing fault
+        elif _is_live_folder(source, ref):
+            status = folder_status(Path(source.location), repository.git, self._settings)
+            if status:
+                digest = derived_cache.load_or_build(file, status, lambda: listing().digest(), {})
+                if known := writing.reuse(repository.db, digest, ref):
+                    return known, [], False
+        return _store(repository, listing(), ref, progress)
+
     def _list(
         self, repository: Repository, source: Source, ref: str | None, progress: OnProgress
     ) -> Listing:
-        folder = Path(source.location)
-        if source.kind in ("tree", "folder") and ref is None and folder.is_dir():
+        if _is_live_folder(source, ref):
             statuses = repository.folder / "statuses.json"
-            return list_folder(folder, repository.git, self._settings, statuses)
+            return list_folder(Path(source.location), repository.git, self._settings, statuses)
         return self._list_commit(repository, _current_commit(repository, source, ref, progress))
 
     def _list_commit(self, repository: Repository, commit: str) -> Listing:
@@ -271,6 +299,10 @@ class Indexer:
 
     def _vectors_of(self, batch: list[Card]) -> tuple[list[Card], Vectors]:
         return batch, self._embedder.embed([card.text for card in batch], minor=batch[0].minor)
+
+
+def _is_live_folder(source: Source, ref: str | None) -> bool:
+    return source.kind in ("tree", "folder") and ref is None and Path(source.location).is_dir()
 
 
 def _ensure_graph(snapshot: Snapshot, progress: OnProgress) -> None:

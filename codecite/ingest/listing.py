@@ -18,7 +18,7 @@ from codecite.ingest.ignore_rules import IgnoreRules
 from codecite.ingest.parsing import PARSER_VERSION, Content, Treatment, parse_key
 from codecite.ingest.selection import IGNORE_FILE
 from codecite.ingest.sources import work_tree_of
-from codecite.ingest.walking import SPECIAL, names_under, records, unlisted
+from codecite.ingest.walking import SPECIAL, folders_of, names_under, records, unlisted
 from codecite.languages.table import language_of
 from codecite.settings import Settings
 from codecite.textfile import write_whole
@@ -137,10 +137,7 @@ def list_folder(root: Path, git: Git | None, settings: Settings, stat_cache: Pat
         tree_listing = (
             meanwhile.submit(git.run, "ls-tree", "-r", "-z", commit) if git and commit else None
         )
-        names = names_under(root, nested=git is None)
-    if settings.home.is_relative_to(root):
-        home = f"{settings.home.relative_to(root).as_posix()}/"
-        names = [name for name in names if not name.startswith(home)]
+        names = _names(root, git, settings)
     paths = listing.admit(names, _read_if_regular(root / IGNORE_FILE), settings)
     _identify(listing, root, paths, algorithm, settings.max_file_bytes, stat_cache)
     for path, reason in unlisted(root, names, git).items():
@@ -148,6 +145,33 @@ def list_folder(root: Path, git: Git | None, settings: Settings, stat_cache: Pat
     if tree_listing:
         listing.edited = _edited(listing, root, records(tree_listing.result()), algorithm)
     return listing
+
+
+def folder_status(root: Path, git: Git | None, settings: Settings) -> bytes | None:
+    """Changes whenever the files that `list_folder` gives may have, and is much cheaper.
+
+    None where it cannot tell: just after an edit, and on Windows, which has no change time.
+    """
+    if os.name != "posix":
+        return None
+    commit, names = git.find("HEAD") if git else None, _names(root, git, settings)
+    statuses, newest = [], 0
+    for name in (IGNORE_FILE, *names, *sorted(folders_of(names))):
+        with suppress(OSError):
+            status = os.lstat(f"{root}/{name}")
+            statuses.append((name, status.st_ctime_ns, status.st_size, status.st_ino))
+            newest = max(newest, status.st_ctime_ns)
+    if time.time_ns() - newest <= _SETTLED_NS:
+        return None
+    return repr((commit, settings.max_file_bytes, settings.max_files, statuses)).encode()
+
+
+def _names(root: Path, git: Git | None, settings: Settings) -> list[str]:
+    names = names_under(root, nested=git is None)
+    if settings.home.is_relative_to(root):
+        home = f"{settings.home.relative_to(root).as_posix()}/"
+        return [name for name in names if not name.startswith(home)]
+    return names
 
 
 def _identify(

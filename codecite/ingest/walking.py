@@ -49,13 +49,19 @@ def _list(root: Path, env: Mapping[str, str]) -> bytes:
     return Git(root).run(*_LIST, env=env, timeout=None)
 
 
+def folders_of(names: Iterable[str]) -> set[str]:
+    """Every folder above some paths. The top is the empty name."""
+    folders = {""}
+    for name in names:
+        while (name := name.rpartition("/")[0]) not in folders:
+            folders.add(name)
+    return folders
+
+
 def unlisted(root: Path, names: Iterable[str], git: Git | None) -> dict[str, str]:
     """Pipes, sockets and unreadable folders, each with its reason."""
     listed = {".git", *names}
-    folders = {""}
-    for name in listed:
-        while (name := name.rpartition("/")[0]) not in folders:
-            folders.add(name)
+    folders = folders_of(listed)
     found = {}
     pending, allowance = [""], _MOST_STRAY_ENTRIES
     for folder in pending:

@@ -15,6 +15,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, field, replace
 from functools import lru_cache
+from mmap import ACCESS_READ, mmap
 from pathlib import Path
 from typing import Any
 from weakref import WeakValueDictionary
@@ -79,18 +80,37 @@ class Chroma:
         self._client: Any = None
         self._collection: Any = None
         self._opened = ""
+        self._preloading: threading.Thread | None = None
+
+    def preload(self, embedder: str) -> None:
+        """Read an embedded index in the background, once. The first query reports any failure."""
+
+        def load() -> None:
+            with suppress(Unavailable), self._readable(embedder) as collection:
+                if isinstance(collection, EngineCollection):
+                    collection.load()
+
+        if not (self._url or self._preloading or self._collection):
+            thread = threading.Thread(target=load)
+            thread.start()
+            self._preloading = thread
 
     def nearest(self, embedder: str, query: Vectors, count: int) -> list[int]:
         """The cards closest to `query`, of every snapshot, closest first."""
+        if self._preloading:
+            self._preloading.join()
+        with self._readable(embedder) as collection:
+            found = collection.query(query_embeddings=[query], n_results=count, include=[])
+        return [int(card) for card in found["ids"][0]]
+
+    @contextmanager
+    def _readable(self, embedder: str) -> Iterator[Any]:
         with self._exclusive(_WAIT_FOR_WRITER if self._state().writing else _WAIT_FOR_READER):
             state = self._state()
             if state.writing or (state.embedder, state.server) != (embedder, self._url):
                 raise Unavailable(f"the vectors are incomplete; {_REBUILD}")
             with _queries, self._named_failures():
-                found = self._open(state).query(
-                    query_embeddings=[query], n_results=count, include=[]
-                )
-        return [int(card) for card in found["ids"][0]]
+                yield self._open(state)
 
     def update(self, db: Database, embedder: str, progress: OnProgress) -> None:
         """Copy the new vectors from SQLite to Chroma, or all of them if it is damaged."""
@@ -263,8 +283,8 @@ def _lasting(checksums: dict[str, int]) -> dict[str, int]:
 @lru_cache(4096)  # five files for each repository
 def _checksum(file: Path, changed: int) -> int:
     """`changed` is there to key the cache."""
-    checksum = 0
-    with file.open("rb") as stream:
-        while block := stream.read(1 << 20):
-            checksum = zlib.crc32(block, checksum)
-    return checksum
+    if not file.stat().st_size:
+        return zlib.crc32(b"")
+    # In one call, so that a background thread waits for the GIL only once.
+    with file.open("rb") as stream, mmap(stream.fileno(), 0, access=ACCESS_READ) as content:
+        return zlib.crc32(content)

@@ -10,6 +10,8 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from codecite.ingest.minilm import Vectors
 
 _DEFAULT_PLACE = ("default_tenant", "default_database")
@@ -32,7 +34,13 @@ class EngineCollection:
             persist_path=str(folder),
             hnsw_cache_size=_CACHED_INDEXES,
         )
-        self._id = str(self._engine.get_collection(name, *_DEFAULT_PLACE).id)
+        collection = self._engine.get_collection(name, *_DEFAULT_PLACE)
+        self._id, self._dimensions = str(collection.id), collection.dimension
+
+    def load(self) -> None:
+        """The engine reads its index for the first query."""
+        if self._dimensions:
+            self.query([np.ones(self._dimensions, np.float32)], 1, [])
 
     def count(self) -> int:
         return int(self._engine.count(self._id, *_DEFAULT_PLACE))

@@ -63,3 +63,24 @@ def test_a_planted_table_runs_nothing(cc, repo, tmp_path):
     for file in tables(cc):
         file.write_bytes(file.read_bytes()[:32] + zlib.crc32(data).to_bytes(4, "big") + data)
     assert search_anew(cc) == first and not (tmp_path / "ran").exists()
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda path: (path / "billing.py").write_text(FILES["billing.py"][:-6] + "taxes\n"),
+        lambda path: (path / "billing.py").unlink(),
+        lambda path: (path / ".codeciteignore").write_text("billing.py\n"),
+        lambda path: (path / "billing.py").rename(path / "orders.py"),
+    ],
+    ids=["same size", "deleted", "ignored", "renamed"],
+)
+def test_a_question_lists_a_folder_again_only_after_a_change(cc, repo, monkeypatch, change):
+    monkeypatch.setattr("codecite.ingest.listing._SETTLED_NS", 0)
+    before = cc.snapshot(repo.path)
+    with monkeypatch.context() as unlistable:
+        unlistable.setattr("codecite.indexer.list_folder", None)
+        assert cc.snapshot(repo.path).id == before.id
+    change(repo.path)
+    after = cc.snapshot(repo.path)
+    assert "billing.py" not in after.files or "taxes" in after.text("billing.py")
