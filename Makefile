@@ -13,7 +13,7 @@ export DEMO_Q := $(value Q)
 unexport REPO Q
 JUDGED = --llm $(or $(LLM),none) $(if $(JUDGE),--judge $(JUDGE))
 
-.PHONY: install demo serve test lint format eval eval-full bench soak pins
+.PHONY: install demo serve test lint format eval eval-baselines eval-full bench soak pins
 
 install: $(INSTALLED)
 
@@ -48,27 +48,23 @@ format: install
 	$(BIN)/ruff check --fix .
 
 eval: install
+	$(BIN)/codecite eval run builtin-everyday $(JUDGED)
 	$(BIN)/codecite eval run builtin -s codecite -s codecite-words -s codecite-vectors -s bm25 $(JUDGED)
 
-eval-full: install
+eval-baselines: install
+	$(BIN)/codecite eval run builtin-everyday $(JUDGED)
 	$(BIN)/codecite eval run builtin -s all $(JUDGED)
-	$(BIN)/python -m bench.graph_accuracy
-	$(BIN)/python -m bench.chinese
-	$(BIN)/python -m bench.report_check
 
-bench: install
-	$(BIN)/python -m bench.speed
-	$(BIN)/python -m bench.graph_speed
-	$(BIN)/python -m bench.report_speed
-	$(BIN)/python -m bench.load
+# Each script is a target of its own, so `make -k` goes on after one that misses its goal.
+eval-full: eval-baselines bench.graph_accuracy bench.chinese bench.report_check
+bench: bench.speed bench.graph_speed bench.report_speed bench.load
+soak: bench.soak_repos bench.soak_faults bench.soak_size
+soak: bench.fuzz_questions bench.fuzz_parsers bench.graph_fuzz
 
-soak: install
-	$(BIN)/python -m bench.soak_repos
-	$(BIN)/python -m bench.soak_faults
-	$(BIN)/python -m bench.soak_size
-	$(BIN)/python -m bench.fuzz_questions --seconds 30
-	$(BIN)/python -m bench.fuzz_parsers --seconds 15
-	$(BIN)/python -m bench.graph_fuzz --seconds 15
+bench.fuzz_questions: FLAGS = --seconds 30
+bench.fuzz_parsers bench.graph_fuzz: FLAGS = --seconds 15
+bench.%: install
+	$(BIN)/python -m $@ $(FLAGS)
 
 # Writes the versions that .venv holds now.
 pins:

@@ -16,6 +16,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from platformdirs import user_cache_path
+
 from bench.graph_corpora import PROJECTS, Project, open_project
 
 _SYMBOLS = 200
@@ -194,18 +196,19 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("projects", nargs="*", default=list(PROJECTS), help=", ".join(PROJECTS))
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--answers", type=Path, help="a folder that keeps jedi's answers")
+    cache = user_cache_path("codecite-bench") / "jedi"
+    parser.add_argument("--answers", type=Path, default=cache, help="keeps jedi's answers")
     parser.add_argument("--verbose", action="store_true", help="list each disagreement")
     options = parser.parse_args()
     results = {}
     for name in options.projects:
         project = open_project(name)
-        kept = options.answers / f"{name}.json" if options.answers else None
-        answers = json.loads(kept.read_text()) if kept and kept.exists() else {}
+        kept = options.answers / f"{name}.json"
+        answers = json.loads(kept.read_text()) if kept.exists() else {}
         results[name] = compare_imports(project, options.verbose)
         results[name] |= compare_references(project, options.seed, answers, options.verbose)
-        if kept:
-            kept.write_text(json.dumps(answers))
+        kept.parent.mkdir(parents=True, exist_ok=True)
+        kept.write_text(json.dumps(answers))
     print(f"| | {' | '.join(results)} | Target |\n|{'---|' * (len(results) + 2)}")
     missed = []
     for measure in next(iter(results.values())):
