@@ -27,7 +27,7 @@ from codecite.store.snapshot import Snapshot
 
 Depth = Literal["one_pass", "default", "deep"]
 
-_RESULT_CHARACTERS = 12_000  # of code from one tool call: about 300 lines
+_RESULT_CHARACTERS = 16_000  # of code from one tool call: about 400 lines
 _MAP_CHARACTERS = 1800
 _LEAST_TOOL_ROOM = 5000  # tokens; the tools' descriptions alone take about 1,000
 _TRANSLATION_TOKENS = 300

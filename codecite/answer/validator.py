@@ -56,6 +56,7 @@ _NOT_SOURCE = frozenset(
     "sh bash shell zsh console powershell text txt plain http json yaml yml toml ini env "  # noqa: SIM905
     "conf dotenv gitignore nginx html xml".split()
 )
+_SYNTAX = re.compile(r"[(){};=]|:$|^\s*(?:return|import)\b", re.M)  # in a block with no language
 
 
 class CitationValidator:
@@ -273,7 +274,8 @@ class CitationValidator:
         if self._grounding.locate(code) or self._grounding.is_abridged_quote(code):
             return text
         self._grounding.introduce(code)
-        if language.lower() in _NOT_SOURCE or claims.announces_example(self._lead_in):
+        is_plain = language.lower() in _NOT_SOURCE if language else not _SYNTAX.search(code)
+        if is_plain or claims.announces_example(self._lead_in):
             return text
         is_declared = claims.supposes(f"{block.info} {self._lead_in}")
         if not is_declared and self._grounding.resembles_a_source(code):

@@ -215,6 +215,11 @@ def test_proposed_code_is_kept_and_labelled(ask):
     assert (answer.status, answer.warnings) == ("answered", ())
 
 
+@pytest.mark.parametrize(("code", "labelled"), [("make tax", False), ("rate = pick(x)", True)])
+def test_a_block_with_no_language_is_labelled_only_if_it_reads_as_code(ask, code, labelled):
+    assert (EXAMPLE in ask(f"It sums [1].\n```\n{code}\n```").answer) == labelled
+
+
 def test_a_misquoted_block_cannot_pass_as_the_source(ask):
     answer = ask("The code reads [1]:\n```python\nif net > 500:\n```")
     assert EXAMPLE in answer.answer and "not in the sources" in answer.warnings[0]
