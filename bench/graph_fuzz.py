@@ -14,6 +14,7 @@ from codecite.errors import BadInput
 from codecite.graph.facts import Body
 from codecite.graph.impact.patches import apply, read_patch
 from codecite.graph.linker import Linker
+from codecite.graph.manifests.reading import Manifests
 from codecite.graph.packed_references import link_file
 from codecite.graph.polyglot.names import PolyglotLinker
 from codecite.graph.polyglot.reader import read_other
@@ -42,10 +43,10 @@ def _link(path: str, text: str) -> None:
     linker: Linker
     if family == "python":
         facts = read_python(tree.root_node, data)
-        linker = PythonLinker([path], lambda _: facts.bindings)
+        linker = PythonLinker([path], lambda _: facts.bindings, Manifests())
     else:
         facts = read_other(language, tree.root_node, data, outline(path, text))
-        linker = PolyglotLinker([path], lambda _: facts.bindings, FAMILIES[family])
+        linker = PolyglotLinker([path], lambda _: facts.bindings, FAMILIES[family], Manifests())
     link_file(linker, family, path, Body.unpack(facts.packed()[1]))
 
 

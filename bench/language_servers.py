@@ -93,7 +93,7 @@ def _prepare_c(root: Path) -> Json:
 
 
 SERVERS = (
-    Server(("gopls",), "go", (".go",), _prepare_go),
+    Server(("gopls",), "go", (".go",), _prepare_go, opens_files=True),
     Server(
         ("typescript-language-server", "--stdio"),
         "typescript",

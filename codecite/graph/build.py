@@ -1,6 +1,7 @@
 """Builds a snapshot's graph: reads the contents that are new, and links the files that need it.
 
-A file keeps its links from the most similar graph unless something that it looked at differs.
+A file keeps its links from the most similar graph unless something that it looked at differs,
+or a manifest of its language does.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
@@ -9,12 +10,12 @@ from typing import TypeVar
 
 from codecite.graph.facts import Bindings, bare, unpack_bindings
 from codecite.graph.linker import folder_input, folders_above, layout_input
-from codecite.graph.manifests import family_in_graph, language_in_graph
+from codecite.graph.manifests.changes import families_changed, manifest_blobs
 from codecite.graph.packed_references import input_hash
 from codecite.graph.python.modules import is_package
 from codecite.graph.workers import LinkJob, ReadJob, link_files, read_contents
 from codecite.ingest.workers import in_processes
-from codecite.languages.table import FAMILIES
+from codecite.languages.table import FAMILIES, family_of
 from codecite.records import OnProgress, Progress
 from codecite.store import graph
 from codecite.store.database import Database
@@ -35,15 +36,22 @@ def ensure_graph(snapshot: Snapshot, progress: OnProgress | None = None) -> None
 
 def _build(snapshot: Snapshot, progress: OnProgress) -> None:
     db = snapshot.db
-    files = {path: file for path, file in snapshot.files.items() if language_in_graph(file)}
+    files = {path: file for path, file in snapshot.files.items() if family_of(file.language)}
     _read_new(db, files.values(), progress)
-    kept = _still_true(db, graph.nearest_graph(snapshot), files)
+    kept: dict[str, int] = {}
+    laid_out_anew: set[str] = set()
+    if earlier := graph.nearest_graph(snapshot):
+        kept = _still_true(db, earlier.linked, files)
+        laid_out_anew = families_changed(db, earlier.gone, earlier.new)
     jobs: list[LinkJob] = []
-    families = {path: family_in_graph(file) for path, file in files.items()}
+    families = {path: family_of(file.language) for path, file in files.items()}
+    kept = {path: link for path, link in kept.items() if families[path] not in laid_out_anew}
     for family in FAMILIES:
         blobs = {path: f.blob for path, f in files.items() if families[path] == family}
-        stale = [path for path in blobs if path not in kept]
-        jobs += (LinkJob(db.path, family, blobs, part) for part in _parts(stale, _LINK_JOB_FILES))
+        if stale := [path for path in blobs if path not in kept]:
+            manifests = manifest_blobs(family, snapshot.files.values())
+            parts = _parts(stale, _LINK_JOB_FILES)
+            jobs += (LinkJob(db.path, family, blobs, manifests, part) for part in parts)
     linked = len(files) - len(kept)
     # Starting workers costs more than linking a few files does.
     results = (in_processes if linked > _LINK_JOB_FILES else map)(link_files, jobs)
@@ -54,7 +62,7 @@ def _build(snapshot: Snapshot, progress: OnProgress) -> None:
 
 
 def _read_new(db: Database, files: Iterable[File], progress: OnProgress) -> None:
-    languages = {file.blob: language_in_graph(file) or "" for file in files}
+    languages = {file.blob: file.language for file in files}
     for blob in graph.blobs_with_facts(db, list(languages)):
         del languages[blob]
     jobs = (ReadJob(db.path, dict(p)) for p in _parts(list(languages.items()), _READ_JOB_FILES))

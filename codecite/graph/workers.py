@@ -10,10 +10,11 @@ from typing import Literal, NamedTuple
 
 from codecite.graph.facts import UNREAD, Bindings, Body, Facts, unpack_bindings
 from codecite.graph.linker import Circular, Linker
-from codecite.graph.manifests import GO_MODULE
+from codecite.graph.manifests.changes import stored_manifests
+from codecite.graph.manifests.reading import Manifests
 from codecite.graph.packed_references import PackedReferences, link_file
 from codecite.graph.polyglot.names import PolyglotLinker
-from codecite.graph.polyglot.reader import read_go_module, read_other
+from codecite.graph.polyglot.reader import read_other
 from codecite.graph.python.definitions import read_python
 from codecite.graph.python.receivers import PythonLinker
 from codecite.ingest.parsing import unpack_outline
@@ -45,6 +46,7 @@ class LinkJob(NamedTuple):
     family: str
     blobs: dict[str, int]
     """Every file of the family, by path."""
+    manifests: dict[str, int]
     paths: Sequence[str]
 
 
@@ -62,7 +64,8 @@ def link_files(job: LinkJob) -> list[PackedReferences]:
     def stored(column: Literal["bindings", "body"], path: str) -> bytes:
         return read_facts(db, job.blobs[path], column)
 
-    linker = _linker(job, cache(lambda path: unpack_bindings(stored("bindings", path))))
+    bindings_of = cache(lambda path: unpack_bindings(stored("bindings", path)))
+    linker = _linker(job, bindings_of, stored_manifests(db, job.manifests))
     return [
         _link(linker, job.family, path, Body.unpack(stored("body", path))) for path in job.paths
     ]
@@ -70,8 +73,6 @@ def link_files(job: LinkJob) -> list[PackedReferences]:
 
 def _read(language: str, data: bytes, outline: bytes) -> Facts:
     """A file that cannot be read costs only itself, and each query then warns of it."""
-    if language == GO_MODULE:
-        return read_go_module(data)
     data = code_of(language, data)
     tree = parse(language, data)
     if tree is None:
@@ -94,7 +95,7 @@ def _link(linker: Linker, family: str, path: str, body: Body) -> PackedReference
         return link_file(linker, family, path, kept)
 
 
-def _linker(job: LinkJob, bindings_of: Callable[[str], Bindings]) -> Linker:
+def _linker(job: LinkJob, bindings_of: Callable[[str], Bindings], manifests: Manifests) -> Linker:
     if job.family == "python":
-        return PythonLinker(list(job.blobs), bindings_of)
-    return PolyglotLinker(list(job.blobs), bindings_of, FAMILIES[job.family])
+        return PythonLinker(list(job.blobs), bindings_of, manifests)
+    return PolyglotLinker(list(job.blobs), bindings_of, FAMILIES[job.family], manifests)

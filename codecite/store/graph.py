@@ -25,6 +25,14 @@ class LinkedFile(NamedTuple):
     inputs: bytes
 
 
+class EarlierGraph(NamedTuple):
+    linked: dict[str, LinkedFile]
+    """By path."""
+    gone: list[File]
+    """The files, of any language, that only its snapshot has. An edited file is gone and new."""
+    new: list[File]
+
+
 def link_ids(snapshot: Snapshot) -> list[int] | None:
     """The rows of `links` that make up the snapshot's graph, once it is built."""
     rows = snapshot.db.rows("SELECT link_ids FROM graphs WHERE snapshot = ?", snapshot.id)
@@ -36,6 +44,12 @@ def contents(db: Database, blobs: Sequence[int]) -> Iterator[tuple[int, bytes, b
     sql = "SELECT blob, text, outline FROM texts WHERE blob IN (...)"
     for blob, text, outline in db.rows_in(sql, blobs):
         yield blob, zlib.decompress(text), outline
+
+
+def text_of(db: Database, blob: int) -> str:
+    for _, text, _ in contents(db, [blob]):
+        return text.decode(errors="replace")
+    raise NotFound("That snapshot was pruned or removed; ask again")
 
 
 def blobs_with_facts(db: Database, blobs: Sequence[int]) -> list[int]:
@@ -89,26 +103,34 @@ def publish_graph(snapshot: Snapshot, ids: Sequence[int]) -> None:
         connection.executemany("DELETE FROM links WHERE id = ?", zip(unused))
 
 
-def nearest_graph(snapshot: Snapshot) -> dict[str, LinkedFile]:
-    """By path, the files of the graph whose snapshot differs least from this one."""
-    graphs = snapshot.db.rows(
+def nearest_graph(snapshot: Snapshot) -> EarlierGraph | None:
+    """The graph whose snapshot differs least from this one."""
+    db = snapshot.db
+    graphs = db.rows(
         "SELECT file_ids, link_ids FROM graphs JOIN snapshots ON id = snapshot "
         "ORDER BY id DESC LIMIT ?",
         _GRAPHS_COMPARED,
     )
     if not graphs:
-        return {}
+        return None
     ours = np.array(snapshot.file_ids)
-    _, packed = min(graphs, key=lambda row: len(np.setxor1d(np.frombuffer(row[0], "<i8"), ours)))
-    ids = np.frombuffer(packed, "<i8").tolist()
-    rows = snapshot.db.rows_in(
+    lists = ([np.frombuffer(packed, "<i8") for packed in row] for row in graphs)
+    theirs, ids = min(lists, key=lambda row: len(np.setxor1d(row[0], ours)))
+    rows = db.rows_in(
         "SELECT links.id, inputs, file, path, blob, oid, language FROM links "
         "JOIN files ON files.id = file JOIN blobs ON blobs.id = blob WHERE links.id IN (...)",
-        ids,
+        ids.tolist(),
     )
-    if len(rows) < len(ids):  # that graph is being pruned just now
-        return {}
-    return {row[3]: LinkedFile(row[0], File(*row[2:]), row[1]) for row in rows}
+    gone_ids, new_ids = np.setdiff1d(theirs, ours).tolist(), np.setdiff1d(ours, theirs).tolist()
+    sql = (
+        "SELECT files.id, path, blob, oid, language FROM files "
+        "JOIN blobs ON blobs.id = blob WHERE files.id IN (...)"
+    )
+    gone, new = ([File(*row) for row in db.rows_in(sql, side)] for side in (gone_ids, new_ids))
+    if len(rows) < len(ids) or len(gone) < len(gone_ids):  # that graph is being pruned just now
+        return None
+    linked = {row[3]: LinkedFile(row[0], File(*row[2:]), row[1]) for row in rows}
+    return EarlierGraph(linked, gone, new)
 
 
 def _check_alive(snapshot: Snapshot) -> None:

@@ -1,32 +1,44 @@
-"""Finds the files that an import names, by each family's rule and without a build system."""
+"""Finds the files that an import names, by each family's rule and its manifests."""
 
 import re
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from posixpath import basename, dirname, join, normpath
 
-from codecite.graph.facts import Bindings
+from codecite.graph.facts import MODULE, STAR, Bindings
 from codecite.graph.linker import Linker, folder_input, folders_above, layout_input, remembered
-from codecite.graph.manifests import GO_MODULE
+from codecite.graph.manifests.cargo import Crates
+from codecite.graph.manifests.composer import Autoloader
+from codecite.graph.manifests.go import GoModules
+from codecite.graph.manifests.jvm import JvmModules
+from codecite.graph.manifests.reading import Manifests
+from codecite.graph.manifests.tsconfig import ScriptProjects
+from codecite.graph.polyglot.rust_modules import RustModules
 from codecite.languages.table import Language
 
-_CRATE_ROOTS = ("lib.rs", "main.rs")
+_COMPILED_SUFFIX = re.compile(r"(?:\.d)?\.[cm]?[jt]sx?$")  # TypeScript imports `a.ts` as `a.js`
 
 
 class Files(Linker):
     def __init__(
-        self, paths: Sequence[str], bindings_of: Callable[[str], Bindings], family: Language
+        self,
+        paths: Sequence[str],
+        bindings_of: Callable[[str], Bindings],
+        family: Language,
+        manifests: Manifests,
     ) -> None:
         super().__init__(paths, bindings_of)
         self.family = family
         self.known = set(paths)
+        self._scripts, self._go_modules = ScriptProjects(manifests), GoModules(manifests)
+        self._jvm_modules, self._autoloader = JvmModules(manifests), Autoloader(manifests)
+        self._rust_modules = RustModules(Crates(manifests), self._exists, self.bound)
         self.in_folder: defaultdict[str, list[str]] = defaultdict(list)
         self.by_ending: defaultdict[str, list[str]] = defaultdict(list)
         """Files by their name, and folders, written with a final `/`, by theirs."""
         for path in paths:
-            if basename(path) != GO_MODULE:
-                self.in_folder[dirname(path)].append(path)
-                self.by_ending[basename(path).partition(".")[0]].append(path)
+            self.in_folder[dirname(path)].append(path)
+            self.by_ending[basename(path).partition(".")[0]].append(path)
         for folder in self.in_folder:
             self.by_ending[basename(folder).rpartition(".")[2]].append(f"{folder}/")
 
@@ -40,16 +52,18 @@ class Files(Linker):
             "script": self._script,
             "include": self._include,
             "go": self._go,
-            "rust": self._rust,
+            "rust": self._rust_modules.find,
             "dotted": self._dotted,
         }
         return tuple(rules[self.family.imports](importer, module.replace("\t", " ")))
 
+    def _exists(self, path: str) -> bool:
+        self.inputs.add(folder_input(dirname(path)))
+        return path in self.known
+
     def _file(self, stem: str) -> list[str]:
         for suffix in self.family.import_suffixes:
-            path = normpath(stem + suffix).lstrip("/")
-            self.inputs.add(folder_input(dirname(path)))
-            if path in self.known:
+            if self._exists(path := normpath(stem + suffix).lstrip("/")):
                 return [path]
         return []
 
@@ -59,16 +73,8 @@ class Files(Linker):
         return self.by_ending.get(word, [])
 
     def _script(self, importer: str, module: str) -> list[str]:
-        # TypeScript imports `a.ts` as `a.js`; `@/` and `~/` are the usual aliases of `src/`.
-        if module.startswith("."):
-            stems = [join(dirname(importer), module)]
-        elif module.startswith(("@/", "~/")):
-            stems = [
-                join(f, top, module[2:]) for f in folders_above(importer) for top in ("src", "")
-            ]
-        else:
-            return []
-        tries = (self._file(s) or self._file(re.sub(r"\.[cm]?jsx?$", "", s)) for s in stems)
+        stems = self._scripts.candidates(importer, module)
+        tries = (self._file(s) or self._file(_COMPILED_SUFFIX.sub("", s)) for s in stems)
         return next(filter(None, tries), [])
 
     def _include(self, importer: str, module: str) -> list[str]:
@@ -80,32 +86,33 @@ class Files(Linker):
         return found if len(found) == 1 else []
 
     def _go(self, importer: str, module: str) -> list[str]:
-        self.inputs.add(layout_input(GO_MODULE))
-        for folder in folders_above(importer):
-            path = join(folder, GO_MODULE)
-            self.inputs.update((path, "mod"))
-            for _, name in self.bindings_of(path).get(GO_MODULE, ()) if path in self.known else ():
-                if f"{module}/".startswith(f"{name}/"):
-                    files = self.folder(join(folder, module[len(name) + 1 :]).rstrip("/"))
-                    return [file for file in files if not file.endswith("_test.go")]
-        return []
-
-    def _rust(self, importer: str, module: str) -> list[str]:
-        first, *rest = module.split("/")
-        is_root = basename(importer) in (*_CRATE_ROOTS, "mod.rs")
-        stem = dirname(importer) if is_root else importer.removesuffix(".rs")
-        if first == "crate":
-            self.inputs.update(map(layout_input, _CRATE_ROOTS))
-            above = folders_above(importer)
-            roots = (f for f in above if any(join(f, root) in self.known for root in _CRATE_ROOTS))
-            stem = next(roots, dirname(importer))
-        elif first != "self":
-            rest = [first, *rest]
-        for part in rest:
-            stem = dirname(stem) if part == "super" else join(stem, part)
-        return self._file(stem)
+        folder = self._go_modules.folder(importer, module)
+        files = () if folder is None else self.folder(folder)
+        return [file for file in files if not file.endswith("_test.go")]
 
     def _dotted(self, importer: str, module: str) -> list[str]:
+        return self._autoloaded(importer, module) or self._jvm_modules.visible(
+            importer, self._named_like(module)
+        )
+
+    def _autoloaded(self, importer: str, namespace: str) -> list[str]:
+        """The files of a PHP namespace, by Composer's rules. A nearer package hides a namesake."""
+        found: dict[str, str] = {}
+        for folder in self._autoloader.folders(importer, namespace):
+            found = {basename(file): file for file in self.folder(folder)} | found
+        files = list(found.values())
+        for file in self._listed() if self._autoloader.listed else ():
+            files += [file] if ["import", MODULE + namespace] in self.bound(file, STAR) else []
+        return list(dict.fromkeys(files))
+
+    @remembered
+    def _listed(self) -> list[str]:
+        """The files that Composer loads by name, or searches for classes."""
+        self.inputs.add(layout_input("php"))
+        places = tuple(join(place, "") for place in self._autoloader.listed)
+        return [path for path in self.paths if f"{path}/".startswith(places)]
+
+    def _named_like(self, module: str) -> list[str]:
         """A package is every folder that ends like it; failing that, a class's file that does."""
         near = self._ending_like(module)
         shortened = module.partition("/")[2] if self.family.mapped_root else ""

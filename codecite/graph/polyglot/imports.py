@@ -11,13 +11,19 @@ _COMMENT = re.compile(r"/\*.*?\*/|(?<![:\w'\"])//[^\n]*", re.DOTALL)
 _QUOTED = re.compile(r"""["'`<]([^"'`>\n]+)["'`>]""")
 _RENAMING = re.compile(r"(?:type\s+)?([\w$]+)(?:(?:\s+as\s+|\s*:\s*)([\w$]+))?")
 _SCRIPT_DEFAULT = re.compile(r"(?:import\s+(?:type\s+)?(?!type\b))?([\w$]+)\s*(?:,|=|from\b)")
-_EXPORTED_DEFAULT = re.compile(
-    r"export\s+default\s+(?:(?:async|abstract|function|class)[\s*]+)*([\w$]+)"
+_EXPORTS_DEFAULT = re.compile(r"export\s+default\b")
+_DECLARED = re.compile(
+    r"\s*(?:(?:async|abstract)\s+)?(?:function|class|interface)\b[\s*]*(?!extends\b)([\w$]+)?"
 )
+_CALLEE = re.compile(r"\s*([\w$.]*)\s*(?:<[^()]*>)?")
+_ENDS_NAME = re.compile(r"[,;)]|$|(?:as|satisfies)\b")
+_WRAPPER = re.compile(r"\b(?:with[A-Z]|wrap|memo|cache|debounce|throttle)\w*$")
+_COMPONENT = re.compile(r"[A-Z]\w*[a-z]")
+_MOST_WRAPPERS = 10  # real code has two or three, and each costs a pass over the text
 _NAMESPACE = re.compile(r"\*\s*as\s+([\w$]+)")
 _PATH_TOKEN = re.compile(r"\w+|[{},*]")
 _KEYWORDS = re.compile(
-    r"^\s*(?:(?:pub(?:\s*\([^)]*\))?|global|import|using|use|static|function|const|package|mod)\s+)+"
+    r"^\s*(?:(?:pub(?:\s*\([^)]*\))?|global|import|using|use|static|function|const|package|mod|extern|crate(?=\s))\s+)+"
 )
 
 
@@ -36,9 +42,9 @@ def read_import(style: str, text: str) -> list[Taken]:
 
 
 def _script(text: str) -> Iterator[Taken]:
-    if default := _EXPORTED_DEFAULT.match(text):
-        yield Taken("", default.group(1), DEFAULT)
-    if re.match(r"export\s+default", text):
+    if exporting := _EXPORTS_DEFAULT.match(text):
+        if name := _default_name(text[exporting.end() :]):
+            yield Taken("", name, DEFAULT)
         return
     quoted = _QUOTED.search(text)
     module, head = (quoted.group(1), text[: quoted.start()]) if quoted else ("", text)
@@ -53,6 +59,38 @@ def _script(text: str) -> Iterator[Taken]:
     for name, alias in _RENAMING.findall(head.partition("{")[2].partition("}")[0]):
         if module or alias:
             yield Taken(module, name, alias or name)
+
+
+def _default_name(expression: str) -> str:
+    """What `export default` exports, through wrappers such as `memo(A)` and `connect(f)(A)`."""
+    wrapper = ""
+    for _ in range(_MOST_WRAPPERS):
+        if declared := _DECLARED.match(expression):
+            return declared[1] or ""
+        if not (head := _CALLEE.match(expression)):
+            break
+        arguments = _last_arguments(expression[head.end() :])
+        if arguments is None:
+            # The result of `createStore(reducer)` is not the reducer.
+            stands_for = not wrapper or _WRAPPER.search(wrapper) or _COMPONENT.match(head[1])
+            is_whole = _ENDS_NAME.match(expression, head.end())
+            return head[1].replace(".", " ") if stands_for and is_whole else ""
+        wrapper, expression = head[1], arguments
+    return ""
+
+
+def _last_arguments(text: str) -> str | None:
+    """For `(a)(b, c)`, the text from `b` on. None for no call, or an arrow function."""
+    start, depth = None, 0
+    for mark in re.finditer(r"\S", text):
+        if not depth:
+            if mark[0] in "=:":
+                return None
+            if mark[0] != "(":
+                break
+            start = mark.end()
+        depth += (mark[0] == "(") - (mark[0] == ")")
+    return None if start is None else text[start:]
 
 
 def _include(text: str) -> Iterator[Taken]:

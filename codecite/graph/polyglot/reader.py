@@ -23,7 +23,6 @@ from codecite.graph.facts import (
     bare,
     step,
 )
-from codecite.graph.manifests import GO_MODULE
 from codecite.graph.polyglot.imports import read_import
 from codecite.languages.syntax import load_query
 from codecite.languages.table import LANGUAGES
@@ -41,7 +40,6 @@ _TYPE_NAME = re.compile(
     r"(?:(?:const|struct|class|enum|mut|dyn|impl)\s+|[*&?\s])*((?:\w+(?:\.|::))*\w+)(?:<.*>)?\??",
     re.DOTALL,
 )
-_GO_MODULE_LINE = re.compile(rb'^module\s+"?([^\s"]+)', re.MULTILINE)
 _TYPES_ONLY = re.compile(r"(?:import|export)\s+type\s")
 _CALLABLE = ("function", "method")
 
@@ -54,13 +52,6 @@ class _Token(NamedTuple):
 @cache
 def _query(language: str) -> Query:
     return load_query(language, "references")
-
-
-def read_go_module(data: bytes) -> Facts:
-    facts = Facts(data)
-    if found := _GO_MODULE_LINE.search(data):
-        facts.bind(GO_MODULE, "module", found.group(1).decode())
-    return facts
 
 
 def read_other(language: str, root: Node, data: bytes, symbols: Sequence[Symbol]) -> Facts:

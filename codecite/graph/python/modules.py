@@ -9,12 +9,14 @@ from collections.abc import Iterable
 from posixpath import basename, dirname, join
 
 from codecite.graph.linker import folders_above
+from codecite.graph.manifests.python import ImportRoots
 
 _SOURCE_FOLDERS = ("src", "lib", "python")
 
 
 class Modules:
-    def __init__(self, paths: Iterable[str]) -> None:
+    def __init__(self, paths: Iterable[str], roots: ImportRoots | None = None) -> None:
+        self.roots = roots or ImportRoots()
         self.files: dict[str, str] = {}
         self.packages: set[str] = set()
         self.folders: set[str] = set()
@@ -52,7 +54,7 @@ class Modules:
             return join(above[level - 1], *parts) if level <= len(above) else None
         if not parts:
             return None
-        roots = [root for root in self._roots(importer, parts[0]) if self._holds(root, parts)]
+        roots = [root for root in self._roots(importer, parts) if self._holds(root, parts)]
         # A script's own folder is on the path even where it has an `__init__`.
         tried = [*roots, dirname(importer)] if len(parts) > 1 else roots
         if stems := [join(root, *parts) for root in tried if self.exists(join(root, *parts))]:
@@ -69,8 +71,9 @@ class Modules:
         """A bare folder counts only if it has the whole module: it may just share a name."""
         return join(root, parts[0]) in self.files or self.exists(join(root, *parts))
 
-    def _roots(self, importer: str, top: str) -> list[str]:
-        """The folders that `top` may be imported from, the likeliest first."""
+    def _roots(self, importer: str, parts: list[str]) -> list[str]:
+        """The folders that a module may be imported from, the likeliest first."""
+        top = parts[0]
         standard = top in sys.stdlib_module_names
         above = list(folders_above(importer))
         ranked = []
@@ -83,7 +86,11 @@ class Modules:
             nested = any(folder in self.packages for folder in folders_above(root) if folder)
             if standard and (nested or root not in above or stem not in self.files):
                 continue
-            source = basename(root) in _SOURCE_FOLDERS and not nested
+            source = root in self.roots.declared or (
+                basename(root) in _SOURCE_FOLDERS and not nested
+            )
+            # A part of a namespace package, which several projects share.
+            source |= root in self.roots.projects and len(parts) > 1 and stem not in self.files
             if root in above or source or (stem in self.packages and not nested):
                 shared = sum(f"{root}/".startswith(f"{folder}/") for folder in above)
                 ranked.append((stem not in self.files, root not in above, -shared, len(root), root))

@@ -27,6 +27,8 @@ from codecite.graph.linker import (
     layout_input,
     remembered,
 )
+from codecite.graph.manifests.python import import_roots
+from codecite.graph.manifests.reading import Manifests
 from codecite.graph.python.modules import Modules
 
 PACKAGE = "module"  # `path` is a stem, and `name` the name that it was imported by
@@ -35,9 +37,11 @@ _Seen = frozenset[tuple[str, str]]
 
 
 class Names(Linker):
-    def __init__(self, paths: Sequence[str], bindings_of: Callable[[str], Bindings]) -> None:
+    def __init__(
+        self, paths: Sequence[str], bindings_of: Callable[[str], Bindings], manifests: Manifests
+    ) -> None:
         super().__init__(paths, bindings_of)
-        self.modules = Modules(paths)
+        self.modules = Modules(paths, import_roots(manifests))
 
     def module_edges(self, path: str, imported: Imported) -> Iterator[ModuleEdge]:
         line, when, written, name = imported

@@ -5,3 +5,4 @@
 [(function_definition) (method_declaration)] @scope
 [(base_clause) (class_interface_clause)] @base
 (namespace_use_declaration) @import
+(namespace_definition !body) @import

@@ -8,4 +8,4 @@
 (tuple_pattern (identifier) @local)
 (tuple_struct_pattern type: (_) (identifier) @local)
 [(block) (function_item) (function_signature_item) (closure_expression) (match_arm)] @scope
-[(use_declaration) (mod_item !body)] @import
+[(use_declaration) (extern_crate_declaration) (mod_item !body)] @import
