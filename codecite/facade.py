@@ -312,7 +312,9 @@ class Codecite:
 
     def _snapshots(self, repos: Repos, ref: str | None, vectors: bool = True) -> list[Snapshot]:
         """The snapshots for a question. Outside a server, their vectors start to load."""
-        given = [repos] if isinstance(repos, str | os.PathLike) else list(repos)
+        given: list[StrPath | None] = (
+            [repos] if isinstance(repos, str | os.PathLike) else list(repos)
+        )
         found = []
         for repo in given or [None]:
             try:

@@ -201,7 +201,8 @@ class Closeness:
     @cached_property
     def _by_word(self) -> dict[str, list[int]]:
         """The positions of the tests that have each word in their name."""
-        return _index((_stems(self._tables.name(test)), n) for n, test in enumerate(self._tests))
+        names = map(self._tables.name, self._tests.tolist())
+        return _index((_stems(name), n) for n, name in enumerate(names))
 
     @cached_property
     def _test_files(self) -> dict[frozenset[str], list[int]]:

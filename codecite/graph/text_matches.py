@@ -88,7 +88,7 @@ def unaccounted(
 
 
 def _read_files(tables: Tables) -> Mask:
-    is_read = np.array(tables.link_ids, np.int64) != 0
+    is_read: Mask = np.array(tables.link_ids, np.int64) != 0
     is_read[tables.file_of[tables.has_duty(UNREAD)]] = False
     return is_read
 

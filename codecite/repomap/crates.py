@@ -31,7 +31,7 @@ def crate_references(
                 public[crate, symbol.name].append(symbol)
     for path, own in crate_of.items():
         for line, crate, name in _named(snapshot.text(path), crates):
-            if crate != own and len(targets := public.get((crate, name), ())) == 1:
+            if crate != own and len(targets := public.get((crate, name), [])) == 1:
                 yield path, line, targets[0]
 
 

@@ -71,7 +71,7 @@ def _lexer(language: str) -> Lexer:
 
 @lru_cache(256)
 def _css_class(kind: tuple[str, ...]) -> str:
-    return next((name for parent, name in _KINDS if kind in parent), "")
+    return next((name for parent, name in _KINDS if kind[: len(parent)] == parent), "")
 
 
 def _append(lines: list[Line], kind: str, token: str) -> None:

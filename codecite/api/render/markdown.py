@@ -85,7 +85,7 @@ def _nodes(node: SyntaxTreeNode) -> list[Node]:
             language = node.info.strip().partition(" ")[0].lower()
             return [_code_block(node.content.removesuffix("\n"), language)]
         case _:
-            wanted = {name: node.attrs[name] for name in ("href", "start") if name in node.attrs}
+            wanted = {key: value for key, value in node.attrs.items() if key in ("href", "start")}
             return [{"tag": node.tag, "children": _children(node), **wanted}]
 
 

@@ -192,7 +192,7 @@ class Conversations:
             "SELECT question, repos, ref, result, id, 0, sum(vote > 0), sum(vote < 0) "
             "FROM exchanges JOIN votes ON exchange = id GROUP BY number ORDER BY number"
         )
-        return [(_exchange(row[:6]), *row[6:]) for row in rows]
+        return [(_exchange(row[:6]), row[6], row[7]) for row in rows]
 
     def _change(self, sql: str, *values: object) -> None:
         with self._db.transaction() as db:

@@ -5,7 +5,8 @@ import re
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from unidiff import PatchedFile, PatchSet, UnidiffParseError
+from unidiff.errors import UnidiffParseError
+from unidiff.patch import PatchedFile, PatchSet
 
 from codecite import cancellation
 from codecite.errors import BadInput

@@ -19,7 +19,8 @@ class GoManifest(NamedTuple):
 
 
 def read_go(text: str) -> GoManifest:
-    module, uses, replaced, block = "", [], {}, []
+    module, uses, replaced = "", [], {}
+    block: list[str] = []
     for line in text.splitlines():
         words = [word.strip('"`') for word in re.findall(r"[()]|[^\s()]+", line.partition("//")[0])]
         match block + words:
