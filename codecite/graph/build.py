@@ -36,6 +36,7 @@ def ensure_graph(snapshot: Snapshot, progress: OnProgress | None = None) -> None
 
 def _build(snapshot: Snapshot, progress: OnProgress) -> None:
     db = snapshot.db
+    graph.drop_other_versions(db)
     files = {path: file for path, file in snapshot.files.items() if family_of(file.language)}
     _read_new(db, files.values(), progress)
     kept: dict[str, int] = {}

@@ -14,6 +14,8 @@ from codecite.errors import NotFound
 from codecite.store.database import Database
 from codecite.store.snapshot import File, Snapshot
 
+GRAPH_VERSION = 1
+"""Raise it when code is read or linked differently. Stored graphs are then built again unasked."""
 _GRAPHS_COMPARED = 16  # the newest; an older one is seldom the most similar
 
 
@@ -35,8 +37,16 @@ class EarlierGraph(NamedTuple):
 
 def link_ids(snapshot: Snapshot) -> list[int] | None:
     """The rows of `links` that make up the snapshot's graph, once it is built."""
-    rows = snapshot.db.rows("SELECT link_ids FROM graphs WHERE snapshot = ?", snapshot.id)
+    sql = "SELECT link_ids FROM graphs WHERE snapshot = ? AND version = ?"
+    rows = snapshot.db.rows(sql, snapshot.id, GRAPH_VERSION)
     return np.frombuffer(rows[0][0], "<i8").tolist() if rows else None
+
+
+def drop_other_versions(db: Database) -> None:
+    """Their links go when the next graph is published."""
+    with db.transaction() as connection:
+        for table in ("graphs", "facts"):
+            connection.execute(f"DELETE FROM {table} WHERE version != ?", (GRAPH_VERSION,))
 
 
 def contents(db: Database, blobs: Sequence[int]) -> Iterator[tuple[int, bytes, bytes]]:
@@ -70,7 +80,8 @@ def read_bindings(db: Database, blobs: Sequence[int]) -> dict[int, bytes]:
 def save_facts(db: Database, rows: Iterable[tuple[int, bytes, bytes]]) -> None:
     """Each row is a blob, its bindings and its body. A blob that was pruned is passed over."""
     with db.transaction() as connection:
-        connection.executemany("INSERT INTO facts SELECT id, ?2, ?3 FROM blobs WHERE id = ?1", rows)
+        sql = "INSERT INTO facts SELECT id, ?2, ?3, ?4 FROM blobs WHERE id = ?1"
+        connection.executemany(sql, ((*row, GRAPH_VERSION) for row in rows))
 
 
 def save_links(
@@ -95,7 +106,9 @@ def publish_graph(snapshot: Snapshot, ids: Sequence[int]) -> None:
     with db.transaction() as connection:
         _check_alive(snapshot)
         packed = np.array(sorted(ids), "<i8").tobytes()
-        connection.execute("INSERT INTO graphs VALUES (?, ?)", (snapshot.id, packed))
+        connection.execute(
+            "INSERT INTO graphs VALUES (?, ?, ?)", (snapshot.id, packed, GRAPH_VERSION)
+        )
         # Pruning drops links with their file; this drops those whose file lives on.
         used = b"".join(row[0] for row in db.rows("SELECT link_ids FROM graphs"))
         stored = [row[0] for row in db.rows("SELECT id FROM links")]

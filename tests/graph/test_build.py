@@ -166,3 +166,12 @@ def test_a_file_that_cannot_be_read_costs_only_itself(cc, make_repo, monkeypatch
         "The graph lacks the references in b.py",
         "The list may be incomplete: the name is also in files that the graph does not read: b.py",
     )
+
+
+def test_a_graph_of_another_version_is_read_and_linked_again(cc, make_repo, monkeypatch):
+    repo = make_repo({"a.c": "void f(void) {}\n#define G() f()\n"}, git=False)
+    with monkeypatch.context() as earlier:
+        earlier.setattr("codecite.store.graph.GRAPH_VERSION", 0)
+        earlier.setattr("codecite.graph.polyglot.reader.macro_names", lambda *_: ())
+        name = cc.index(repo, vectors=False).repo
+    assert [one.line for one in cc.graph(name).callers("f").references] == [2]

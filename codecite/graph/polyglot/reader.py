@@ -24,6 +24,7 @@ from codecite.graph.facts import (
     step,
 )
 from codecite.graph.polyglot.imports import read_import
+from codecite.graph.polyglot.macros import macro_names
 from codecite.languages.syntax import load_query
 from codecite.languages.table import LANGUAGES
 from codecite.records import Symbol
@@ -40,6 +41,7 @@ _TYPE_NAME = re.compile(
     r"(?:(?:const|struct|class|enum|mut|dyn|impl)\s+|[*&?\s])*((?:\w+(?:\.|::))*\w+)(?:<.*>)?\??",
     re.DOTALL,
 )
+_MACRO_BODY = re.compile(rb"(?:/\*.{0,2000}?\*/|\\\r?\n|[^\n])*+", re.DOTALL)
 _TYPES_ONLY = re.compile(r"(?:import|export)\s+type\s")
 _CALLABLE = ("function", "method")
 
@@ -91,6 +93,8 @@ class _Reader:
         self._define(symbols, tests)
         imports = self._imports(found.get("import", []))
         self._names(found, types, imports)
+        for macro in found.get("macro", ()):
+            self._macro(macro)
         self._overrides()
         return self.facts
 
@@ -199,6 +203,17 @@ class _Reader:
                 if refers:
                     self.facts.use(line, self.owners[line], value, use)
             previous = _Token(node.end_byte, value)
+
+    def _macro(self, macro: Node) -> None:
+        # The grammar ends a body at its first comment, so the text is read to its last line.
+        head = macro.child_by_field_name("parameters") or macro.child_by_field_name("name")
+        if head and (body := _MACRO_BODY.match(self.data, head.end_byte)):
+            parameters = set(map(self._text, head.named_children))
+            first = head.end_point[0] + 1
+            for name in macro_names(body[0].decode(errors="replace"), parameters):
+                value = step(UNKNOWN, name.word) if name.is_member else f":{name.word}"
+                use = Use.CALL if name.is_called else Use.READ
+                self.facts.use(first + name.row, self.owners[first], value, use)
 
     def _local(
         self, word: str, line: int, hint: Node | None, scopes: list[tuple[int, dict[str, str]]]

@@ -1,5 +1,4 @@
--- The code graph. All of it is derived from the texts, so a release that reads or links code
--- differently ships a migration that empties these tables.
+-- The code graph. All of it is derived from the texts.
 
 -- What a content says by itself.
 CREATE TABLE facts (
