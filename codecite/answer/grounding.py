@@ -153,10 +153,13 @@ def is_source_path(written: str) -> bool:
 
 
 def is_paraphrase(quote: str, spans: Sequence[Span]) -> bool:
-    """Whether `quote` restates the lines, with no name, number or comparison of its own."""
+    """Whether `quote` restates the lines, with no name, number or comparison of its own.
+
+    A formula may shorten a name to one of its words, as `since` for `sinceVersion`.
+    """
     text = "\n".join(span.text for span in spans)
     own = set(words.IDENTIFIER.findall(_TRUTH_TEST.sub("", quote))) - _EVERYDAY
-    if not own <= set(words.IDENTIFIER.findall(text)):
+    if not own <= {*words.IDENTIFIER.findall(text), *filter(str.isalpha, words.words(text))}:
         return False
     actual = _COMPARISON.findall(text)
     for left, operator, right in _COMPARISON.findall(quote):

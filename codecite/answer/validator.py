@@ -57,6 +57,7 @@ _NOT_SOURCE = frozenset(
     "conf dotenv gitignore nginx html xml".split()
 )
 _SYNTAX = re.compile(r"[(){};=]|:$|^\s*(?:return|import)\b", re.M)  # in a block with no language
+_VARIABLE = re.compile(r"(?m)^ *(?:export )?[A-Z][A-Z\d_]*=")  # as an environment sets it
 
 
 class CitationValidator:
@@ -274,7 +275,8 @@ class CitationValidator:
         if self._grounding.locate(code) or self._grounding.is_abridged_quote(code):
             return text
         self._grounding.introduce(code)
-        is_plain = language.lower() in _NOT_SOURCE if language else not _SYNTAX.search(code)
+        has_syntax = _SYNTAX.search(_VARIABLE.sub("", code))
+        is_plain = language.lower() in _NOT_SOURCE if language else not has_syntax
         if is_plain or claims.announces_example(self._lead_in):
             return text
         is_declared = claims.supposes(f"{block.info} {self._lead_in}")

@@ -123,6 +123,7 @@ def test_a_reply_with_no_valid_citation_is_never_shown(ask, reply):
             None,
         ),
         ("|a|b|\n|-|-|\n|`x|y`|z [1]|", "|a|b|\n|-|-|\n|`x\\|y`|z [1]|"),
+        ("The result is `net + tax` [1].", None),
         ("<think>Perhaps [9].</think>\nSums [1].", "Sums [1]."),
     ],
 )
@@ -215,7 +216,10 @@ def test_proposed_code_is_kept_and_labelled(ask):
     assert (answer.status, answer.warnings) == ("answered", ())
 
 
-@pytest.mark.parametrize(("code", "labelled"), [("make tax", False), ("rate = pick(x)", True)])
+@pytest.mark.parametrize(
+    ("code", "labelled"),
+    [("make tax", False), ("TAX_COUNTRY=de", False), ("rate = pick(x)", True)],
+)
 def test_a_block_with_no_language_is_labelled_only_if_it_reads_as_code(ask, code, labelled):
     assert (EXAMPLE in ask(f"It sums [1].\n```\n{code}\n```").answer) == labelled
 
