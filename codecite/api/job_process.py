@@ -72,6 +72,10 @@ def _main() -> None:
             stage, due = now.stage, time.monotonic() + _PROGRESS_EVERY
             jobs.advance(job.id, now)
 
+    def fail(error: CodeciteError) -> None:
+        if not stop.is_set():  # A stop kills git, and that is no failure of the job.
+            jobs.fail(job.id, error)
+
     try:
         with suppress(Cancelled):
             cc = Codecite(settings, names_only=True, progress=progress)
@@ -80,9 +84,9 @@ def _main() -> None:
             else:
                 jobs.finish(job.id, *_report(cc, job, progress, Archive(db, keep_days)))
     except CodeciteError as error:
-        jobs.fail(job.id, error)
+        fail(error)
     except OSError as error:
-        jobs.fail(job.id, Unavailable(str(error)))
+        fail(Unavailable(str(error)))
     except Exception:
         logs.log("Unexpected failure", failed=True)
         sys.exit(1)

@@ -65,7 +65,10 @@ def _codecite(
 
 def main() -> None:
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
-    atexit.register(gc.freeze)  # the last collection would walk every module for nothing
+    # The last collection walks every module for nothing. A server needs it, though: without it,
+    # the library that draws diagrams reports leaks into the log.
+    if sys.argv[1:2] in (["ask"], ["search"]):
+        atexit.register(gc.freeze)
     typed = " ".join(sys.argv)
     if redact(typed) != typed:  # a token in a URL would show in the process list
         from setproctitle import setproctitle

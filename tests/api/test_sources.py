@@ -1,6 +1,9 @@
+from pathlib import PureWindowsPath
+
 import pytest
 
 from codecite import BadInput
+from codecite.api.http_errors import Forbidden
 from codecite.api.settings import ServeSettings
 from codecite.api.sources import identity, permitted
 from tests.api.server import in_thread
@@ -76,6 +79,21 @@ def test_urls_are_read_strictly(source, allowed):
     else:
         with pytest.raises(BadInput):
             permitted(source, settings)
+
+
+def test_a_path_with_a_drive_letter_is_a_folder_by_the_rules_of_windows(monkeypatch):
+    class WindowsFolder(PureWindowsPath):
+        def resolve(self):
+            return self
+
+        def is_dir(self):
+            return True
+
+    monkeypatch.setattr("codecite.api.sources.Path", WindowsFolder)
+    settings = ServeSettings.load().model_copy(update={"roots": (WindowsFolder("C:/code"),)})
+    assert permitted(r"C:\code\app", settings) == r"C:\code\app"
+    with pytest.raises(Forbidden, match="may not read that folder"):
+        permitted(r"D:\code\app", settings)
 
 
 def test_the_addresses_of_one_repository_are_one_identity():

@@ -125,7 +125,7 @@ def test_no_model_answer_or_reader_gets_a_secret_of_a_file_or_of_the_history(hom
     assert [s for s in (GITHUB, STRIPE, *old, *new) if s[:12] in str(shown)] == []
     assert cc.read("a.py", 1, 1, repo="repo").text == 'def sign(text, token="REDACTED"):'
     grep = cc.operations("repo", None, 4000).grep
-    assert grep("REDACTED").spans and not grep(GITHUB[:9]).spans
+    assert grep("REDACTED").excerpts and not grep(GITHUB[:9]).excerpts
     assert not history.search(GITHUB[:9], in_patches=True).commits, "it could be guessed by parts"
     with pytest.raises(NotFound, match="private key"):
         cc.read("a.py", repo="repo", ref="HEAD~2")
