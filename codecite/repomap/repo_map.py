@@ -115,11 +115,13 @@ class RepoMap:
         own = [p for p in own if 2 * translated[folder := posixpath.dirname(p)] <= folders[folder]]
         lengths = {path: self.length(path) for path in own or self.programs}
         for manifest, text in self._package_manifests.items():
-            folder = posixpath.dirname(manifest) + "/"
-            inside = [path for path in lengths if path.startswith(folder)]
+            folder = manifest[: manifest.rfind("/") + 1]
+            # The manifest at the top of a workspace stands only for the files beside it.
+            inside = {p for p in lengths if (p.startswith(folder) if folder else "/" not in p)}
             small = sum(map(lengths.__getitem__, inside)) < _SMALL_PACKAGE * sum(lengths.values())
-            if small and _UNPUBLISHED.search(text):
-                lengths = {path: n for path, n in lengths.items() if not path.startswith(folder)}
+            workspace = '"workspaces":' in text or "pnpm-workspace.yaml" in self.snapshot.files
+            if small and _UNPUBLISHED.search(text) and (folder or workspace):
+                lengths = {path: n for path, n in lengths.items() if path not in inside}
         # Where nearly all is under `src`, the other folders hold build scripts and the like.
         main = {p: n for p, n in lengths.items() if p.startswith("src/") or "/" not in p}
         under_src = sum(n for p, n in main.items() if "/" in p)

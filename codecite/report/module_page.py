@@ -274,10 +274,16 @@ def _neighbours(
 
 
 def _used_definitions(repo_map: RepoMap, user: Module, used: Module) -> list[Symbol]:
-    """The definitions of one module that another uses, by importance."""
+    """The definitions of one module that another uses, themselves or through a member."""
     files, users = set(user.files), repo_map.usage.users
-    ranked = repo_map.ranked(used.files)
-    return [s for s in ranked if not files.isdisjoint(users.get((s.path, s.line), ()))]
+
+    def is_used(symbol: Symbol) -> bool:
+        members = (m for m in repo_map.members(symbol) if m.path == symbol.path)
+        return any(
+            not files.isdisjoint(users.get((s.path, s.line), ())) for s in (symbol, *members)
+        )
+
+    return list(filter(is_used, repo_map.ranked(used.files)))
 
 
 def _tests(repo_map: RepoMap, t: Translator, module: Module) -> Part:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from itertools import groupby
+from itertools import groupby, islice
 
 from codecite import words
 from codecite.i18n import Translator
@@ -22,6 +22,8 @@ from codecite.report.page import Page, Part, Row, row
 from codecite.report.relations import definition_columns, definition_rows
 
 _FLOWS = 3
+_FEWEST_CALLS = 6  # a flow with fewer is shown only for want of a better one
+_MOST_COMPARED = 100  # functions; following the calls of more takes too long
 _DESIGN_DOC = re.compile(
     r"(?i)(?:^|/)(?:architecture|design|internals|impl|overview)\.(?:md|rst|txt)$"
 )
@@ -47,7 +49,11 @@ def system_page(
     interface = _interface(repo_map, ranked)
     flows = Flows(repo_map, lambda symbol: symbol.path in repo_map.code)
     roots = _flow_roots(repo_map, flows, entries, interface or ranked[:8])
-    page.add(_reading_order(repo_map, t, system, flows, roots))
+    # Where the interface only builds objects, other functions show more. None is a place to begin.
+    is_shallow = not _starts(repo_map, entries) and _are_shallow(flows, roots)
+    page.add(_reading_order(repo_map, t, system, flows, [] if is_shallow else roots))
+    if is_shallow:
+        roots = _distinct(flows, [*_prominent_functions(repo_map, flows, ranked), *roots])
     page.add(
         setup_parts.commands(repo_map, t),
         t("How to run and test it: no command was recognised in its README or build files."),
@@ -146,7 +152,7 @@ def _flow_roots(
     repo_map: RepoMap, flows: Flows, entries: list[Program], interface: list[Symbol]
 ) -> list[Symbol]:
     """Where the flows start: entry points, then much-used methods, without near repeats."""
-    starts = [e.root for e in entries if e.root and e.root.path in repo_map.code]
+    starts = _starts(repo_map, entries)
     candidates = starts[:1]
     readme = repo_map.snapshot.text(repo_map.main_readme) if repo_map.main_readme else ""
     candidates += [root for root in starts[1:] if root.path in readme][:1]
@@ -164,13 +170,35 @@ def _flow_roots(
         methods += [m for m in own if m.kind in CALLABLE and not is_constructor(m)]
     wanted = [method for method in methods if repo_map.is_public(method) and demand(method)]
     candidates += sorted(wanted, key=lambda method: -demand(method))[:12]
-    candidates += starts[1:4]
+    return _distinct(flows, candidates + starts[1:4])
+
+
+def _starts(repo_map: RepoMap, entries: list[Program]) -> list[Symbol]:
+    return [entry.root for entry in entries if entry.root and entry.root.path in repo_map.code]
+
+
+def _are_shallow(flows: Flows, roots: list[Symbol]) -> bool:
+    """Whether there are flows, and all have only a few calls."""
+    sizes = [len(list(flows.tree(root).walk())) for root in roots]
+    return bool(sizes) and max(sizes) < _FEWEST_CALLS
+
+
+def _prominent_functions(repo_map: RepoMap, flows: Flows, ranked: list[Symbol]) -> list[Symbol]:
+    """The public functions that tests or examples call, those that run the most code first."""
+    public = (s for s in ranked if s.kind in CALLABLE and repo_map.is_public(s))
+    called = (s for s in public if repo_map.users(s, "test", "example"))
+    return sorted(islice(called, _MOST_COMPARED), key=lambda s: -flows.prominence(s))[:12]
+
+
+def _distinct(flows: Flows, candidates: list[Symbol]) -> list[Symbol]:
+    """The first few whose flows are mostly new calls."""
     roots: list[Symbol] = []
     shown: set[Symbol] = set()
     for root in candidates:
         called = {call.symbol for call in flows.tree(root).walk()}
         fresh = len(called - shown)
-        novel = fresh >= (6 if roots else 3) and fresh > len(called) * 0.6 and root not in shown
+        enough = fresh >= (_FEWEST_CALLS if roots else 3)
+        novel = enough and fresh > len(called) * 0.6 and root not in shown
         if novel and len(roots) < _FLOWS:
             roots.append(root)
             shown |= called

@@ -207,6 +207,43 @@ def test_a_flow_reaches_the_main_loop_past_long_set_up(indexed):
     assert "  - `eventLoop`" in parts(indexed("looping", files).explain())["Main flow from `main`"]
 
 
+def test_an_interface_that_only_builds_objects_is_not_the_main_flow(indexed):
+    steps = "".join(f"def step{n}(x):\n" + "    x += 1\n" * 30 for n in range(7))
+    calls = "".join(f"    step{n}(x)\n" for n in range(7))
+    builders = "".join(f"def {name}():\n    return make()\n" for name in ("text", "number", "flag"))
+    builders += "def make():\n    return fill()\ndef fill():\n" + "    x = 1\n" * 30
+    uses = "from lib.types import text, number, flag\ntext()\nnumber()\nflag()\n"
+    files = {
+        "lib/__init__.py": "",
+        "lib/types.py": builders,
+        "lib/export.py": f"{steps}def export(x):\n{calls}",
+        "tests/test_a.py": uses,
+        "tests/test_b.py": f"{uses}from lib.export import export\nexport(1)\n",
+    }
+    said = parts(indexed("builders", files).explain())
+    assert [title for title in said if title.startswith("Flow")] == ["Flow from `export`"]
+    assert "first flow" not in said["Reading order"]
+
+
+def test_a_script_at_the_top_of_a_workspace_is_not_its_product(graph_of):
+    files = {
+        "package.json": '{"private": true}',
+        "measure.mjs": "console.log(1);\n",
+        "packages/lib/index.ts": "export const one = 1;\n" * 20,
+    }
+    assert "measure.mjs" in RepoMap.of(graph_of("application", files)).code
+    workspace = graph_of("monorepo", files | {"pnpm-workspace.yaml": "packages: [packages/*]\n"})
+    assert list(RepoMap.of(workspace).code) == ["packages/lib/index.ts"]
+
+
+def test_a_class_is_used_by_those_who_call_its_methods(indexed):
+    files = {
+        "pool.py": "class Pool:\n    def take(self):\n        pass\nPOOL = Pool()\n",
+        "worker.py": "from pool import POOL\ndef work():\n    POOL.take()\n",
+    }
+    assert "| `Pool` |" in parts(indexed("pooled", files).explain("pool.py"))["Used by"]
+
+
 def test_a_self_test_in_c_is_a_test_and_no_main_definition(indexed):
     source = """
         #include <arpa/inet.h>
