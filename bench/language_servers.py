@@ -65,8 +65,22 @@ def _prepare_rust(root: Path) -> Json:
             }
         )
     sysroot = output("rustc", "--print", "sysroot").strip()
+    source = f"{sysroot}/lib/rustlib/src/rust/library"
+    # Left to itself, the server would ask Cargo to fetch the standard library's dependencies.
+    layers = ("core", "alloc", "std")
+    standard = [
+        {
+            "display_name": name,
+            "root_module": f"{source}/{name}/src/lib.rs",
+            "edition": "2024",
+            "cfg": ["unix"],
+            "deps": [{"crate": i, "name": lower} for i, lower in enumerate(layers[:index])],
+        }
+        for index, name in enumerate(layers)
+    ]
+    toolchain = {"sysroot": sysroot, "sysroot_src": source, "sysroot_project": {"crates": standard}}
     return {
-        "linkedProjects": [{"sysroot": sysroot, "crates": crates}],
+        "linkedProjects": [{**toolchain, "crates": crates}],
         "checkOnSave": False,
         "cachePriming": {"enable": False},
         "procMacro": {"enable": False},
