@@ -190,3 +190,29 @@ def test_a_garbled_diff_is_read_or_refused(lines):
     except BadInput:
         return
     assert bool(patches) == bool(lines)
+
+
+def test_a_rename_in_one_platforms_file_leaves_its_callers_in_doubt(cc, make_repo):
+    def on(system, name):
+        return f"//go:build {system}\n\npackage disk\n\nfunc {name}() int {{ return 1 }}\n"
+
+    repo = make_repo(
+        {
+            "disk_linux.go": on("linux", "free"),
+            "disk_windows.go": on("windows", "free"),
+            "disk.go": "package disk\n\nfunc Full() bool { return free() == 0 }\n",
+        }
+    )
+    cc.index(repo, vectors=False)
+    repo.write({"disk_linux.go": on("linux", "available")})
+    dangling = cc.graph(repo).impact().dangling
+    assert [(one.path, one.line, one.certainty) for one in dangling] == [("disk.go", 3, "possible")]
+
+
+def test_removing_an_override_leaves_nothing_dangling(cc, repo):
+    child = "from core import Grid\n\nclass Torus(Grid):\n    wraps = True\n"
+    override = "\n    def size(self):\n        return 0\n"
+    use = "from torus import Torus\n\ndef area(torus: Torus):\n    return torus.size()\n"
+    repo.commit({"torus.py": child + override, "area.py": use})
+    repo.write({"torus.py": child})
+    assert cc.graph(repo).impact().dangling == ()

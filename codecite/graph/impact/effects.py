@@ -8,10 +8,11 @@ import numpy as np
 from codecite.graph import linker, text_matches, usages
 from codecite.graph.closeness import Closeness
 from codecite.graph.cycles import find_cycles
-from codecite.graph.facts import Use, bare
+from codecite.graph.facts import bare
 from codecite.graph.impact.changes import changed_paths, changes_between
+from codecite.graph.impact.dangling import dangling_uses
 from codecite.graph.impact.sides import Sides
-from codecite.graph.packed_references import Flag, key
+from codecite.graph.packed_references import key
 from codecite.graph.reach import Reach
 from codecite.graph.records import Change, Cycle, Impact, When
 from codecite.graph.tables import Indexes, Mask, Tables, tables_of
@@ -31,7 +32,7 @@ def impact_of(sides: Sides, limit: int | None) -> Impact:
     definitions = _indexes(head, present)
     named = definitions[~head.is_kind("module")[definitions]]
     used = usages.with_roles(head, usages.usages_of(head, named), ("call", "read", "write"))
-    dangling = _dangling(base, head, paths) if base else _NO_USAGES
+    dangling = dangling_uses(base, head, paths) if base else _NO_USAGES
 
     reach = sides.head.derived(Reach)
     # A class's own lines are its bases and attributes; its methods are compared by themselves.
@@ -107,68 +108,6 @@ def _tested(tables: Tables, reach: Reach) -> Mask:
     # A file without definitions, such as an `__init__` of imports, has nothing to be reached.
     tested[tables.first_definition[:-1][np.diff(tables.first_definition) == 1]] = True
     return tested
-
-
-def _dangling(base: Tables, head: Tables, paths: list[str]) -> Usages:
-    """Uses that now lead nowhere, of names that the changed files defined or passed on.
-
-    One is resolved if the same code was proven to mean the lost definition before.
-    """
-    touched = np.zeros(len(base.files), bool)
-    touched[[base.index_of[path] for path in paths if path in base.index_of]] = True
-    gone = touched[base.file_of] & ~np.isin(base.definitions["key"], head.definitions["key"])
-    imports = base.uses_of_kind(Use.IMPORT)
-    passed_on = base.meant[base.target_of[imports[touched[base.use_file[imports]]]]]
-    lost = np.union1d(np.flatnonzero(gone), passed_on[passed_on >= 0])
-    words = base.definitions["word"]
-
-    before = usages.usages_of(base, lost)
-    proven = before.uses[before.certain & ~base.flagged(Flag.IMPLIED)[base.target_of[before.uses]]]
-    meant = set(_by_owner(base, proven, words[base.meant[base.target_of[proven]]]))
-    were_open = set(_by_text(base, _open_uses(base, words[lost], meant)))
-
-    uses = np.flatnonzero(_is_open(head, words[lost]))
-    targets = head.target_of[uses]
-    keys = head.targets["key"][targets]
-    suspects = _open_uses(head, words[lost], meant)
-    newly = [text not in were_open for text in _by_text(head, suspects)]
-    certain = np.isin(uses, suspects[np.array(newly, bool)])
-    # An edited file may have gone over to a library's name on purpose.
-    outside = head.target_is(linker.EXTERNAL, linker.FOREIGN)[targets]
-    edited = np.isin(head.use_file[uses], [head.index_of[p] for p in paths if p in head.index_of])
-    certain &= ~(outside & edited)
-    # Any other open use of a lost name may be broken too, unless the definition only moved.
-    fresh = ~np.isin(head.definitions["key"], base.definitions["key"])
-    vanished = gone & ~np.isin(words, head.definitions["word"][fresh])
-    is_member = head.target_is(linker.MEMBER)[targets]
-    possible = np.isin(keys, words[vanished & base.is_global]) | (
-        np.isin(keys, words[vanished & base.is_member])
-        & (is_member | ~np.isin(keys, head.definitions["word"]))
-    )
-    return Usages(uses, certain).only(certain | (possible & ~outside))
-
-
-def _is_open(tables: Tables, words: Indexes) -> Mask:
-    """The uses of these bare names that lead to no definition."""
-    targets: Mask = (tables.meant < 0) & np.isin(tables.targets["key"], words)
-    return targets[tables.target_of]
-
-
-def _open_uses(tables: Tables, words: Indexes, wanted: set[tuple[int, int]]) -> Indexes:
-    uses = np.flatnonzero(_is_open(tables, words))
-    pairs = _by_owner(tables, uses, tables.targets["key"][tables.target_of[uses]])
-    return np.compress([pair in wanted for pair in pairs], uses)
-
-
-def _by_owner(tables: Tables, uses: Indexes, words: Indexes) -> list[tuple[int, int]]:
-    owners = tables.definitions["key"][tables.owner[uses]]
-    return list(zip(owners.tolist(), words.tolist(), strict=True))
-
-
-def _by_text(tables: Tables, uses: Indexes) -> list[tuple[str, str, str]]:
-    """Uses, in a form that stays the same when lines move."""
-    found = usages.references(tables, Usages(uses, np.zeros(len(uses), bool)))
-    return [(one.path, one.text, one.target) for one in found]
 
 
 def _new_cycles(sides: Sides) -> tuple[Cycle, ...]:

@@ -1,0 +1,98 @@
+"""The uses that a change leaves behind, of definitions that it removed or renamed."""
+
+import numpy as np
+
+from codecite.graph import linker, usages
+from codecite.graph.facts import Use
+from codecite.graph.packed_references import Flag
+from codecite.graph.tables import Indexes, Mask, Tables
+from codecite.graph.usages import Usages
+
+
+def dangling_uses(base: Tables, head: Tables, paths: list[str]) -> Usages:
+    """Uses that now lead nowhere, of names that the changed files defined or passed on.
+
+    One is resolved if the same code was proven to mean the lost definition before.
+    """
+    touched = np.zeros(len(base.files), bool)
+    touched[[base.index_of[path] for path in paths if path in base.index_of]] = True
+    gone = touched[base.file_of] & ~np.isin(base.definitions["key"], head.definitions["key"])
+    imports = base.uses_of_kind(Use.IMPORT)
+    passed_on = base.meant[base.target_of[imports[touched[base.use_file[imports]]]]]
+    lost = np.union1d(np.flatnonzero(gone), passed_on[passed_on >= 0])
+    words = base.definitions["word"]
+
+    before = usages.usages_of(base, lost)
+    proven = before.uses[before.certain & ~base.flagged(Flag.IMPLIED)[base.target_of[before.uses]]]
+    meant = set(_by_owner(base, proven, words[base.meant[base.target_of[proven]]]))
+    were_open = set(_by_text(base, _open_uses(base, words[lost], meant)))
+
+    uses = np.flatnonzero(_is_open(head, words[lost]))
+    targets = head.target_of[uses]
+    keys = head.targets["key"][targets]
+    suspects = _open_uses(head, words[lost], meant)
+    newly = [text not in were_open for text in _by_text(head, suspects)]
+    certain = np.isin(uses, suspects[np.array(newly, bool)])
+    # An edited file may have gone over to a library's name on purpose.
+    outside = head.target_is(linker.EXTERNAL, linker.FOREIGN)[targets]
+    edited = np.isin(head.use_file[uses], [head.index_of[p] for p in paths if p in head.index_of])
+    certain &= ~(outside & edited)
+    # Any other open use of a lost name may be broken too, unless the definition only moved.
+    fresh = ~np.isin(head.definitions["key"], base.definitions["key"])
+    vanished = gone & ~np.isin(words, head.definitions["word"][fresh])
+    is_member = head.target_is(linker.MEMBER)[targets]
+    possible = np.isin(keys, words[vanished & base.is_global]) | (
+        np.isin(keys, words[vanished & base.is_member])
+        & (is_member | ~np.isin(keys, head.definitions["word"]))
+    )
+    uses, certain = Usages(uses, certain).only(certain | (possible & ~outside))
+    diverted = _diverted(base, head, np.flatnonzero(vanished))
+    return Usages(np.append(uses, diverted), np.append(certain, np.zeros(len(diverted), bool)))
+
+
+def _diverted(base: Tables, head: Tables, vanished: Indexes) -> Indexes:
+    """Unedited uses that could mean a vanished definition, and now lead to one of its full name.
+
+    That one may be another overload, or be built only on another platform. An inherited method
+    has another full name: it takes the place of a removed override, and nothing breaks.
+    """
+    before = set(_leading_to(base, vanished).values())
+    namesakes = np.isin(head.definitions["word"], base.definitions["word"][vanished])
+    now = _leading_to(head, np.flatnonzero(namesakes))
+    return np.array([use for use, one in now.items() if one in before], np.int64)
+
+
+def _leading_to(tables: Tables, definitions: Indexes) -> dict[int, tuple[str, str, str]]:
+    """The uses of these definitions, each with its file, its line's text and the name it means."""
+    uses = np.flatnonzero(np.isin(tables.meant, definitions)[tables.target_of])
+    uses = usages.with_roles(tables, _doubted(uses), ("import", "call", "read", "write")).uses
+    meant = tables.meant[tables.target_of[uses]].tolist()
+    rows = zip(uses.tolist(), _by_text(tables, uses), meant, strict=True)
+    return {use: (path, text, tables.name(one)) for use, (path, text, _), one in rows}
+
+
+def _doubted(uses: Indexes) -> Usages:
+    return Usages(uses, np.zeros(len(uses), bool))
+
+
+def _is_open(tables: Tables, words: Indexes) -> Mask:
+    """The uses of these bare names that lead to no definition."""
+    targets: Mask = (tables.meant < 0) & np.isin(tables.targets["key"], words)
+    return targets[tables.target_of]
+
+
+def _open_uses(tables: Tables, words: Indexes, wanted: set[tuple[int, int]]) -> Indexes:
+    uses = np.flatnonzero(_is_open(tables, words))
+    pairs = _by_owner(tables, uses, tables.targets["key"][tables.target_of[uses]])
+    return np.compress([pair in wanted for pair in pairs], uses)
+
+
+def _by_owner(tables: Tables, uses: Indexes, words: Indexes) -> list[tuple[int, int]]:
+    owners = tables.definitions["key"][tables.owner[uses]]
+    return list(zip(owners.tolist(), words.tolist(), strict=True))
+
+
+def _by_text(tables: Tables, uses: Indexes) -> list[tuple[str, str, str]]:
+    """Uses, in a form that stays the same when lines move."""
+    found = usages.references(tables, _doubted(uses))
+    return [(one.path, one.text, one.target) for one in found]
