@@ -9,7 +9,6 @@ import Stemmer
 IDENTIFIER = re.compile(r"\w+")
 _CJK = r"\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 _PART = re.compile(rf"[{_CJK}]+|[A-Z]{{2,}}s?(?![a-z])|[A-Z]?[^\W\d_A-Z{_CJK}]+|[A-Z]|\d+")
-_STARTS_CJK = re.compile(f"[{_CJK}]")
 _LONGEST_IDENTIFIER = 120  # longer runs are data, such as base64
 _stemmers = threading.local()  # a Stemmer is not thread-safe
 
@@ -32,7 +31,8 @@ def split(identifier: str) -> tuple[str, ...]:
         return ()
     parts: list[str] = []
     for part in _PART.findall(identifier):
-        if len(part) > 2 and _STARTS_CJK.match(part):
+        # Compiled only when needed, since such large ranges are slow to compile.
+        if len(part) > 2 and not part.isascii() and re.match(f"[{_CJK}]", part):
             parts.extend(part[i : i + 2] for i in range(len(part) - 1))
         else:
             parts.append(part.lower())

@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import os
 import sys
 from importlib import import_module
 from typing import Annotated, Any
@@ -65,6 +66,8 @@ def _codecite(
 
 def main() -> None:
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    # By default, the threads of numpy's BLAS spin for a while when they have no work.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
     # The last collection walks every module for nothing. A server needs it, though: without it,
     # the library that draws diagrams reports leaks into the log.
     if sys.argv[1:2] in (["ask"], ["search"]):

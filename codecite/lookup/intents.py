@@ -232,7 +232,7 @@ def _lexicon() -> dict[tuple[str, ...], set[str]]:
     lexicon: dict[tuple[str, ...], set[str]] = {}
     for name, entries in _TABLES["words"].items():
         for entry in entries.split():
-            key = re.findall(r"[^_\x80-\uffff]+|[^_]", re.sub(r"[ey]\*", "*", entry))
+            key = re.findall(r"(?:(?!_)[\0-\x7f])+|[^_]", re.sub(r"[ey]\*", "*", entry))
             lexicon.setdefault(tuple(key), set()).add(name)
     return lexicon
 
