@@ -1,42 +1,32 @@
-"""Fits the ranking's weights and the `not_found` rule: `python -m bench.fit_ranking SUITE...`.
+"""Fits the ranking's weights: `python -m bench.fit_ranking`.
 
-Every figure printed comes from weights that were fitted without the question's repository. The
-weights that `--write` saves are fitted on all of them.
+It fits on the two built-in suites and on the commits of their git repositories. Every figure
+printed comes from weights that were fitted without the question's repository. The weights that
+`--write` saves are fitted on all of them.
 """
 
 import argparse
 import json
-import tomllib
-from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass
-from pathlib import Path
+from collections import defaultdict
+from collections.abc import Callable, Sequence
 from statistics import mean
 
 import numpy as np
 
-from codecite.eval.labels import ground
-from codecite.eval.loading import load_suite
-from codecite.eval.measures import LineRange, score_context
-from codecite.eval.suite import Question
-from codecite.eval.workspace import Workspace
-from codecite.ingest.embedding import Embedder
+from bench.ranking_cases import HISTORY, Case, CaseMaker
+from codecite.eval.measures import Scores
 from codecite.retrieval import ranking
-from codecite.retrieval.abstention import odds_of
 from codecite.retrieval.corpus import Floats
-from codecite.retrieval.packing import pack
-from codecite.retrieval.query import Query, Signals
-from codecite.retrieval.question import read_question
-from codecite.retrieval.ranking import Candidates, Weights
-from codecite.retrieval.search import Retriever, SnapshotResults, hits_of
+from codecite.retrieval.query import Signals
+from codecite.retrieval.ranking import Weights
 from codecite.settings import Settings
-from codecite.store.snapshot import Snapshot
 
-_BUDGET = 24_000
+# What one question of each suite counts for. The last two borrow the code's words.
+_SUITE_WEIGHTS = {"builtin-everyday": 2.0, "builtin": 0.7, HISTORY: 0.3}
 _CAUTION = 0.6  # how hard weights are pulled towards their start
-# Too few questions name a file, or share no word with the code, for the fit to learn these.
-_START = {"named_file": 3.0, "meaning_where_words_fail": 15.0}
-_WRONG_REFUSALS = 0.012  # of all answerable questions; they fall on the short ones
-_MEASURES = ("evidence_recall", "evidence_hit", "file_ndcg10", "context_facts")
+# These suites have too few such questions and files for the fit to learn these from nothing.
+_START = {"named_file": 3.0, "meaning_where_words_fail": 15.0, "is_peripheral": -4.0}
+_MEASURES = ("enough", "key_lines", "spans", "evidence_recall", "context_facts")
 _GROUPS: dict[str, Callable[[str], bool]] = {
     "the graph": lambda name: "use" in name or name.startswith("base_"),
     "the class's and file's words": lambda n: n.startswith(
@@ -48,17 +38,6 @@ _GROUPS: dict[str, Callable[[str], bool]] = {
         (n.startswith(("is_", "has_")) and "use" not in n) or n.endswith(("size", "_for"))
     ),
 }
-
-
-@dataclass
-class Case:
-    suite: str
-    question: Question
-    snapshot: Snapshot
-    survey: SnapshotResults
-    candidates: Candidates
-    evidence: Floats
-    """Each candidate's share of the question's labels."""
 
 
 def softmax_fit(tables: Sequence[Floats], targets: Sequence[Floats], start: Floats) -> Floats:
@@ -84,16 +63,18 @@ def softmax_fit(tables: Sequence[Floats], targets: Sequence[Floats], start: Floa
 
 
 def fit_ranking(cases: Sequence[Case], without: Callable[[str], bool]) -> dict[str, Weights]:
+    targets = [case.evidence * _SUITE_WEIGHTS[case.suite] for case in cases]
+
     def fit(signals: list[ranking.Features]) -> Weights:
         names = [n for n in dict.fromkeys(n for each in signals for n in each) if not without(n)]
         tables = [
-            np.stack([each.get(name, 0 * case.evidence) for name in names], axis=1)
-            for each, case in zip(signals, cases, strict=True)
+            np.stack([each.get(name, 0 * target) for name in names], axis=1)
+            for each, target in zip(signals, targets, strict=True)
         ]
-        # Without word signals, words fail on every question, and the fit needs no start.
-        known = _START if "words_rank" in names else {}
-        start = np.array([known.get(name, 0.0) for name in names])
-        weights = softmax_fit(tables, [case.evidence for case in cases], start)
+        start = np.array([_START.get(name, 0.0) for name in names])
+        if "words_rank" not in names:  # words then fail on every question
+            start = np.minimum(start, 0)
+        weights = softmax_fit(tables, targets, start)
         return dict(zip(names, weights.round(2).tolist(), strict=True))
 
     first = fit([case.candidates.signals for case in cases])
@@ -101,148 +82,45 @@ def fit_ranking(cases: Sequence[Case], without: Callable[[str], bool]) -> dict[s
     return {"first": first, "second": second}
 
 
-def held_out(
-    cases: Sequence[Case], without: Callable[[str], bool], budgets: Sequence[int]
-) -> dict[int, list[dict[str, float]]]:
-    """For each budget, each case's scores."""
-    repos = {case.question.repo for case in cases}
-    fits = {r: fit_ranking([c for c in cases if c.question.repo != r], without) for r in repos}
-    scores: dict[int, list[dict[str, float]]] = {budget: [] for budget in budgets}
-    for case in cases:
-        shares, _ = ranking.score(case.candidates, fits[case.question.repo])
-        hits = hits_of(case.candidates, shares)
-        for budget in budgets:
-            spans = pack([], hits, case.survey.matches.worth_by_term, budget)
-            places = [LineRange(span.path, span.start_line, span.end_line) for span in spans]
-            scores[budget].append(score_context(case.question, places, case.snapshot, budget))
-    return scores
+def held_out(cases: Sequence[Case], without: Callable[[str], bool]) -> list[Scores]:
+    """Each case's scores, with weights fitted on the other repositories."""
+    training = [case for case in cases if case.suite in _SUITE_WEIGHTS]
+    fits = {"": fit_ranking(training, without)}
+    for repo in {case.question.repo for case in training}:
+        fits[repo] = fit_ranking([c for c in training if c.question.repo != repo], without)
+    return [case.scores(fits.get(case.question.repo, fits[""])) for case in cases]
 
 
-def show(
-    title: str, cases: Sequence[Case], scores: list[dict[str, float]], subset: Collection[str]
-) -> None:
-    groups: dict[str, list[dict[str, float]]] = {}
-    by_repo: dict[str, list[float]] = {}
+def show(title: str, cases: Sequence[Case], scores: Sequence[Scores]) -> None:
+    suites: dict[str, list[Scores]] = defaultdict(list)
     for case, scored in zip(cases, scores, strict=True):
-        groups.setdefault(case.suite, []).append(scored)
-        by_repo.setdefault(case.question.repo, []).append(scored["evidence_recall"])
-        if case.question.repo in subset:
-            groups.setdefault("subset", []).append(scored)
+        suites[case.suite].append(scored)
     print(title)
-    for name, rows in sorted(groups.items()):
-        means = (
-            f"{m} {mean(r[m] for r in rows if m in r):.3f}"
-            for m in _MEASURES
-            if any(m in r for r in rows)
-        )
-        print(f"  {name}: {', '.join(means)}")
-    print(
-        "  " + ", ".join(f"{repo} {mean(values):.3f}" for repo, values in by_repo.items()),
-        flush=True,
-    )
-
-
-def fit_presence(rows: Sequence[tuple[Weights, bool]]) -> Weights:
-    """A logistic rule, with its threshold where it refuses few of the answerable questions."""
-    names = list(dict.fromkeys(name for signs, _ in rows for name in signs))
-    x = np.array([[1, *(signs.get(name, 0) for name in names)] for signs, _ in rows])
-    y = np.array([answerable for _, answerable in rows])
-    # A softmax over the signs and nothing is a logistic fit.
-    tables = [np.stack([row, 0 * row]) for row in x]
-    weights = softmax_fit(tables, [20.0 * np.array([a, not a]) for a in y], np.zeros(x.shape[1]))
-    weights[0] -= np.quantile((x @ weights)[y], _WRONG_REFUSALS)
-    return dict(zip(["bias", *names], weights.round(2).tolist(), strict=True))
-
-
-def show_presence(rows: Sequence[tuple[str, str, Weights, bool]]) -> None:
-    refused: dict[bool, list[bool]] = {True: [], False: []}
-    for repo in dict.fromkeys(row[0] for row in rows):
-        rule = fit_presence([row[2:] for row in rows if row[0] != repo])
-        for _, text, signs, answerable in (row for row in rows if row[0] == repo):
-            odds = odds_of(signs, rule)
-            refused[answerable].append(odds <= 0)
-            if (odds <= 0) == answerable:
-                print(f"    {'refused' if answerable else 'let through'} on {repo}: {text[:110]}")
-    for answerable, label in ((False, "unanswerable"), (True, "answerable")):
-        outcomes = refused[answerable]
-        print(f"  refused {sum(outcomes)} of {len(outcomes)} {label}: {mean(outcomes):.1%}")
-
-
-def _short_questions(repos: Collection[str]) -> list[tuple[str, str, bool]]:
-    listed = tomllib.loads(Path(__file__).with_name("absence_questions.toml").read_text("utf-8"))
-    anywhere = listed.pop("absent")
-    return [
-        (repo, text, answerable)
-        for turn, (repo, own) in enumerate(listed.items())
-        if repo in repos
-        for answerable, texts in (
-            (True, own["present"]),
-            (False, own["absent"] + anywhere[turn % 4 :: 4]),
-        )
-        for text in texts
-    ]
-
-
-def _evidence(question: Question, snapshot: Snapshot, candidates: Candidates) -> Floats:
-    files = {path: index for index, path in enumerate(snapshot.files)}
-    places = [(files[s.path], s.start) for s in question.symbols if s.path in files]
-    units = candidates.corpus.unit_at(*np.array(places, np.int64).reshape(-1, 2).T)
-    evidence: Floats = (candidates.units[:, None] == units).sum(axis=1) / len(question.symbols)
-    return evidence
+    for name, rows in suites.items():
+        columns = {measure: [r[measure] for r in rows if measure in r] for measure in _MEASURES}
+        means = (f"{measure} {mean(values):.3f}" for measure, values in columns.items() if values)
+        print(f"  {name}, {len(rows)} questions: {', '.join(means)}", flush=True)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m bench.fit_ranking", description=__doc__)
-    parser.add_argument("suites", nargs="+")
-    parser.add_argument("--subset", default="", help="repositories to average apart, with commas")
+    parser.add_argument("suites", nargs="*", help="more suites to score, which are not fitted on")
     parser.add_argument("--ablate", action="store_true", help="refit without each group of signals")
-    parser.add_argument("--write", action="store_true", help=f"replace {ranking.WEIGHTS_FILE.name}")
+    parser.add_argument("--write", action="store_true", help=f"update {ranking.WEIGHTS_FILE.name}")
     args = parser.parse_args()
-    subset = args.subset.split(",")
-    settings = Settings.load()
-    workspace, retriever = Workspace(settings), Retriever(Embedder(settings.embedder))
-    snapshots: dict[str, Snapshot] = {}
-    questions = []
-    for given in args.suites:
-        suite = load_suite(given)
-        for name, pin in suite.repos.items():
-            snapshots[name] = workspace.open(name, pin, vectors=True).snapshot
-        questions += [(suite.name, ground(q, snapshots[q.repo])[0]) for q in suite.questions]
+    maker = CaseMaker(Settings.load())
+    questions = [*maker.questions("builtin-everyday", history=True), *maker.questions("builtin")]
+    questions += (question for given in args.suites for question in maker.questions(given))
 
-    def survey(repo: str, text: str, signals: Signals) -> SnapshotResults:
-        query = Query(text, _BUDGET, signals=signals)
-        return retriever.survey(snapshots[repo], read_question(text), query)
-
-    fitted: dict[str, dict[str, Weights]] = {"presence": {}}
+    fitted = dict(ranking.fitted())
     choices: tuple[Signals, ...] = ("all", "words", "vectors")
     for signals in choices:
-        cases, presences = [], []
-        for suite_name, question in questions:
-            found, snapshot = (
-                survey(question.repo, question.question, signals),
-                snapshots[question.repo],
-            )
-            presences.append(
-                (question.repo, question.question, found.presence.signs, question.answerable)
-            )
-            if question.symbols and found.candidates:
-                evidence = _evidence(question, snapshot, found.candidates)
-                cases.append(
-                    Case(suite_name, question, snapshot, found, found.candidates, evidence)
-                )
-        budgets = (_BUDGET, _BUDGET // 4) if signals == "all" else (_BUDGET,)
-        for budget, scores in held_out(cases, lambda _: False, budgets).items():
-            show(f"{signals}, {budget:,} characters", cases, scores, subset)
-        fitted[signals] = fit_ranking(cases, lambda _: False)
-        if signals != "vectors":
-            for repo, text, answerable in _short_questions(snapshots):
-                presences.append(
-                    (repo, text, survey(repo, text, signals).presence.signs, answerable)
-                )
-            show_presence(presences)
-            fitted["presence"][signals] = fit_presence([row[2:] for row in presences])
+        cases = maker.cases(questions, signals)
+        show(f"signals: {signals}", cases, held_out(cases, lambda _: False))
+        training = [case for case in cases if case.suite in _SUITE_WEIGHTS]
+        fitted[signals] = fit_ranking(training, lambda _: False)
         for group, without in _GROUPS.items() if args.ablate and signals == "all" else ():
-            show(f"without {group}", cases, held_out(cases, without, [_BUDGET])[_BUDGET], subset)
+            show(f"without {group}", cases, held_out(cases, without))
     if args.write:
         ranking.WEIGHTS_FILE.write_text(json.dumps(fitted, indent=1) + "\n", "utf-8")
 

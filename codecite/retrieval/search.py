@@ -47,11 +47,7 @@ class Retriever:
         self._embedder = embedder
 
     def retrieve(self, query: Query, analysis: QueryAnalysis) -> Context:
-        earlier = [turn.content for turn in query.history if turn.role == "user"][-2:]
-        hints = f"{query.hints} {analysis.hints}".strip()
-        corpora = [snapshot.derived(Corpus) for snapshot in analysis.snapshots]
-        text = correct_spelling(analysis.text, corpora, self._dictionary(query, analysis))
-        question = read_question(text, hints, " ".join(reversed(earlier)))
+        question = self.parse(query, analysis)
         surveys = [self.survey(snapshot, question, query) for snapshot in analysis.snapshots]
         verdict = abstention.judge(analysis.snapshots, [survey.presence for survey in surveys])
         vectors = all(survey.vectors for survey in surveys)
@@ -85,6 +81,14 @@ class Retriever:
             unknown=verdict.unknown,
             near=verdict.near,
         )
+
+    def parse(self, query: Query, analysis: QueryAnalysis) -> ParsedQuestion:
+        """The question as ranking sees it, with its typos corrected."""
+        earlier = [turn.content for turn in query.history if turn.role == "user"][-2:]
+        hints = f"{query.hints} {analysis.hints}".strip()
+        corpora = [snapshot.derived(Corpus) for snapshot in analysis.snapshots]
+        text = correct_spelling(analysis.text, corpora, self._dictionary(query, analysis))
+        return read_question(text, hints, " ".join(reversed(earlier)))
 
     def _dictionary(self, query: Query, analysis: QueryAnalysis) -> Callable[[str], bool]:
         """Tells common English words, where the search loads the default model in any case."""
