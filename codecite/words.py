@@ -6,6 +6,7 @@ from functools import lru_cache
 
 import Stemmer
 
+ESCAPES = "nt"
 IDENTIFIER = re.compile(r"\w+")
 _CJK = r"\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 _PART = re.compile(rf"[{_CJK}]+|[A-Z]{{2,}}s?(?![a-z])|[A-Z]?[^\W\d_A-Z{_CJK}]+|[A-Z]|\d+")
@@ -66,6 +67,11 @@ def stems(text: str) -> set[str]:
     """The search terms of `text`, without those of stopwords."""
     found = IDENTIFIER.findall(text)
     return {term for word in found if word.lower() not in STOPWORDS for term in terms(word)}
+
+
+def whole_word(name: str) -> re.Pattern[str]:
+    """Matches `name` by itself, also where a string has an escaped line end or tab before it."""
+    return re.compile(rf"(?:(?<!\w)|(?<=\\[{ESCAPES}])){re.escape(name)}(?!\w)")
 
 
 def looks_like_code(word: str) -> bool:

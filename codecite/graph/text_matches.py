@@ -90,6 +90,9 @@ def unaccounted(
 def _read_files(tables: Tables) -> Mask:
     is_read: Mask = np.array(tables.link_ids, np.int64) != 0
     is_read[tables.file_of[tables.has_duty(UNREAD)]] = False
+    # A notebook may be in another language than Python, or hold each cell on one line.
+    notebooks = np.array([file.language == "notebook" for file in tables.files], bool)
+    is_read[notebooks & (np.diff(tables.first_use) == 0)] = False
     return is_read
 
 
@@ -109,11 +112,10 @@ def _explained(
 def _indexed_lines(tables: Tables, name: str, files: Mask) -> Iterator[tuple[int, int, str, int]]:
     """File, line number, line and column. The words index says which chunks are worth reading."""
     snapshot, layout = tables.snapshot, tables.snapshot.layout
-    terms = words.terms(max(words.IDENTIFIER.findall(name), key=len))
-    chunks = snapshot.chunks_with(terms[-1]) if terms else np.arange(len(layout.chunks))
+    chunks = snapshot.chunks_that_may_hold(max(words.IDENTIFIER.findall(name), key=len))
     chunks = chunks[files[layout.file[chunks]]]
     spans = (layout.file[chunks], layout.chunks["start"][chunks], layout.chunks["end"][chunks])
-    pattern = _whole_word(name)
+    pattern = words.whole_word(name)
     for file, start, end in zip(*(column.tolist() for column in spans), strict=True):
         lines = snapshot.lines(layout.files[file].path)
         for number, line in enumerate(lines[start - 1 : end], start):
@@ -125,21 +127,18 @@ def _in_skipped_code(snapshot: Snapshot, names: Collection[str]) -> Iterator[Tex
     for path in snapshot.skipped_code if names else ():
         text = snapshot.skipped_text(path)
         for name in (name for name in sorted(names) if name and name in text):
-            pattern = _whole_word(name)
+            pattern = words.whole_word(name)
             for number, line in enumerate(split_lines(text), 1):
                 if name in line and (found := pattern.search(line)):
                     yield _match(path, number, "skipped", line, found.start())
-
-
-def _whole_word(name: str) -> re.Pattern[str]:
-    return re.compile(rf"(?<!\w){re.escape(name)}(?!\w)")
 
 
 def _written_as_code(name: str) -> re.Pattern[str]:
     """An everyday word as a name: `"parse"`, `x.parse` or `parse(`, but not "cannot parse it"."""
     word = re.escape(name)
     return re.compile(
-        rf"""(["'`]){word}\1|(?:[.:#@&$`{{\[]|->|\{{\{{ ){word}(?!\w)|(?<!\w){word}(?:[(<]|\.\w)"""
+        rf"""(["'`]){word}\1|(?:[.:#@&$`{{\[]|->|\{{\{{ ){word}(?!\w)"""
+        rf"|{words.whole_word(name).pattern}(?:[(<]|\.\w)"
     )
 
 

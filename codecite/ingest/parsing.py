@@ -44,7 +44,7 @@ _SPLITTERS = {
     "rst": sections.rst_sections,
     "notebook": sections.notebook_cells,
 }
-_MAX_SEARCHED_CHARS = 20_000  # of one chunk; only a single long line is larger
+MAX_SEARCHED_CHARS = 20_000  # of one chunk; only a single long line is larger
 
 
 class Content(NamedTuple):
@@ -107,7 +107,7 @@ def parse_batch(contents: Sequence[Content]) -> tuple[list[Parsed], Counted]:
         for start, end, index in chunks:
             body = "\n".join(lines[start - 1 : end])
             owner = definitions[index] if index >= 0 else None
-            kind = owner.kind if owner else _loose_kind(language)
+            kind = owner.kind if owner else _loose_kind(language, definitions)
             rows.append(
                 (start, end, index, owner.parent if owner else -1, len(body), KINDS.index(kind))
             )
@@ -162,12 +162,14 @@ def _read(language: Language, text: str, lines: list[str]) -> _Reading:
     return _Reading(definitions, cut(lines, definitions, tree), None)
 
 
-def _loose_kind(language: Language) -> str:
-    return "output" if language.split == "notebook" else "module" if language.grammar else "lines"
+def _loose_kind(language: Language, definitions: list[ParsedDefinition]) -> str:
+    if language.split == "notebook":
+        return "output" if definitions else "lines"  # its cells may not be on lines of their own
+    return "module" if language.grammar else "lines"
 
 
 def _fields(owner: ParsedDefinition | None, start: int, body: str) -> tuple[str, ...]:
-    body = body[:_MAX_SEARCHED_CHARS]
+    body = body[:MAX_SEARCHED_CHARS]
     if owner is None:
         return "", "", "", "", body
     scope, _, name = owner.name.rpartition(" > " if owner.kind == "section" else ".")

@@ -1,7 +1,6 @@
 """One repository at one commit, or a work tree at one moment. It never changes once visible."""
 
 import json
-import re
 import threading
 import zlib
 from collections.abc import Callable, Iterator
@@ -14,7 +13,14 @@ from numpy.typing import NDArray
 from codecite import cancellation, words
 from codecite.errors import BadInput, NotFound
 from codecite.hosts import permalink
-from codecite.ingest.parsing import CHUNK, PARSER_VERSION, Treatment, unpack_outline
+from codecite.ingest.parsing import (
+    CHUNK,
+    KINDS,
+    MAX_SEARCHED_CHARS,
+    PARSER_VERSION,
+    Treatment,
+    unpack_outline,
+)
 from codecite.ingest.roles import purposes_of
 from codecite.ingest.terms import DEFINES
 from codecite.records import Skipped, Span, Symbol
@@ -24,6 +30,7 @@ from codecite.store.masked_texts import mask_new_texts
 from codecite.textfile import split_lines
 
 T = TypeVar("T")
+_OUTPUT = KINDS.index("output")
 _CACHED_FILES = 1024  # more than one question reads
 
 
@@ -212,10 +219,21 @@ class Snapshot:
 
     def paths_mentioning(self, identifier: str) -> Iterator[str]:
         """Files that hold `identifier` as a whole word: in code, comments, strings or docs."""
-        terms = words.terms(identifier)
-        pattern = re.compile(rf"(?<!\w){re.escape(identifier)}(?!\w)")
-        candidates = self._paths_with(terms[-1]) if terms else self.files
-        return (path for path in candidates if pattern.search(self.text(path)))
+        layout, pattern = self.layout, words.whole_word(identifier)
+        files = np.unique(layout.file[self.chunks_that_may_hold(identifier)])
+        texts = ((layout.files[i].path, self.text(layout.files[i].path)) for i in files)
+        return (path for path, text in texts if identifier in text and pattern.search(text))
+
+    def chunks_that_may_hold(self, identifier: str) -> NDArray[np.int64]:
+        """The positions of the chunks with its term, and of those too long to be indexed whole."""
+        chunks = self.layout.chunks
+        if not words.terms(identifier):
+            return np.arange(len(chunks))
+        # In `"one\ntwo"`, the word that was indexed is `ntwo`.
+        terms = (words.terms(before + identifier)[-1] for before in ("", *words.ESCAPES))
+        ids = np.concatenate([postings.read(self.db, term)["chunk"] for term in terms])
+        cut_short = (chunks["chars"] > MAX_SEARCHED_CHARS) & (chunks["kind"] != _OUTPUT)
+        return np.flatnonzero(np.isin(self.layout.ids, ids, kind="table") | cut_short)
 
     def chunks_with(self, term: str) -> NDArray[np.int64]:
         """The positions in `layout` of the chunks that hold a search term."""
@@ -226,7 +244,7 @@ class Snapshot:
         return any(self.paths_mentioning(identifier))
 
     def skipped_code_mentions(self, identifier: str) -> bool:
-        pattern = re.compile(rf"(?<!\w){re.escape(identifier)}(?!\w)")
+        pattern = words.whole_word(identifier)
         texts = map(self.skipped_text, self.skipped_code)
         return any(identifier in text and pattern.search(text) for text in texts)
 

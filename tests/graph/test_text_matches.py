@@ -1,5 +1,7 @@
 """No list is a confident zero: each one says what a text search finds beyond it."""
 
+import json
+
 import pytest
 
 from codecite import Codecite, Settings
@@ -136,3 +138,25 @@ def test_a_file_too_large_to_search_is_named(home, make_repo):
     cc = Codecite(Settings.load(max_file_bytes=200))
     cc.index(make_repo({"store.py": STORE, "big.py": "lonely()\n" * 50}), vectors=False)
     assert cc.graph("repo").callers("lonely").warnings[0].endswith("to be searched: big.py")
+
+
+def notebook(source, indent, language="python"):
+    cells = [{"cell_type": "code", "outputs": [], "source": source}]
+    metadata = {"kernelspec": {"language": language}}
+    return json.dumps({"cells": cells, "metadata": metadata}, indent=indent)
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "kind"),
+    [
+        ("one_line.ipynb", notebook("x = 1\nlonely()", None), "skipped"),
+        ("brought_back.ipynb", notebook("x = 1\nlonely()", None), "unparsed"),
+        ("whole_cells.ipynb", notebook("x = 1\nlonely()", 1), "unparsed"),
+        ("in_r.ipynb", notebook(["lonely()"], 1, "R"), "unparsed"),
+        ("script.py", 'exec("if x:\\n\\tlonely()")\n', "string"),
+        ("table.pl", "a;\nb;\nc;\n@t = (" + "1, " * 9000 + "lonely());\n", "unparsed"),
+    ],
+)
+def test_a_use_after_an_escape_or_far_along_a_line_is_found(graph_of, path, text, kind):
+    graph = graph_of({"store.py": STORE, ".codeciteignore": "!brought_back.ipynb\n", path: text})
+    assert [(one.path, one.kind) for one in graph.callers("lonely").text_matches] == [(path, kind)]
