@@ -10,7 +10,7 @@ import numpy as np
 
 from codecite import words
 from codecite.graph.edges import EdgeKind, Edges, edges
-from codecite.graph.tables import Mask
+from codecite.graph.tables import Mask, tables_of
 from codecite.ingest.roles import Role
 from codecite.languages.table import LANGUAGES
 from codecite.repomap.crates import crate_references
@@ -59,8 +59,9 @@ def _references(
     snapshot: Snapshot, crates: Mapping[str, str]
 ) -> Iterator[tuple[str, int, str, int, int]]:
     """Each sure reference: its file and line, its target's, and its `EdgeKind`."""
-    if (found := edges(snapshot)) is None:
-        return
+    tables_of(snapshot)  # builds the graph, or waits for the indexer that is building it
+    found = edges(snapshot)
+    assert found is not None
     paths = list(snapshot.files)
     columns = (found.source_file, found.source_line, found.target_file, found.target_line)
     kept = found.certain | _into_imported_folder(snapshot, found)
