@@ -14,6 +14,7 @@ from codecite.lookup.neighbors import report_drift
 from codecite.lookup.owners import owners_of, paths_called
 from codecite.lookup.subjects import Subject, mentioned, subjects_of
 from codecite.markup import code
+from codecite.records import Finding
 from codecite.store.snapshot import Snapshot
 
 _PINNED_DRIFTS = 6
@@ -63,7 +64,7 @@ def _run(intent: Intent, text: str, lookup: LookupContext) -> None:
         _list_owners(intent, text, lookup)
     elif kind == "drift":
         _list_drift(text, lookup)
-    elif kind in ("overview", "tour"):
+    elif kind in ("overview", "entry_points", "tour"):
         _explain(intent, text, lookup)
     elif kind == "chain":
         sources, targets = (subjects_of(name, text, lookup) for name in names)
@@ -129,7 +130,7 @@ def _list_drift(text: str, lookup: LookupContext) -> None:
 
 def _explain(intent: Intent, text: str, lookup: LookupContext) -> None:
     targets: list[tuple[Snapshot, str | None]]
-    if intent.kind == "overview":
+    if intent.kind != "tour":
         targets = [(snapshot, None) for snapshot in lookup.analysis.snapshots]
     elif (name := intent.names[0]).marked:
         subjects = subjects_of(name, text, lookup)
@@ -141,9 +142,17 @@ def _explain(intent: Intent, text: str, lookup: LookupContext) -> None:
     for snapshot, target in targets:
         with suppress(NotFound):  # the topic is no part of the code, so the search answers
             findings = lookup.describe(lookup.graph(snapshot), target, lookup.t.lang)
+            if intent.kind == "entry_points":
+                findings = _entry_points(findings, lookup)
             for finding in findings:
                 lookup.report(snapshot, finding.title, finding.facts, background=True)
             # "Give me an overview" has no word to rank by, so what the guide cites is the context.
             spans = (span for finding in findings for fact in finding.facts for span in fact.spans)
             for span in spans:
                 lookup.pin_definition(snapshot, span.path, span.start_line, _GUIDE_LINES)
+
+
+def _entry_points(overview: tuple[Finding, ...], lookup: LookupContext) -> tuple[Finding, ...]:
+    """The overview's programs and main interface, or all of it where it has neither."""
+    titles = lookup.t("Entry points"), lookup.t("Main interface")
+    return tuple(finding for finding in overview if finding.title.startswith(titles)) or overview

@@ -143,6 +143,15 @@ def test_the_question_chooses_the_level(ask):
     assert not ask("walk me through the billing code").findings
 
 
+def test_the_entry_points_are_listed_and_not_searched_for(cc, make_repo):
+    files = {
+        "run.py": 'if __name__ == "__main__":\n    print(1)\n',
+        "LOG.md": "An entry's points.\n",
+    }
+    [finding] = Asker(cc, make_repo(files))("Where are the entry points?").findings
+    assert (finding.title, cited(finding)) == ("Entry points", ["run.py:1"])
+
+
 def test_a_name_that_is_still_in_a_string_was_not_renamed(cc, make_repo):
     repo = make_repo({"a.py": "a = env('JOB_SIZE')\nb = env('JOB_SIZE')\n"})
     repo.commit({"a.py": "a = env('JOB_SIZE')\nb = env('JOB_RANK')\n"})
