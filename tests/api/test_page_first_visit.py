@@ -21,6 +21,7 @@ def test_the_welcome_leads_to_a_first_answer_and_removal_clears_it(home, shop, v
         page.get_by_role("button", name="Index this repository").click()
         expect(page.locator(".job .done")).to_be_visible()
         expect(page.locator(".job time")).to_be_visible()
+        expect(page.locator("main")).not_to_contain_text("First, add a repository")
         page.get_by_role("link", name="Ask a question").click()
         page.get_by_role("button", name="How does cart_total work?").click()
         expect(page.locator(".citations")).to_contain_text("shop/cart.py")

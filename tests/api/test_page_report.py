@@ -31,6 +31,7 @@ def test_reading_searching_and_asking_at_each_ref(cc, home, make_repo, visit):
         phone = visit(server, "/#/report?repo=shop", **PHONE)
         first, second = (phone.locator("td").nth(column).bounding_box() for column in (0, 1))
         assert second["y"] > first["y"], "on a phone, a row's cells stand one under the other"
+        expect(phone.get_by_label("Ask about this page")).to_be_in_viewport(ratio=1)
         assert phone.evaluate(TABLES_FIT) and page.evaluate(TABLES_FIT)
 
         page.get_by_label("Language").select_option("zh")
@@ -50,3 +51,10 @@ def test_reading_searching_and_asking_at_each_ref(cc, home, make_repo, visit):
         page.goto(f"{server.url}/#/report?repo=shop")
         pick_ref(page, "v1")
         expect(page.locator("h1")).to_have_text("shop has no report at v1 in English yet")
+
+
+def test_with_two_repositories_chosen_each_report_can_be_reached(team, visit):
+    page = visit(team.ops, "/#/report?repo=shop&repo=vault", "ops-secret")
+    page.locator("main").get_by_role("link", name="vault").press("Enter")
+    expect(page.locator("h1")).to_contain_text("vault")
+    expect(page.locator("#picker summary")).to_have_text("vault, shop")

@@ -32,6 +32,12 @@ def test_a_models_diagram_is_drawn_with_its_labels(source):
     assert {"Client", "send", "Store"} <= set(labels(drawn(source)))
 
 
+def test_a_sequence_diagram_is_not_cut_off_at_its_foot():
+    picture = drawn("sequenceDiagram\n  A->>B: get\n  alt missing\n  A->>A: fail\n  end")
+    _, top, _, height = map(float, picture.get("viewBox").split())
+    assert max(float(line.get("y2")) for line in picture.iterfind(".//{*}line")) < top + height
+
+
 @pytest.mark.parametrize("direction", ["TD", "LR"])
 def test_a_reports_diagram_with_loops_has_every_edge_and_label(direction):
     names = [f"<pkg>/_m_{n}" for n in range(12)]

@@ -14,7 +14,7 @@ export async function reportView(query) {
   const [repo] = scope.repos, { ref } = scope;
   const lang = query.get("lang") === "zh" ? "zh" : "en";
   const jobList = h("div"), dialogue = h("div"), content = h("div");
-  const node = h("div.scroll", { tabindex: -1 }, h("div.column", null, dialogue, jobList), content);
+  const node = h("div.scroll", { tabindex: -1 }, h("div.column", null, otherReports(lang), dialogue, jobList), content);
   const attempt = (action) => () => action().catch((error) => put(dialogue, problem(error)));
 
   async function write(llm) {
@@ -61,6 +61,13 @@ export async function reportView(query) {
   await load();
   whileShown(node, update);
   return node;
+}
+
+/** The screen shows the first repository's report. These links put another first, and drop none. */
+function otherReports(lang) {
+  const [first, ...others] = scope.repos;
+  const entry = (repo) => h("a.quiet", { href: link("report", { lang }, [...new Set([repo, ...scope.repos])]) }, repo);
+  return others.length > 0 && h("p.actions.faint", null, `This is about ${first}. Other reports:`, others.map(entry));
 }
 
 /** The commit at which a ref is indexed now, if it is. */

@@ -25,13 +25,15 @@ export async function reportReader(report, query, controls, caveats) {
   const warnings = isFirst && report.warnings.length > 0 &&
     h("details", null, h("summary.faint", null, count(report.warnings.length, "warning"), " from writing it"), notes(report.warnings));
 
-  const entry = (page) => [
-    h("a.quiet", { href: address(page.path), title: titleOf(page), "aria-current": page === shown && "page" }, lastFolders(titleOf(page))),
-    page === shown && h("div.sections", null, headings.map((heading) => button(heading.textContent, () => heading.scrollIntoView()))),
-  ];
+  const entry = (page) =>
+    h("a.quiet", { href: address(page.path), title: titleOf(page), "aria-current": page === shown && "page" }, lastFolders(titleOf(page)));
+  const sections = h("div.sections", null, headings.map((heading) => button(heading.textContent, () => heading.scrollIntoView())));
   const modules = report.pages.filter(({ path }) => path.startsWith("module-"));
+  const topics = report.pages.filter((page) => !modules.includes(page));
+  // The sections follow all the topics, or a long page would push those out of sight.
   const contents = h("nav", { "aria-label": "Pages of the report" },
-    report.pages.filter((page) => !modules.includes(page)).map(entry), modules.length > 0 && h("p.faint", null, "Modules"), modules.map(entry));
+    topics.map(entry), topics.includes(shown) && headings.length > 0 && [h("p.faint", null, "On this page"), sections],
+    modules.length > 0 && h("p.faint", null, "Modules"), modules.map((page) => [entry(page), page === shown && sections]));
   const hits = h("div.hits", { role: "status" });
   const search = field("q", "Search the report", null, {
     type: "search",

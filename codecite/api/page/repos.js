@@ -12,6 +12,7 @@ const BEFORE_SEARCHABLE = [undefined, "wait", "fetch", "parse"];
 export async function reposView() {
   const server = await get("ui/server"), isEmpty = !scope.indexed.length;
   const list = h("div"), offer = h("div"), jobList = h("div"), failure = h("div");
+  const firstStep = h("span");
   const activity = h("section.activity", null, h("h2.faint", null, "Activity"), jobList);
   const { admin, repos: limited } = scope.rights, mayAdd = admin && !limited;
   const withResult = new Map();
@@ -28,6 +29,8 @@ export async function reposView() {
     drawJobs(jobList, [...active, ...ended.map(({ id }) => withResult.get(id))], (job) => act(post("v1/repos", job.task)));
     activity.hidden = !jobList.firstChild;
     if (drawn === (drawn = JSON.stringify([scope.indexed, scope.damaged, active.map(({ id }) => id)]))) return;
+    put(firstStep, scope.indexed.length ? "You can ask now: select Ask a question below."
+      : mayAdd ? "First, add a repository." : "No repository that your token may see is indexed yet. An admin can add one.");
     put(list, scope.damaged.map(damagedCard), scope.indexed.map((repo) => card(repo, active)));
     const path = !active.some(({ task }) => task.source === server.started_in) && offered(server);
     put(offer, path && h("div.card.padded.actions", null,
@@ -76,8 +79,7 @@ export async function reposView() {
     field("name", "Name"), field("ref", "Ref"), h("button.primary", null, "Add"));
   const node = h("div.scroll", null, h("div.column", null,
     h("h1", null, isEmpty ? "Welcome to codecite" : "Repositories"),
-    isEmpty && h("p", null, "Ask a repository a question, and get an answer that cites its lines. ",
-      mayAdd ? "First, add a repository." : "No repository that your token may see is indexed yet. An admin can add one."),
+    isEmpty && h("p", null, "Ask a repository a question, and get an answer that cites its lines. ", firstStep),
     mayAdd && [offer, add, failure, sourcesHelp(server, isEmpty)], !mayAdd && failure, activity, list,
     isEmpty && [h("h2", null, "The model"), modelStatus(server)]));
   await update(true);

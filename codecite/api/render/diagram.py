@@ -23,7 +23,8 @@ _THEME = {
         "clusterBorder": "#e0ddd5",
     },
     "themeCSS": ".edgeLabel rect { opacity: 1; fill: #ffffff; }",
-    "sequence": {"mirrorActors": False, "height": 40},
+    # Without the second row of actors, mmdr cuts off a last message that an actor sends to itself.
+    "sequence": {"mirrorActors": True, "height": 40},
 }
 _SIZE = re.compile(r'viewBox="\S+ \S+ (?P<width>[\d.]+) (?P<height>[\d.]+)"')
 
