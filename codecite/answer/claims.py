@@ -31,6 +31,12 @@ _POINTS_AT_CODE = re.compile(
     r"(?i)\b(?:calls|invokes|uses|defined|declared|implemented|handled|lives|done|is in|are in"
     r"|function|method|class)\b|调用|定义|函数"
 )
+# A sentence that ends in a colon, and either names an example or tells the reader what to write.
+_ANNOUNCES = re.compile(
+    r"(?i)(?:example|e\.g\.|for instance|示例|例如"
+    r"|(?:^|[,;] |\b(?:and|or|then|so) )[\W\d]*"
+    r"(?:add|call|change|create|pass|replace|run|set|try|use|wrap|write) )[^.。]*[:：]\W*$"
+)
 _PLACE = re.compile(r"(?i)(?:\b(?:in|at|see|from|of|file)|在|见) ?$")
 _PLACEHOLDERS = frozenset({"foo", "bar", "baz", "xxx", "xyz", "my", "your", "example", "some"})
 
@@ -53,7 +59,7 @@ def supposes(text: str) -> bool:
 
 def announces_example(text: str) -> bool:
     """Whether a reader of `text` already knows that the block below it is no quotation."""
-    return bool(re.search(r"(?i)(?:example|e\.g\.|for instance|示例|例如)[^.。]*[:：]\W*$", text))
+    return bool(_ANNOUNCES.search(re.sub(markup.CODE_SPAN, "``", text)))
 
 
 def points_at_code(sentence: str) -> bool:

@@ -140,7 +140,8 @@ def _lists(findings: Sequence[Finding], registry: CitationRegistry, room: int) -
             continue
         # Commits, owners and an empty list have no lines to cite, so the list itself is a source.
         has_lines = finding.facts and all(fact.spans for fact in finding.facts)
-        mark = "" if has_lines else f" [{registry.add(Observation(title, title))}]"
+        listed = Observation(f"computed: {title}", title)
+        mark = "" if has_lines else f" [{registry.add(listed)}]"
         rows += [*lead, f"{title}{mark}:"]
         for index, fact in enumerate(finding.facts):
             row = f"- {_row(fact.text)}"

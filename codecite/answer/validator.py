@@ -72,6 +72,7 @@ class CitationValidator:
         self._cited: list[Citation] = []
         self._lead_in = ""
         """The last sentence outside a list. "To add one:" governs the items below it."""
+        self._last_sentence = ""
         self.released = False
         self.not_found = False
         """The model said that the code does not hold the answer."""
@@ -109,6 +110,7 @@ class CitationValidator:
                     self.not_found, rest = True, unit[said.end() :]
                     unit = re.sub(r"^[a-z]+(?= )", lambda word: word[0].capitalize(), rest)
                 checked, written = self._sentence(unit), unit.strip()
+                self._last_sentence = written or self._last_sentence
                 if written and not _LIST_ITEM.match(self._line + unit):
                     self._lead_in = written
             if checked.strip() and not is_inert(self._checked + checked, self._numbers):
@@ -277,7 +279,7 @@ class CitationValidator:
         self._grounding.introduce(code)
         has_syntax = _SYNTAX.search(_VARIABLE.sub("", code))
         is_plain = language.lower() in _NOT_SOURCE if language else not has_syntax
-        if is_plain or claims.announces_example(self._lead_in):
+        if is_plain or any(map(claims.announces_example, (self._lead_in, self._last_sentence))):
             return text
         is_declared = claims.supposes(f"{block.info} {self._lead_in}")
         if not is_declared and self._grounding.resembles_a_source(code):

@@ -3,6 +3,7 @@
 RE2 runs in linear time, so a pattern from a model that has read untrusted code cannot hang us.
 """
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import groupby
@@ -22,6 +23,7 @@ _MOST_CONTEXT = 40
 _LONGEST_LINE = 400  # characters; a match in a longer line, such as minified data, is only counted
 _BESIDE_PRODUCT = 900  # characters for matches in docs and tests, when the product has some
 _MOST_FILES_NAMED = 12
+_MOST_WORDS_NAMED = 3  # of a pattern that matched nothing, where an answer cites it
 _ROW_OVERHEAD = 40  # characters around a run of lines: its numbers, and the definition's name
 
 Matches = dict[RepoFile, list[int]]
@@ -129,4 +131,18 @@ def _nothing(scope: FileScope, files: list[RepoFile], pattern: str, path: str) -
         text += f" In any letter case and any folder, it is in: {paths}"
     elif skipped := sum(len(snapshot.skipped) for snapshot in scope.snapshots):
         text += f" {skipped:,} skipped files, such as binary and generated ones, were not searched."
-    return Observation(f"no match for {code(pattern)}{where}", text)
+    return Observation(f"no match for {_in_words(pattern)}{where}", text)
+
+
+def _in_words(pattern: str) -> str:
+    """For a reader: `a|\\bb\\b|c.*d` gives "`a`, `b` and more". Other patterns stay as they are."""
+    flat = re.sub(r"\(\?i\)|\\b", "", pattern)
+    # What stands in brackets is no alternative of the whole pattern.
+    while (shorter := re.sub(r"\([^()]*\)|\[[^][]*]", "*", flat)) != flat:
+        flat = shorter
+    choices = flat.split("|")
+    plain = [c.replace("\\", "") for c in choices if re.fullmatch(r"(?:[\w /:-]|\\\W)+", c)]
+    shown = list(dict.fromkeys(plain))[:_MOST_WORDS_NAMED]
+    if not shown:
+        return code(pattern)
+    return ", ".join(map(code, shown)) + (" and more" if len(shown) < len(choices) else "")

@@ -84,7 +84,7 @@ def test_an_empty_search_and_a_commit_can_be_cited(ask, shop):
     answer = ask(Reply(tools=calls), reply, spans=None)
     assert (answer.status, answer.citations) == ("not_found", ())
     assert answer.answer == (
-        "There are no coupons (no match for `coupon|voucher`). "
+        "There are no coupons (no match for `coupon`, `voucher`). "
         f"Only the rate changed (commit `{shop.git('rev-parse', 'HEAD')[:10]}`).\n"
     )
 

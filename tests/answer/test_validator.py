@@ -117,6 +117,8 @@ def test_a_reply_with_no_valid_citation_is_never_shown(ask, reply):
         ),
         ("So [1]:\n```mermaid\nflowchart LR\n  A[total] --> B[add_tax]\n```", None),
         ("So [1]. For example:\n```python\nCart().total(code)\n```", None),
+        ("So [1].\n\n1. Call it, for example:\n```python\nCart().total(code)\n```", None),
+        ("So [1]. In that case, pass `tax.RATES`:\n```python\nCart().total(code)\n```", None),
         ("So [1]:\n```sh\nshop total --country de\n```", None),
         (
             "So [1]:\n```python\nnet = sum(self.prices)  # all of them\nreturn add_tax(net, country)\n```",

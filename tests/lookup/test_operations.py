@@ -59,6 +59,20 @@ def test_grep_counts_what_it_leaves_out(tools):
     assert result.note == f"{80 - shown} of 80 matches are not shown: src/machine.py ({80 - shown})"
 
 
+@pytest.mark.parametrize(
+    ("pattern", "named"),
+    [
+        (r"(?i)\bkafka\b|sql\.Open", "`kafka`, `sql.Open`"),
+        ("on[- ]?call|pager|rota(tion|s|x)", "`pager` and more"),
+        ("kafka|amqp|mqtt|nats", "`kafka`, `amqp`, `mqtt` and more"),
+        ("(kafka|amqp|mqtt)_url", "`(kafka|amqp|mqtt)_url`"),
+    ],
+)
+def test_an_empty_grep_is_cited_by_its_words(tools, pattern, named):
+    (nothing,) = tools.grep(pattern).observations
+    assert nothing.label == f"no match for {named}" and pattern in nothing.text
+
+
 @pytest.mark.parametrize(("pattern", "glob"), [("RetryLimit", ""), ("retryLimit", "store")])
 def test_an_empty_grep_says_where_the_text_is(tools, pattern, glob):
     (nothing,) = tools.grep(pattern, glob).observations
