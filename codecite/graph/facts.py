@@ -33,7 +33,11 @@ FIELD = "="  # before a keyword argument
 STAR = "*"  # the binding that lists star imports
 EXPORTS = "*all"
 UNREAD = "unread"
-_LONGEST_VALUE = 300
+INTERFACE = "interface"
+EXTENSION = "extension"
+VARIANT = "\x1f"
+"""Between a name that several definitions have, such as overloads, and what tells them apart."""
+_LONGEST_VALUE = 500
 
 
 class Use(IntEnum):
@@ -46,7 +50,11 @@ class Use(IntEnum):
     INHERITS = 6
     OVERRIDES = 7
     IMPLEMENTS = 8
-    """Of a function, to its prototype in another file."""
+    """Of a function, to its prototype in another file. Of a field, to an accessor made for it."""
+    MEMBER_OF = 9
+    """Of a method, to its type in another file."""
+    EXTENDS = 10
+    """To the type in another file that gets the base on this line, as by Rust's `impl`."""
 
 
 class Defined(NamedTuple):
@@ -57,8 +65,11 @@ class Defined(NamedTuple):
     duty: str = ""
     """`test`, `setup` (runs before the tests around it) or `fixture`, going by the code alone.
 
-    For the module, `UNREAD` if the file could not be read or linked.
+    For the module, `UNREAD` if the file could not be read or linked. For a Go interface,
+    `INTERFACE`. For a method that a standard type may be given, `EXTENSION`.
     """
+    signature: str = ""
+    """Where it is not empty, a method can override only one that has the same, or none."""
 
 
 class Imported(NamedTuple):
@@ -152,6 +163,10 @@ def agreed(values: Iterable[str]) -> str:
 
 def qualify(outer: str, name: str) -> str:
     return f"{outer}.{name}" if outer else name
+
+
+def plain(name: str) -> str:
+    return name.partition(VARIANT)[0]
 
 
 def bare(name: str) -> str:

@@ -40,6 +40,8 @@ class Target(NamedTuple):
     """It was reached through an instance, so an override may be what runs."""
     implied: bool = False
     """The code does not name it, as a call of a class does not name `__init__`."""
+    overridable: bool = False
+    """It is a standard type's, so only an override or an extension here can be what runs."""
 
 
 class ModuleEdge(NamedTuple):

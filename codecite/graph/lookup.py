@@ -52,7 +52,7 @@ def find(tables: Tables, symbol: Named) -> Indexes:
         found = _in_file(tables, tables.index_of[path], rest)
     else:
         found = _by_name(tables, parts_of(text))
-    return np.array(found, np.int64)
+    return np.array(list(dict.fromkeys(tables.stands_for[found].tolist())), np.int64)
 
 
 def ancestors(tables: Tables, classes: Indexes) -> Indexes:
@@ -89,7 +89,7 @@ def _in_file(tables: Tables, file: int, name: str) -> list[int]:
 
 def _by_name(tables: Tables, wanted: list[str]) -> list[int]:
     spelt = np.isin(tables.definitions["word"], word_keys(wanted[-1]))
-    named = np.flatnonzero(spelt & ~tables.is_replaced).tolist()
+    named = np.flatnonzero(spelt).tolist()
     if len(wanted) == 1:
         is_module = tables.is_kind("module")
         return [index for index in named if not is_module[index]] or named
@@ -120,7 +120,7 @@ def _reexported(wanted: list[str], module: Sequence[str], name: list[str]) -> bo
 def _inherited(tables: Tables, wanted: list[str], named: list[int]) -> list[int]:
     if not named:
         return []
-    members = {int(tables.parent[index]): index for index in named if tables.is_member[index]}
+    members = {int(tables.holder[index]): index for index in named if tables.is_member[index]}
     found = []
     for owner in _by_name(tables, wanted[:-1]):
         line = ancestors(tables, np.array([owner])).tolist()

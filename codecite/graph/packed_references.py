@@ -5,6 +5,7 @@ links stay true when the files that it refers to are edited.
 """
 
 import zlib
+from collections import defaultdict
 from enum import IntFlag
 from functools import lru_cache
 from hashlib import blake2b
@@ -15,7 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from codecite.graph import linker as kinds
-from codecite.graph.facts import UNREAD, Body, Use, bare, pack
+from codecite.graph.facts import EXTENSION, INTERFACE, UNREAD, Body, Use, bare, pack, plain
 from codecite.graph.linker import Linker, Target
 from codecite.graph.python.modules import stem_of
 from codecite.ingest.roles import role_of
@@ -25,7 +26,7 @@ KINDS = (
     *("module", "class", "function", "method", "variable", "attribute"),
     *("type", "macro", "declaration", "test"),
 )
-DUTIES = ("", "test", "setup", "fixture", UNREAD)
+DUTIES = ("", "test", "setup", "fixture", UNREAD, INTERFACE, EXTENSION)
 TARGET_KINDS = (
     *(kinds.DEFINITION, kinds.EXTERNAL, kinds.FOREIGN),
     *(kinds.MEMBER, kinds.GLOBAL, kinds.ANY_FIXTURE),
@@ -37,6 +38,7 @@ DEFINITION = np.dtype(
         ("line", "<i4"),
         ("end_line", "<i4"),
         ("parent", "<i4"),  # index in the file; the module's is its own
+        ("signature", "<u4"),  # a hash, or 0
         ("kind", "u1"),
         ("duty", "u1"),
     ]
@@ -51,6 +53,7 @@ class Flag(IntFlag):
     CERTAIN = 1
     VIRTUAL = 2
     IMPLIED = 4
+    OVERRIDABLE = 8
 
 
 class PackedReferences(NamedTuple):
@@ -103,7 +106,7 @@ def link_file(linker: Linker, family: str, path: str, body: Body) -> PackedRefer
     return PackedReferences(
         inputs=np.array(sorted(map(input_hash, linker.inputs)), "<u4").tobytes(),
         imports=pack(imports),
-        labels=pack(([defined.name for defined in body.definitions], labels)),
+        labels=pack(([plain(defined.name) for defined in body.definitions], labels)),
         definitions=_definitions(family, path, body),
         targets=np.array([_target(family, target) for target in targets], TARGET).tobytes(),
         uses=uses.tobytes(),
@@ -111,9 +114,9 @@ def link_file(linker: Linker, family: str, path: str, body: Body) -> PackedRefer
 
 
 def _target(family: str, target: Target) -> tuple[int, int, int]:
-    (kind, path, name, _), certain, virtual, implied = target
+    (kind, path, name, _), certain, virtual, implied, overridable = target
     named = key(path, name) if kind == kinds.DEFINITION else key(family, bare(name))
-    return named, TARGET_KINDS.index(kind), certain | virtual << 1 | implied << 2
+    return named, TARGET_KINDS.index(kind), certain | virtual << 1 | implied << 2 | overridable << 3
 
 
 def _module_word(path: str) -> str:
@@ -123,19 +126,28 @@ def _module_word(path: str) -> str:
 
 
 def _definitions(family: str, path: str, body: Body) -> bytes:
-    indexes = {defined.name: index for index, defined in enumerate(body.definitions)}
+    indexes: defaultdict[str, list[int]] = defaultdict(list)
+    for index, defined in enumerate(body.definitions):
+        indexes[plain(defined.name)].append(index)
+
+    def parent(name: str, line: int) -> int:
+        """Of several overloads, the last that starts before the line."""
+        first, *others = indexes.get(name.rpartition(".")[0], [0])
+        return max([first, *(at for at in others if body.definitions[at].line <= line)])
+
     # A Python name says nothing outside a test file; the other languages mark their tests.
     collected = family != "python" or role_of(path) == "test"
     rows = [
         (
             key(path, name),
-            key(family, bare(name) if name else _module_word(path)),
+            key(family, bare(plain(name)) if name else _module_word(path)),
             line,
             end_line,
-            0 if kind == "test" else indexes.get(name.rpartition(".")[0], 0),
+            0 if kind == "test" else parent(name, line),
+            input_hash(signature),
             KINDS.index(kind),
             DUTIES.index("" if duty in ("test", "setup") and not collected else duty),
         )
-        for name, kind, line, end_line, duty in body.definitions
+        for name, kind, line, end_line, duty, signature in body.definitions
     ]
     return np.array(rows, DEFINITION).tobytes()

@@ -179,7 +179,7 @@ class CodeGraph:
         inherits = tables.uses["use"][made.uses] == Use.INHERITS
         bases = usages.links(tables, made.only(inherits & np.isin(tables.owner[made.uses], found)))
         (subclasses, parents), (methods, replaced) = tables.inheritance, tables.overriding
-        own = np.isin(methods, found) | np.isin(tables.parent[methods], found)
+        own = np.isin(methods, found) | np.isin(tables.holder[methods], found)
         pairs = zip(self._definitions(methods[own]), self._definitions(replaced[own]), strict=True)
         return Hierarchy(
             bases=bases,
@@ -194,7 +194,9 @@ class CodeGraph:
         found = np.unique(np.concatenate([lookup.find(tables, symbol) for symbol in symbols]))
         used = usages.usages_of(tables, found)
         inherits = tables.uses["use"][used.uses] == Use.INHERITS
-        doubted = used.uses[inherits & (tables.meant[tables.target_of[used.uses]] < 0)]
+        naming, heirs = tables.heirs
+        unknown = tables.meant[tables.target_of[used.uses]] < 0
+        doubted = used.uses[inherits & (unknown | np.isin(used.uses, naming[heirs < 0]))]
         matches = self._text_matches(symbols[0], found, used.uses, doubted=doubted)
         of_methods = bool(tables.is_kind("method")[found].all())
         return matches.where(

@@ -2,7 +2,9 @@
 
 import json
 import zlib
+from collections import defaultdict
 from functools import cache, cached_property, lru_cache
+from posixpath import dirname
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,7 +12,8 @@ from numpy.typing import NDArray
 
 from codecite.errors import NotFound
 from codecite.graph import linker
-from codecite.graph.facts import UNREAD, Use, qualify
+from codecite.graph.facts import EXTENSION, INTERFACE, UNREAD, Use, bare, qualify
+from codecite.graph.interfaces import Method, MethodSet, implementations, with_promoted
 from codecite.graph.packed_references import (
     DEFINITION,
     DUTIES,
@@ -137,8 +140,79 @@ class Tables:
 
     @cached_property
     def inheritance(self) -> tuple[Indexes, Indexes]:
-        """Classes, and a resolved base of each."""
-        return self._resolved_pairs(Use.INHERITS)
+        """Classes, and a resolved base of each. A Go type has the interfaces that it satisfies."""
+        classes, bases = np.concatenate([self._written_bases, self._satisfied[0]], axis=1)
+        return classes, bases
+
+    @cached_property
+    def holder(self) -> Indexes:
+        """As `parent`, but a method has its type even where that is in another file."""
+        methods, types = self._resolved_pairs(Use.MEMBER_OF)
+        holder = self.parent.copy()
+        holder[methods] = types
+        return holder
+
+    @cached_property
+    def may_override_library(self) -> Mask:
+        """The methods that a call on a standard type may run: overrides, and extensions."""
+        found: Mask = ~self.is_kind("class", "type")[self.holder]
+        found[self.owner[self.uses_of_kind(Use.OVERRIDES)]] = True
+        found[self.overriding[1]] = True
+        return found | self.has_duty(EXTENSION)
+
+    @cached_property
+    def heirs(self) -> tuple[Indexes, Indexes]:
+        """The uses that name a base, and the type that gets it; -1 if it is not defined here."""
+        uses, extending = self.uses_of_kind(Use.INHERITS), self.uses_of_kind(Use.EXTENDS)
+        types = np.where(self.is_kind("module")[self.owner[uses]], -1, self.owner[uses])
+        places = self.use_file[extending] << 32 | self.uses["line"][extending]
+        extended = dict(zip(places.tolist(), self.meant[self.target_of[extending]], strict=True))
+        own_places = self.use_file[uses] << 32 | self.uses["line"][uses]
+        for at in np.flatnonzero(np.isin(own_places, places)).tolist():
+            types[at] = extended[own_places[at]]
+        return uses, types
+
+    @cached_property
+    def _written_bases(self) -> Indexes:
+        uses, types = self.heirs
+        pairs = np.stack([types, self.meant[self.target_of[uses]]])
+        resolved: Indexes = pairs[:, (pairs >= 0).all(axis=0)]
+        return resolved
+
+    @cached_property
+    def _satisfied(self) -> tuple[Indexes, Indexes]:
+        """Go types over their interfaces, and their methods over the interfaces' methods."""
+        interfaces = set(np.flatnonzero(self.has_duty(INTERFACE)).tolist())
+        types, methods = [], []
+        if interfaces:
+            sets = self._go_methods()
+            for one, interface in implementations(sets, interfaces, self._may_implement):
+                types.append((one, interface))
+                pairs = ((sets[one][name][0], asked[0]) for name, asked in sets[interface].items())
+                methods += [pair for pair in pairs if pair[0] != pair[1]]
+        first, second = (
+            np.array(sorted(set(p)), np.int64).reshape(-1, 2).T for p in (types, methods)
+        )
+        return first, second
+
+    def _go_methods(self) -> dict[int, MethodSet]:
+        is_go = np.array([file.language == "go" for file in self.files])[self.file_of]
+        has_type = self.is_kind("class", "type")[self.holder]
+        found = np.flatnonzero(is_go & has_type & self.is_kind("method", "declaration"))
+        rows = self.definitions[found]
+        columns = (found, self.holder[found], rows["word"], rows["signature"])
+        own: defaultdict[int, MethodSet] = defaultdict(dict)
+        for method, owner, word, signature in zip(*(c.tolist() for c in columns), strict=True):
+            own[owner][word] = Method(method, signature)
+        embedded: defaultdict[int, list[int]] = defaultdict(list)
+        for outer, inner in self._written_bases[:, is_go[self._written_bases[0]]].T.tolist():
+            embedded[outer].append(inner)
+        return with_promoted(own, embedded)
+
+    def _may_implement(self, method: int, asked: int) -> bool:
+        """A name in lower case belongs to its package."""
+        same_package = dirname(self.path(method)) == dirname(self.path(asked))
+        return same_package or bare(self.name(asked))[:1].isupper()
 
     @cached_property
     def overriding(self) -> tuple[Indexes, Indexes]:
@@ -146,8 +220,9 @@ class Tables:
         methods, replaced = self._resolved_pairs(Use.OVERRIDES)
         functions, prototypes = self._resolved_pairs(Use.IMPLEMENTS)
         several = functions != prototypes  # as for a function written once for each platform
-        methods = np.concatenate([self.stands_for[methods], functions[several]])
-        return methods, np.concatenate([replaced, prototypes[several]])
+        implementing, asked = self._satisfied[1]
+        methods = np.concatenate([self.stands_for[methods], functions[several], implementing])
+        return methods, np.concatenate([replaced, prototypes[several], asked])
 
     def with_inner(self, definitions: Indexes) -> Indexes:
         """The definitions, and all that are nested in them."""
@@ -182,7 +257,7 @@ class Tables:
         return qualify(module, name) if name else module
 
     def definition(self, index: int) -> Definition:
-        _, _, line, end_line, _, kind, _ = self.definitions[index].item()
+        _, _, line, end_line, _, _, kind, _ = self.definitions[index].item()
         names = self.path(index), self.name(index), KINDS[kind]
         return Definition(*names, line, end_line, self.full_name(index))
 

@@ -34,13 +34,17 @@ def usages_of(tables: Tables, definitions: Indexes) -> Usages:
     wanted = _over_targets(tables, definitions)
     words = tables.definitions["word"]
     possible = np.zeros(len(tables.targets), bool)
-    for kinds, eligible in (
-        ((linker.MEMBER, linker.FOREIGN), tables.is_member | tables.is_global),
-        ((linker.GLOBAL,), tables.is_global),
-        ((linker.ANY_FIXTURE,), tables.has_duty("fixture")),
+    spellings = np.union1d(
+        definitions, np.flatnonzero(np.isin(tables.stands_for[:-1], definitions))
+    )
+    for asking, eligible in (
+        (tables.target_is(linker.MEMBER, linker.FOREIGN), tables.is_member | tables.is_global),
+        (tables.target_is(linker.GLOBAL), tables.is_global),
+        (tables.target_is(linker.ANY_FIXTURE), tables.has_duty("fixture")),
+        (tables.flagged(Flag.OVERRIDABLE), tables.may_override_library),
     ):
-        targets = np.flatnonzero(tables.target_is(*kinds))
-        keys = words[definitions[eligible[definitions]]]
+        targets = np.flatnonzero(asking)
+        keys = words[spellings[eligible[spellings]]]
         possible[targets[np.isin(tables.targets["key"][targets], keys)]] = True
     methods, replaced = tables.overriding
     relatives = np.union1d(replaced[np.isin(methods, definitions)], _relatives(tables, definitions))
@@ -161,10 +165,13 @@ def _relatives(tables: Tables, definitions: Indexes) -> Indexes:
     words = tables.definitions["word"]
     namesakes = np.flatnonzero(np.isin(words, words[members]) & tables.is_member)
     others = np.setdiff1d(namesakes, members)
+    signatures = tables.definitions["signature"]
+    if signatures[members].all():
+        others = others[np.isin(signatures[others], [0, *signatures[members]])]
     if not len(others):
         return others
-    below = descendants(tables, np.unique(tables.parent[members]))
-    owners = tables.parent[others]
+    below = descendants(tables, np.unique(tables.holder[members]))
+    owners = tables.holder[others]
     related = np.isin(owners, ancestors(tables, below))
     # Where a subclass is known to be the receiver, its override is proven to be what is meant.
     overriding = np.isin(owners, below) & ~tables.is_kind("attribute")[others]

@@ -18,4 +18,4 @@ def check_marks(graph):
     assert expected
     for symbol, places in expected.items():
         found = {(r.path, r.line, r.role, r.certainty) for r in graph.refs(symbol).references}
-        assert (symbol, sorted(found)) == (symbol, sorted(places))
+        assert found == places, f"{symbol}: lacks {places - found}, and has {found - places}"

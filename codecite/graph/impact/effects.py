@@ -12,7 +12,6 @@ from codecite.graph.facts import bare
 from codecite.graph.impact.changes import changed_paths, changes_between
 from codecite.graph.impact.dangling import dangling_uses
 from codecite.graph.impact.sides import Sides
-from codecite.graph.packed_references import key
 from codecite.graph.reach import Reach
 from codecite.graph.records import Change, Cycle, Impact, When
 from codecite.graph.tables import Indexes, Mask, Tables, tables_of
@@ -46,7 +45,7 @@ def impact_of(sides: Sides, limit: int | None) -> Impact:
     goals = np.unique(np.concatenate([definitions, attributes, whole]))
     leads = Usages(np.append(used.uses, dangling.uses), np.append(used.certain, dangling.certain))
     tests, _, every = sides.head.derived(Closeness).rank(named, goals, leads, slice(limit))
-    tested = _tested(head, reach)[definitions]
+    tested = _tested(head, reach)[definitions[: len(present)]]
     matches = _text_matches(head, changed, dangling)
     return Impact(
         base=_commit(sides.base),
@@ -92,10 +91,15 @@ def _commit(snapshot: Snapshot | None) -> str | None:
 
 
 def _indexes(tables: Tables, changes: list[Change]) -> Indexes:
-    keys = np.array([key(change.path, change.name) for change in changes], np.int64)
-    found = np.flatnonzero(np.isin(tables.definitions["key"], keys))
-    index_of = dict(zip(tables.definitions["key"][found].tolist(), found.tolist(), strict=True))
-    return tables.stands_for[np.array([index_of[one] for one in keys.tolist()], np.int64)]
+    """One definition for each change; then the other overloads, since changes go by name."""
+    named: dict[tuple[str, str], list[int]] = {}
+    for path in {change.path for change in changes}:
+        file = tables.index_of[path]
+        for index in range(*tables.first_definition[file : file + 2]):
+            named.setdefault((path, tables.name(index)), []).append(index)
+    found = [named[change.path, change.name] for change in changes]
+    ordered = [first for first, *_ in found] + [one for _, *others in found for one in others]
+    return tables.stands_for[np.array(ordered, np.int64)]
 
 
 def _tested(tables: Tables, reach: Reach) -> Mask:

@@ -15,6 +15,7 @@ from codecite.graph.manifests.reading import Manifests
 from codecite.graph.manifests.tsconfig import ScriptProjects
 from codecite.graph.polyglot.rust_modules import RustModules
 from codecite.languages.table import Language
+from codecite.languages.type_rules import type_rules
 
 _COMPILED_SUFFIX = re.compile(r"(?:\.d)?\.[cm]?[jt]sx?$")  # TypeScript imports `a.ts` as `a.js`
 
@@ -28,7 +29,7 @@ class Files(Linker):
         manifests: Manifests,
     ) -> None:
         super().__init__(paths, bindings_of)
-        self.family = family
+        self.family, self.rules = family, type_rules(family.name)
         self.known = set(paths)
         self._scripts, self._go_modules = ScriptProjects(manifests), GoModules(manifests)
         self._jvm_modules, self._autoloader = JvmModules(manifests), Autoloader(manifests)

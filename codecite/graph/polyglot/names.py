@@ -1,29 +1,31 @@
-"""Resolves a name by scope, imports, included files and its package, and a member by its class."""
+"""What a use of a name refers to, and how surely, in every language but Python."""
 
-from collections.abc import Iterator, Sequence
-from posixpath import dirname
+import re
+from collections.abc import Iterator
 
-from codecite.graph.facts import CALLED, DEFINED, MODULE, STAR, UNKNOWN, Imported, Use, bare
+from codecite.graph.facts import MODULE, SUPER, UNKNOWN, Imported, Use, bare, plain
 from codecite.graph.linker import (
     DEFINITION,
+    EXTERNAL,
     FOREIGN,
     GLOBAL,
     MEMBER,
+    Circular,
     ModuleEdge,
     Target,
     Value,
     remembered,
 )
-from codecite.graph.polyglot.files import Files
-from codecite.graph.polyglot.imports import DEFAULT
-from codecite.graph.polyglot.reader import IMPLEMENTS
+from codecite.graph.polyglot.definitions import ANY_ARGUMENTS, IMPLEMENTS, SIGNED
+from codecite.graph.polyglot.overloads import Argument, Parameter, most_specific, types_for
+from codecite.graph.polyglot.scopes import A_TYPE, ANYTHING, IMPORTED, OBJECT, Values, Wanted
+from codecite.graph.polyglot.types import STANDARD, STANDARD_MEMBER, Types
 
-_IMPORTED = "imported"  # the module `name`, as the file `path` writes it
-_MOST_INCLUDED = 100
 _MOST_CANDIDATES = 3
+_TYPE_PARAMETER = re.compile(r"[A-Z][A-Z\d]*|T[A-Z]\w*|[A-Z]\w*[a-z]T")
 
 
-class PolyglotLinker(Files):
+class PolyglotLinker(Types):
     def module_edges(self, path: str, imported: Imported) -> Iterator[ModuleEdge]:
         line, when, module, name = imported
         files = self.imported(path, module)
@@ -35,180 +37,130 @@ class PolyglotLinker(Files):
             yield ModuleEdge(line, when, module.replace("\t", " "), target)
 
     def targets(self, path: str, value: str, use: Use) -> list[Target]:
-        if use == Use.IMPLEMENTS:
-            return list(map(Target, self._prototypes(path, value.removeprefix(IMPLEMENTS))))
-        found = self.named(path, value)
+        if use == Use.IMPLEMENTS and value.startswith(IMPLEMENTS):
+            return list(map(Target, self.prototypes(path, value[1:])))
+        name, has_arguments, given = value.partition("\n")
         if use == Use.OVERRIDES:
-            return [Target(one) for one in found if one.kind == DEFINITION]
-        if not 0 < len(found) <= _MOST_CANDIDATES:
-            return self.unproven(value, use)
+            return self._overridden(path, name, given)
+        if use in (Use.MEMBER_OF, Use.EXTENDS):
+            types = self.named(path, name, A_TYPE)
+            return [Target(one) for one in types if one.kind == DEFINITION][:1]
+        arguments = None
+        if has_arguments and given != ANY_ARGUMENTS:
+            arguments = given.split("\n") if given else []
+        wanted = ANYTHING
+        if use == Use.CALL or has_arguments:
+            wanted = Wanted("call", None if arguments is None else len(arguments))
+        if use == Use.IMPORT:
+            found = self.named(path, name)
+        else:
+            found = self._chosen(path, self.used(path, name, wanted), arguments)
+        if len(found) == 1 and found[0].kind == STANDARD_MEMBER:
+            return [self._standard(found[0].name)]
+        meanings = len({(one.path, plain(one.name)) for one in found})
+        shown = (DEFINITION, FOREIGN, GLOBAL, IMPORTED)
+        if not 0 < meanings <= _MOST_CANDIDATES or any(one.kind not in shown for one in found):
+            return self.unproven(name, use)
         found = tuple(filter(None, map(self._shown, found)))
         if not found:
             return []
-        virtual = use == Use.CALL and found[0].kind == DEFINITION
-        certain = len(found) == 1 and found[0].kind == DEFINITION
+        is_ours = found[0].kind == DEFINITION
+        virtual = (
+            is_ours and wanted.role == "call" and f" {SUPER} " not in name[name.rfind(" ") - 2 :]
+        )
+        certain = is_ours and (len(found) == 1 or (meanings == 1 and use == Use.IMPORT))
         targets = [Target(one, certain, virtual) for one in found]
-        if virtual and certain and self._bases(found[0]) is not None:
-            for name in (bare(found[0].name), "constructor", "__construct"):
-                targets += (Target(one, implied=True) for one in self._member(path, found[0], name))
+        if use == Use.CALL and certain and self.bases(found[0]) is not None:
+            targets += self._constructors(path, found[0], wanted, arguments)
         return targets
 
-    def _shown(self, value: Value) -> Value | None:
-        if value.kind != _IMPORTED:
-            return value
-        files = self.imported(value.path, value.name)
-        return Value(DEFINITION, files[0]) if len(files) == 1 else None
-
     def unproven(self, value: str, use: Use) -> list[Target]:
+        value = value.partition("\n")[0]
+        if use >= Use.OVERRIDES:
+            return []
         if " " in value or value.startswith(MODULE):
             return super().unproven(value, use)
         word = value.rpartition(":")[2]
         kinds = (GLOBAL, MEMBER) if self.family.implicit_this else (GLOBAL,)
-        named = use != Use.OVERRIDES
-        return [Target(Value(kind, name=word), certain=False) for kind in kinds if named]
+        return [Target(Value(kind, name=word), certain=False) for kind in kinds]
 
-    @remembered
-    def named(self, path: str, value: str) -> tuple[Value, ...]:
-        head, _, word = value.rpartition(" ")
-        if value[0] == UNKNOWN:
-            return ()
-        if word == CALLED:
-            return tuple(one for one in self.named(path, head) if one.kind != _IMPORTED)
-        if head:
-            receivers = self.named(path, head)
-            if not receivers and self.family.flat_names:
-                receivers = (Value(DEFINITION, path, head.rpartition(":")[2].replace(" ", ".")),)
-            return self._member(path, receivers[0], word) if len(receivers) == 1 else ()
-        if value[0] == DEFINED:
-            return (Value(DEFINITION, path, value[1:]),)
-        if value[0] == MODULE:
-            return (Value(_IMPORTED, path, value[1:]),)
-        scope, _, word = value.rpartition(":")
-        return self._in_scope(path, scope, word)
+    def _shown(self, value: Value) -> Value | None:
+        if value.kind == FOREIGN and self.rules.closed and self.is_standard(value.name):
+            return value._replace(kind=EXTERNAL)
+        if value.kind != IMPORTED:
+            return value
+        files = self.imported(value.path, value.name)
+        return Value(DEFINITION, files[0]) if len(files) == 1 else None
 
-    def _in_scope(self, path: str, scope: str, word: str) -> tuple[Value, ...]:
-        entries = self.bound(path, word)
-        while scope:
-            owners = self._class_named(path, scope) if self.family.implicit_this else ()
-            if (
-                len(owners) == 1
-                and word != bare(scope)
-                and (found := self._member(path, owners[0], word))
-            ):
-                return found
-            for kind, name, *_ in entries:
-                if (
-                    name == f"{scope}.{word}"
-                    and kind != "method"
-                    and not self._class_named(path, scope)
-                ):
-                    return (Value(DEFINITION, path, name),)
-            scope = scope.rpartition(".")[0]
-        return self._at_top([path], word) or self._at_top(
-            self._seen_with(path, word), word, own=True
+    def _standard(self, name: str) -> Target:
+        """A member of a standard type. A built-in's is `.name`, as in Python."""
+        label = name if self.rules.standard.match(name) else f".{bare(name)}"
+        if bare(name) in self.rules.universal:
+            return Target(Value(FOREIGN, name=label), certain=False)
+        closed = self.rules.closed
+        return Target(Value(EXTERNAL, name=label), certain=closed, overridable=not closed)
+
+    def _overridden(self, path: str, inherited: str, own: str) -> list[Target]:
+        """`inherited` is a base's member, and `own` the function that may override it."""
+        base, _, word = inherited.rpartition(" ")
+        binding = self.binding(Value(DEFINITION, path, own[1:]))
+        parameters = binding.parameters.replace("=", "") if binding else ANY_ARGUMENTS
+        arguments = (
+            None if parameters == ANY_ARGUMENTS else len(parameters.split(",")) * bool(parameters)
         )
+        owners = self.base_named(path, base.removesuffix(" <>"))
+        for owner in owners:
+            found = self.member(path, owner, word, Wanted("call", arguments))
+            if ours := [one for one in found if one.kind == DEFINITION]:
+                return list(map(Target, self.same_parameters(ours, parameters)))
+        line = [*owners, *(above for owner in owners for above in self.ancestors(owner))]
+        if owners and all(one and one.kind == DEFINITION for one in line):
+            return []
+        return [Target(Value(FOREIGN, name=f".{word}"), certain=False)]
 
-    def _at_top(self, files: Sequence[str], word: str, *, own: bool = False) -> tuple[Value, ...]:
-        """What the files call `word`; with `own`, only by defining it."""
-        found: list[Value] = []
-        for file in files:
-            for kind, name, *_ in self.bound(file, word):
-                if kind != "import":
-                    found += [Value(DEFINITION, file, name)] if name == word else []
-                elif not own or self.family.imports in ("script", "rust"):
-                    found += self.named(file, name) or [Value(GLOBAL, name=_last_word(name, word))]
-        return tuple(dict.fromkeys(found))
+    def _constructors(
+        self, path: str, owner: Value, wanted: Wanted, arguments: list[str] | None
+    ) -> Iterator[Target]:
+        for name in (bare(owner.name), "constructor", "__construct"):
+            found = self._chosen(path, self.member(path, owner, name, wanted), arguments)
+            yield from (Target(one, len(found) == 1, implied=True) for one in found)
 
-    def _member(self, path: str, receiver: Value, word: str) -> tuple[Value, ...]:
-        if receiver.kind == _IMPORTED:
-            return self._exported(receiver.path, receiver.name, word)
-        if receiver.kind == FOREIGN:
-            return (Value(FOREIGN, name=f"{receiver.name}.{word}"),)
-        if receiver.kind != DEFINITION:
-            return ()
-        name = f"{receiver.name}.{word}"
-        # Methods may be written apart from their type: in its package, or where they are used.
-        for files in ([receiver.path], self._seen_with(receiver.path, word), [path]):
-            found = [
-                Value(DEFINITION, file, name)
-                for file in files
-                if any(entry[1] == name for entry in self.bound(file, word))
-            ]
-            if found:
-                return tuple(found)
-        for base in self._bases(receiver) or ():
-            if inherited := self._inherited(receiver.path, base, word):
-                return inherited
-        return ()
-
-    @remembered
-    def _inherited(self, path: str, base: str, word: str) -> tuple[Value, ...]:
-        # The base is looked up from outside the class, or the search would come back to itself.
-        scope, colon, rest = base.partition(":")
-        outside = f"{scope.rpartition('.')[0]}:{rest}" if colon else base
-        return tuple(one for one in self.named(path, f"{outside} {word}") if one.kind == DEFINITION)
-
-    def _exported(self, importer: str, module: str, word: str) -> tuple[Value, ...]:
-        files = self.imported(importer, module)
-        if self.family.imports == "rust" and self.imported(importer, f"{module}/{word}"):
-            return (Value(_IMPORTED, importer, f"{module}/{word}"),)
-        if not files:
-            inside = module.startswith((".", "crate", "self", "super"))
-            outside = (
-                module.replace("/", ".")
-                if word == DEFAULT
-                else f"{module.replace('/', '.')}.{word}"
-            )
-            return () if inside else (Value(FOREIGN, name=outside),)
-        if found := self._at_top(files, word, own=True):
+    def _chosen(self, path: str, found: Values, arguments: list[str] | None) -> Values:
+        """The overloads that these arguments may call."""
+        if not arguments or not found or (len(found) == 1 and not self.rules.converts):
             return found
-        if len(files) > 1:
-            return ()
-        if self.family.imports == "dotted":  # a static member, of the class that the file holds
-            return self.named(files[0], f":{module.rpartition('/')[2]} {word}")
-        return self._at_top(self._seen_with(files[0], word), word)
-
-    def _prototypes(self, path: str, name: str) -> list[Value]:
-        files = self._seen_with(path, bare(name))
-        return [
-            Value(DEFINITION, f, name)
-            for f in files
-            if ["declaration", name] in self.bound(f, bare(name))
-        ]
+        candidates = {}
+        for one in found:
+            binding = self.binding(one) if one.kind == DEFINITION else None
+            if not binding or binding.kind not in SIGNED or binding.parameters == ANY_ARGUMENTS:
+                return found
+            types = types_for(binding.parameters, len(arguments))
+            candidates[one] = [self._parameter(one.path, name) for name in types]
+        if len(found) == 1:
+            return found
+        given = [self._argument(path, value) for value in arguments]
+        return tuple(most_specific(candidates, given)) or found
 
     @remembered
-    def _class_named(self, path: str, name: str) -> tuple[Value, ...]:
-        for files in ([path], self._seen_with(path, bare(name))):
-            found = [Value(DEFINITION, file, name) for file in files]
-            if classes := tuple(one for one in found if self._bases(one) is not None):
-                return classes
-        return ()
+    def _parameter(self, path: str, name: str) -> Parameter:
+        converts = self.rules.converts
+        found = self.named(path, f":{name}", A_TYPE) if name.isidentifier() else ()
+        is_ours = any(one.kind == DEFINITION for one in found)
+        is_generic = not found and bool(_TYPE_PARAMETER.fullmatch(name.rstrip("[]")))
+        return Parameter(name, is_ours, name in converts or name.endswith("[]"), is_generic)
 
-    def _bases(self, value: Value) -> list[str] | None:
-        """None for what is no class."""
-        entries = self.bound(value.path, bare(value.name))
-        return next((entry[2:] for entry in entries if entry[:2] == ["class", value.name]), None)
-
-    def _seen_with(self, path: str, word: str) -> list[str]:
-        """The files that `path` sees into and that bind `word`."""
-        self.inputs.add(word)
-        return [file for file in self._seen(path) if word in self.bindings_of(file)]
-
-    @remembered
-    def _seen(self, path: str) -> tuple[str, ...]:
-        """The files whose names `path` can use as its own, the nearest first."""
-        found = [path]
-        for file in found:
-            for _, module in self.bound(file, STAR):
-                found += (new for new in self.imported(file, module[1:]) if new not in found)
-            if len(found) > _MOST_INCLUDED or self.family.shared_folder:
-                break
-        if self.family.shared_folder:
-            found += self.folder(dirname(path))
-        self.inputs.update(found)
-        return tuple(file for file in dict.fromkeys(found) if file != path)
-
-
-def _last_word(value: str, alias: str) -> str:
-    word = value.rpartition(" ")[2].lstrip(":")
-    return alias if word == DEFAULT else word
+    def _argument(self, path: str, value: str) -> Argument:
+        try:
+            held = None if value == UNKNOWN else self.held(path, value)
+        except Circular:
+            held = None
+        if held is None or held.kind not in (OBJECT, STANDARD):
+            return Argument(())
+        name, converts = bare(held.name), self.rules.converts
+        if held.kind == STANDARD:
+            if name == "[]":
+                return Argument(())
+            return Argument([name, *converts.get(name, ())], name in converts, is_standard=True)
+        line = self.ancestors(Value(DEFINITION, held.path, held.name))
+        is_complete = all(one and one.kind == DEFINITION for one in line)
+        return Argument([name, *(bare(one.name) for one in line if one)], is_complete)

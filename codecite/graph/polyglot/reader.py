@@ -1,54 +1,64 @@
 """Reads a file's names through its language's query, and their roles from the text beside them.
 
 Bindings are kept by bare name here. A use's root is `Scope:name`: a name, and where it stands.
+Where a language has overloads, the value of a call is followed by its arguments', a line each.
 """
 
+import heapq
 import re
-from collections.abc import Sequence
-from functools import cache
-from typing import NamedTuple
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from functools import cache, partial
+from itertools import count
 
 from tree_sitter import Node, Query, QueryCursor
 
 from codecite.graph.facts import (
     CALLED,
     DEFINED,
+    ELEMENT,
     MODULE,
     STAR,
+    SUPER,
     UNKNOWN,
-    Defined,
     Facts,
     Imported,
     Use,
-    bare,
     step,
 )
+from codecite.graph.polyglot.definitions import (
+    ANY_ARGUMENTS,
+    CALLABLE,
+    Definitions,
+    Implementation,
+    Match,
+)
+from codecite.graph.polyglot.expressions import RECEIVER, Expressions, instance, operands
 from codecite.graph.polyglot.imports import read_import
 from codecite.graph.polyglot.macros import macro_names
 from codecite.languages.syntax import load_query
 from codecite.languages.table import LANGUAGES
+from codecite.languages.type_rules import type_rules
 from codecite.records import Symbol
 
-IMPLEMENTS = "="  # before a function, to ask for its prototype
 _DEEPEST = 10_000
 _LONGEST_IMPORT = 20_000
+_LONGEST_NAME = 300
 _LOOK_BACK = 200
 _FOLLOWER = re.compile(
     rb"(?P<call>\s*(?:(?:::)?<[\w\s,:.*&\[\]<>]{0,80}>|!|\?\.|<<<[^;]{0,200}?>>>)?\()"
     rb"|(?P<write>\s*(?:[-+*/%&|^]?=(?![=>~])|\+\+|--))"
 )
-_TYPE_NAME = re.compile(
-    r"(?:(?:const|struct|class|enum|mut|dyn|impl)\s+|[*&?\s])*((?:\w+(?:\.|::))*\w+)(?:<.*>)?\??",
-    re.DOTALL,
-)
 _MACRO_BODY = re.compile(rb"(?:/\*.{0,2000}?\*/|\\\r?\n|[^\n])*+", re.DOTALL)
 _TYPES_ONLY = re.compile(r"(?:import|export)\s+type\s")
-_CALLABLE = ("function", "method")
-
-
-class _Token(NamedTuple):
-    end: int
-    value: str
+# A later capture of one token overrules an earlier one.
+_TOKENS = ("name", "call", "field", "local", "generic", "label")
+_DECLARING = ("local", "generic", "defined", "attribute", "constant", "signature")
+_GROUPS = (
+    *(*_DECLARING, "test", "parameters", "interface", "implementer", "implemented"),
+    *("field_with_accessors", "bounded", "lambda", "extension"),
+)
+_Names = dict[str, str]
 
 
 @cache
@@ -57,80 +67,74 @@ def _query(language: str) -> Query:
 
 
 def read_other(language: str, root: Node, data: bytes, symbols: Sequence[Symbol]) -> Facts:
-    return _Reader(language, data).read(root, symbols)
+    return _Reader(language, root, data).read(symbols)
 
 
 class _Reader:
-    def __init__(self, language: str, data: bytes) -> None:
-        self.language, self.data = language, data
-        self.family = LANGUAGES[language]
+    def __init__(self, language: str, root: Node, data: bytes) -> None:
+        self.root, self.data = root, data
+        self.family, self.rules = LANGUAGES[language], type_rules(language)
         self.facts = Facts(data)
-        self.owners = [0] * (self.facts.definitions[0].end_line + 2)
-        """By line, the innermost definition."""
-        self.declared: dict[tuple[int, str], str] = {}
-        """By line and bare name, the definitions whose own token has not been passed yet."""
-        self.classes: dict[str, list[str]] = {}
+        self.defined = Definitions(self.family, data, self.facts)
+        self.expressions = Expressions(self.rules, data, self, overloads=self.family.overloads)
         accessors = "|".join(map(re.escape, self.family.accessors)) or "(?!)"
         self.accessor = re.compile(
-            rf"(?:\b(this|[sS]elf|static)\s*)?(?<!\.)[?!&]?(?:{accessors})\s*$".encode()
+            rf"(?:\b(this|[sS]elf|static|super)\s*)?(?<!\.)([?!&]*)(?:{accessors})$".encode()
         )
+        self.accessor_ends = {accessor.encode()[-1] for accessor in self.family.accessors}
+        self.has_paths = "::" in self.family.accessors and self.family.imports != "dotted"
+        self.nodes: defaultdict[str, list[Node]] = defaultdict(list)
+        self.matches: defaultdict[str, list[Match]] = defaultdict(list)
+        self.declaring: defaultdict[int, Match] = defaultdict(dict)
+        """By the first byte of a name that is declared, what the patterns say of it."""
+        self.scopes: list[tuple[int, _Names]] = [(len(data) + 1, {})]
+        """The last byte and the locals of each. A type parameter's name ends in `<`."""
+        self.waiting: list[tuple[int, int, Callable[[], None]]] = []
+        """A heap of what is to be done at a later byte, in the scope that holds there."""
+        self.order = count()
+        self.arguments: dict[int, Node] = {}
+        self.with_lambda: set[int] = set()
+        """The lists of arguments that one more follows, as in Kotlin."""
+        self.ends: dict[int, str] = {}
+        """By last byte, the value of a token, or of a call in the arguments of a Rust macro."""
 
-    def read(self, root: Node, symbols: Sequence[Symbol]) -> Facts:
-        cursor = QueryCursor(_query(self.language))
-        cursor.set_max_start_depth(_DEEPEST)
-        found: dict[str, list[Node]] = {}
-        types: dict[int, Node] = {}
-        tests = []
-        for _, parts in cursor.matches(root):
-            if "local" in parts:
-                parts["local"] = list(map(_declared_name, parts["local"]))
-                if "type" in parts:
-                    types |= {node.start_byte: parts["type"][0] for node in parts["local"]}
-            elif "test" in parts:
-                tests.append((parts["test"][0], parts["title"][0]))
-            for capture, nodes in parts.items():
-                found.setdefault(capture, []).extend(nodes)
-        self._define(symbols, tests)
-        imports = self._imports(found.get("import", []))
-        self._names(found, types, imports)
-        for macro in found.get("macro", ()):
+    def read(self, symbols: Sequence[Symbol]) -> Facts:
+        self._capture()
+        self.defined.read(symbols, self.matches)
+        self._names(self._imports(self.nodes["import"]))
+        for macro in self.nodes["macro"]:
             self._macro(macro)
-        self._overrides()
+        self.defined.bind()
         return self.facts
+
+    def name(self, word: str, line: int, *, is_type: bool, is_called: bool = False) -> str:
+        local = self._local(word, is_type, is_called)
+        if local is None and word in self.rules.self_type:
+            return self.this(line)
+        return local or f"{self.defined.scope(line)}:{word}"
+
+    def this(self, line: int) -> str:
+        return self.defined.this(line)
+
+    def _capture(self) -> None:
+        cursor = QueryCursor(_query(self.family.name))
+        cursor.set_max_start_depth(_DEEPEST)
+        nodes, groups = self.nodes, frozenset(_GROUPS)
+        for _, parts in cursor.matches(self.root):
+            for capture, found in parts.items():
+                if capture in groups:
+                    self.matches[capture].append(parts)
+                    if capture in _DECLARING:
+                        found[:] = map(_declared_name, found)
+                        for node in found:
+                            self.declaring[node.start_byte] |= parts
+                nodes[capture] += found
+        self.arguments = {node.start_byte: node for node in nodes["arguments"]}
+        self.with_lambda = {match["arguments"][0].id for match in self.matches["lambda"]}
 
     def _text(self, node: Node, longest: int = _LONGEST_IMPORT) -> str:
         end = min(node.end_byte, node.start_byte + longest)
         return self.data[node.start_byte : end].decode(errors="replace")
-
-    def _define(self, symbols: Sequence[Symbol], tests: list[tuple[Node, Node]]) -> None:
-        facts, lines = self.facts, self.data.split(b"\n")
-        test_lines = {node.start_point[0] + 1 for node, _ in tests}
-        spans = []
-        # A prototype shares the entry of a definition in the same file.
-        for symbol in sorted(symbols, key=lambda symbol: symbol.kind == "declaration"):
-            if symbol.line in test_lines and symbol.name.isupper():
-                continue  # a test macro, which parses as a function
-            name = re.sub(r"[\s:]", "_", symbol.name)
-            head = b"\n".join(lines[symbol.start_line - 1 : symbol.line]).decode(errors="replace")
-            marked = self.family.test_mark and re.search(self.family.test_mark, head)
-            duty = "test" if marked and symbol.kind in _CALLABLE else ""
-            index = facts.define(Defined(name, symbol.kind, symbol.line, symbol.end_line, duty))
-            spans.append((symbol.start_line, symbol.end_line, index))
-            self.declared[symbol.line, bare(name)] = name
-            kind = facts.definitions[index].kind
-            if kind in ("class", "type"):
-                self.classes.setdefault(name, [])
-            else:
-                facts.bind(bare(name), kind, name)
-        for node, title in tests:
-            start, end = node.start_point[0] + 1, node.end_point[0] + 1
-            name = self._text(title, 300)[1:-1].strip()
-            name = re.sub(r"\s*,\s*", ".", name) if title.type == "parameter_list" else name
-            if not name or name in facts.indexes:
-                name = f"{name} (line {start})"
-            spans.append((start, end, facts.define(Defined(name, "test", start, end, "test"))))
-        for start, end, index in sorted(spans, key=lambda span: (span[0], -span[1])):
-            self.owners[start : end + 1] = [index] * (end + 1 - start)
 
     def _imports(self, nodes: list[Node]) -> list[Node]:
         """Bind what the statements import, and return those that hold no other use of a name."""
@@ -139,8 +143,8 @@ class _Reader:
             text, line = self._text(node), node.start_point[0] + 1
             for pattern, replacement in self.family.import_rewrites:
                 text = re.sub(pattern, replacement, text)
-            owner = self.owners[line]
-            late = self.facts.definitions[owner].kind in _CALLABLE or text.startswith("import(")
+            owner = self.defined.owners[line]
+            late = self.facts.definitions[owner].kind in CALLABLE or text.startswith("import(")
             when = "typing" if _TYPES_ONLY.match(text) else "deferred" if late else "import"
             for module, name, alias in read_import(self.family.imports, text):
                 if not module:
@@ -157,22 +161,22 @@ class _Reader:
                     self.facts.use(line + row, owner, value, Use.IMPORT)
         return whole
 
-    def _names(
-        self, found: dict[str, list[Node]], types: dict[int, Node], imports: list[Node]
-    ) -> None:
-        # A later capture of one token overrules an earlier one.
-        captures = ("name", "call", "field", "local", "label")
-        tokens = {node.start_byte: (node, c) for c in captures for node in found.get(c, ())}
-        called = {node.start_byte for node in found.get("call", ())}
+    def _names(self, imports: list[Node]) -> None:
+        data, scopes, waiting, defined = self.data, self.scopes, self.waiting, self.defined
+        tokens = {node.start_byte: (node, c) for c in _TOKENS for node in self.nodes[c]}
+        called = {node.start_byte for node in self.nodes["call"]}
         regions = [(n.start_byte, n.end_byte, "import") for n in imports]
-        regions += (
-            (n.start_byte, n.end_byte, c) for c in ("scope", "base") for n in found.get(c, ())
-        )
+        regions += ((n.start_byte, n.end_byte, c) for c in ("scope", "base") for n in self.nodes[c])
         regions.sort(key=lambda region: (-region[0], region[1]))
-        scopes: list[tuple[int, dict[str, str]]] = [(len(self.data) + 1, {})]
+        for match in (*self.matches["implementer"], *self.matches["implemented"]):
+            self._later(match["implementation"][0].start_byte, partial(self._implementation, match))
+        traits = {match["base"][0].start_byte: match for match in self.matches["implementer"]}
         latest = {"import": (0, 0), "base": (0, 0)}
-        previous = _Token(0, UNKNOWN)
-        for start, (node, capture) in sorted(tokens.items()):
+        previous_end = 0
+        for start in sorted(tokens):
+            node, capture = tokens[start]
+            while waiting and waiting[0][0] <= start:
+                heapq.heappop(waiting)[2]()
             while scopes[-1][0] <= start:
                 scopes.pop()
             while regions and regions[-1][0] <= start:
@@ -181,28 +185,201 @@ class _Reader:
                     latest[kind] = first, last
                 elif last > start:
                     scopes.append((last, {}))
-            word, line = self._text(node, 300), node.start_point[0] + 1
-            if start < latest["import"][1] or not word or " " in word:
+            end, line = node.end_byte, node.start_point[0] + 1
+            word = data[start : min(end, start + _LONGEST_NAME)].decode(errors="replace")
+            if start < latest["import"][1] or not word or " " in word or "\n" in word:
                 continue
-            follower = _FOLLOWER.match(self.data, node.end_byte)
-            role = "call" if start in called else follower and follower.lastgroup
-            written = role and node.type != "type_identifier"  # as in `let x: Type = y`
-            use = Use.CALL if role == "call" else Use.WRITE if written else Use.READ
-            if name := self.declared.pop((line, bare(word)), None):
-                value = DEFINED + name
-                self.facts.use(line, self.facts.indexes[name], value, Use.DEFINITION)
+            if (names := defined.declared.get((line, word))) and self._defines(node, line, names):
+                value = self._definition(node, word, line, names.pop(0), capture)
             elif capture == "label":
                 value = UNKNOWN
-            elif capture == "local":
-                value = self._local(word, line, types.get(start), scopes)
+            elif capture in ("local", "generic"):
+                value = self._declare(node, word, line, capture)
             else:
-                value, refers = self._value(word, line, start, previous, capture, use, scopes)
+                follower = _FOLLOWER.match(data, end)
+                role = "call" if start in called else follower and follower.lastgroup
+                is_type = node.type == "type_identifier"  # as in `let x: Type = y`
+                use = (
+                    Use.CALL if role == "call" else Use.WRITE if role and not is_type else Use.READ
+                )
+                value, refers = self._value(node, word, line, previous_end, capture, use, is_type)
+                owner = defined.owners[line]
                 if start < latest["base"][1] and self._is_base(latest["base"][0], node):
-                    use = Use.INHERITS
-                    self.classes.get(self._scope(line), []).append(value)
+                    impl = traits.get(latest["base"][0])
+                    use, owner = Use.INHERITS, self._inherit(line, value, impl)
+                if role == "call" and follower and follower.end() - 1 in self.arguments:
+                    arguments = self.arguments[follower.end() - 1]
+                    if arguments.type == "token_tree":
+                        self.ends[arguments.end_byte] = step(value, CALLED)
+                    elif refers and use == Use.CALL:
+                        self._later(arguments.end_byte, partial(self._call, line, value, arguments))
+                        refers = False
                 if refers:
-                    self.facts.use(line, self.owners[line], value, use)
-            previous = _Token(node.end_byte, value)
+                    after_path = self.rules.fields_apart and data.endswith(b"::", 0, start)
+                    asked = f"{value}\n{ANY_ARGUMENTS}" if after_path else value
+                    self.facts.use(line, owner, asked, use)
+            self.ends[end], previous_end = value, end
+        while waiting:
+            heapq.heappop(waiting)[2]()
+
+    def _later(self, position: int, work: Callable[[], None]) -> None:
+        heapq.heappush(self.waiting, (position, next(self.order), work))
+
+    def _defines(self, node: Node, line: int, names: list[str]) -> bool:
+        """Not the type in `Order Order { get; }`, where a later token is known to be the name."""
+        if node.start_byte in self.declaring or names[0] in self.defined.classes:
+            return True
+        after = self.data[node.end_byte : node.end_byte + _LOOK_BACK].partition(b"\n")[0]
+        again = re.finditer(re.escape(self.data[node.start_byte : node.end_byte]) + rb"\b", after)
+        said = (self.declaring.get(node.end_byte + found.start(), {}) for found in again)
+        return not any("defined" in parts or "attribute" in parts for parts in said)
+
+    def _definition(self, node: Node, word: str, line: int, name: str, capture: str) -> str:
+        index = self.facts.indexes[name]
+        self.facts.use(line, index, DEFINED + name, Use.DEFINITION)
+        if parts := self.declaring.get(node.start_byte):
+
+            def store() -> None:
+                self.defined.types[name, line] = self._result(parts, line)
+
+            self._later(_end_of(parts, node), store)
+        if capture == "local" and self.facts.definitions[index].kind == "attribute":
+            self._declare(node, word, line, capture)  # a parameter that is a field as well
+        return DEFINED + name
+
+    def _result(self, parts: Match, line: int) -> str:
+        """The type of a definition, as `Binding.type` has it."""
+        written = parts["type"][0] if "type" in parts else None
+        if written and written.type == "parameter_list":
+            return "\n".join(map(self.expressions.of_type, operands(written)))
+        if written and self._text(written, 20).lstrip(": ") in self.rules.self_type:
+            return RECEIVER + self.this(line)
+        value = self._held(parts)
+        return "" if value[0] == UNKNOWN else value
+
+    def _held(self, parts: Match) -> str:
+        """What a declared name holds: by its type, or else by what it is given."""
+        expressions = self.expressions
+        value = expressions.of_type(parts["type"][0]) if "type" in parts else UNKNOWN
+        if value[0] == UNKNOWN and "value" in parts:
+            value = expressions.value(parts["value"][0])
+        elif value[0] == UNKNOWN and "each" in parts:
+            value = step(expressions.value(parts["each"][0]), ELEMENT)
+        elif "second" in parts:
+            value = expressions.value(parts["second"][0])
+            value = f"{value}1" if value.endswith(CALLED) else UNKNOWN
+        return UNKNOWN if value[0] == UNKNOWN else value
+
+    def _declare(self, node: Node, word: str, line: int, capture: str) -> str:
+        if word == "this" or (word == "self" and self.rules.self_type & {"Self"}):
+            return self.this(line)
+        parts, (scope_end, names) = self.declaring[node.start_byte], self.scopes[-1]
+        if capture == "generic":
+            word = f"{word}<"
+            if "type" not in parts:
+                parts = self._bound_of(node, scope_end)
+        elif len(self.scopes) == 1 and self.family.callable_locals:
+            return UNKNOWN  # a prototype's parameter, or a global that the outline has not listed
+
+        def bind() -> None:
+            value = self._held(parts)
+            if value != UNKNOWN or self.rules.binds_late:
+                names[word] = value
+
+        if capture == "generic" or not self.rules.binds_late:
+            names.setdefault(word, UNKNOWN)
+        if capture == "generic" or (end := _end_of(parts, node)) == node.end_byte:
+            bind()
+        else:
+            self._later(end, bind)
+        return names.get(word, UNKNOWN)
+
+    def _bound_of(self, generic: Node, scope_end: int) -> Match:
+        """The `where` clause that constrains a type parameter."""
+        for match in self.matches["bounded"]:
+            bounded = match["bounded"][0]
+            is_inside = generic.start_byte < bounded.start_byte < scope_end
+            if is_inside and self._text(bounded) == self._text(generic):
+                return match
+        return {}
+
+    def _local(self, word: str, is_type: bool, is_called: bool) -> str | None:
+        hides = not is_type and (self.family.callable_locals or not is_called)
+        generic = f"{word}<"
+        for _, names in reversed(self.scopes):
+            if names and (found := (hides and names.get(word)) or names.get(generic)):
+                return found
+        return None
+
+    def _value(
+        self, node: Node, word: str, line: int, after: int, capture: str, use: Use, is_type: bool
+    ) -> tuple[str, bool]:
+        """A token's value, and whether it refers to a definition rather than a local."""
+        start = node.start_byte
+        spaced = self.data[max(after, start - _LOOK_BACK) : start]
+        gap = spaced.rstrip()
+        if gap and gap[-1] in self.accessor_ends and (access := self.accessor.search(gap[-12:])):
+            end = start - len(spaced) + len(gap)
+            if end == start or not self._is_in_comment(end - 1):
+                return step(
+                    self._receiver(node, line, access, gap.lstrip(), after, end), word
+                ), True
+        if capture == "field":
+            return step(UNKNOWN, word), True
+        is_type = is_type or (self.has_paths and self.data.startswith(b"::", node.end_byte))
+        if local := self._local(word, is_type, use == Use.CALL):
+            return local, False
+        if word in self.rules.self_type:
+            return self.this(line), False
+        return f"{self.defined.scope(line)}:{word}", True
+
+    def _is_in_comment(self, position: int) -> bool:
+        node = self.root.descendant_for_byte_range(position, position + 1)
+        return node is not None and "comment" in node.type
+
+    def _receiver(
+        self, node: Node, line: int, access: re.Match[bytes], gap: bytes, after: int, end: int
+    ) -> str:
+        """What a member belongs to. The token before it ends at `after`, the accessor at `end`."""
+        is_whole, has_rules = access[0] == gap, bool(self.rules.nodes)
+        if is_whole and not access[1] and not (access[2] and has_rules):
+            return self.ends.get(after, UNKNOWN)
+        if access[1] and (is_whole or not gap.endswith(b"." + access[0])):
+            this = self.this(line)
+            return step(this, SUPER) if access[1] == b"super" else this
+        if (value := self.expressions.receiver(node)) != UNKNOWN:
+            return value
+        if gap.endswith((b").", b")?.")) and (value := self.ends.get(end - len(access[0]), "")):
+            return step(value, ELEMENT) if access[2] else value
+        return UNKNOWN
+
+    def _call(self, line: int, callee: str, arguments: Node) -> None:
+        values = [self.expressions.value(node) for node in operands(arguments)]
+        values += [UNKNOWN] * (arguments.id in self.with_lambda)
+        given = "\n".join(UNKNOWN if value[0] == UNKNOWN else value for value in values)
+        self.facts.use(line, self.defined.owners[line], f"{callee}\n{given}", Use.CALL)
+
+    def _inherit(self, line: int, base: str, impl: Match | None) -> int:
+        """Records a base, and returns the definition that has it."""
+        defined, owner = self.defined, self.defined.owners[line]
+        if impl is None:
+            defined.classes.get(defined.enclosing_class(line), []).append(base)
+            return self.facts.indexes.get(defined.enclosing_class(line), owner) or owner
+        value = self.expressions.value(impl["implementer"][0])
+        outer = self.root.descendant_for_byte_range(*impl["implementation"][0].byte_range)
+        word, modules = value.rpartition(":")[2], _modules_around(outer, self.data)
+        for name in (f"{defined.scope(line)}.{word}", ".".join([*modules, word]), word):
+            if name in defined.classes:
+                defined.classes[name].append(base)
+                return self.facts.indexes[name]
+        self.facts.use(line, owner, value, Use.EXTENDS)
+        return owner
+
+    def _implementation(self, match: Match) -> None:
+        body = match["implementation"][0]
+        base = self.expressions.value((match.get("implemented") or match["base"])[0])
+        lines = body.start_point[0] + 1, body.end_point[0] + 1
+        self.defined.implementations.append(Implementation(*lines, instance(base)))
 
     def _macro(self, macro: Node) -> None:
         # The grammar ends a body at its first comment, so the text is read to its last line.
@@ -213,81 +390,36 @@ class _Reader:
             for name in macro_names(body[0].decode(errors="replace"), parameters):
                 value = step(UNKNOWN, name.word) if name.is_member else f":{name.word}"
                 use = Use.CALL if name.is_called else Use.READ
-                self.facts.use(first + name.row, self.owners[first], value, use)
-
-    def _local(
-        self, word: str, line: int, hint: Node | None, scopes: list[tuple[int, dict[str, str]]]
-    ) -> str:
-        if word == "this":
-            return self._this(line)
-        named = _TYPE_NAME.fullmatch(self._text(hint, 300)) if hint else None
-        path = re.split(r"\.|::", named.group(1)) if named else None
-        value = f"{self._scope(line)}:{' '.join(path)} {CALLED}" if path else UNKNOWN
-        if len(scopes) == 1 and self.family.callable_locals:
-            return value  # a prototype's parameter, or a global that the outline has not listed
-        if path or word not in scopes[-1][1]:
-            scopes[-1][1][word] = value
-        return scopes[-1][1][word]
-
-    def _value(
-        self,
-        word: str,
-        line: int,
-        start: int,
-        previous: _Token,
-        capture: str,
-        use: Use,
-        scopes: list[tuple[int, dict[str, str]]],
-    ) -> tuple[str, bool]:
-        """A token's value, and whether it refers to a definition rather than a local."""
-        gap = self.data[max(previous.end, start - _LOOK_BACK) : start].strip()
-        if access := self.accessor.search(gap[-12:]):
-            if access.group(1):
-                return step(self._this(line), word), True
-            return step(previous.value if access.group() == gap else UNKNOWN, word), True
-        if capture == "field":
-            return step(UNKNOWN, word), True
-        if use != Use.CALL or self.family.callable_locals:
-            for _, names in reversed(scopes):
-                if word in names:
-                    return names[word], False
-        return f"{self._scope(line)}:{word}", True
+                self.facts.use(first + name.row, self.defined.owners[first], value, use)
 
     def _is_base(self, list_start: int, node: Node) -> bool:
         """Whether a token in a list of bases ends a base's name, and is no argument of one."""
         before = self.data[list_start : node.start_byte][-_LOOK_BACK:]
         inside = sum(map(before.count, b"<([")) > sum(map(before.count, b">)]"))
-        return not inside and not self.data.startswith((b".", b"::"), node.end_byte)
+        is_lifetime = before.endswith(b"'")
+        return not (inside or is_lifetime or self.data.startswith((b".", b"::"), node.end_byte))
 
-    def _scope(self, line: int) -> str:
-        owner = self.facts.definitions[self.owners[line]]
-        return "" if owner.kind == "test" else owner.name
 
-    def _this(self, line: int) -> str:
-        name = self._scope(line)
-        while name and name not in self.classes:
-            is_method = name in self.facts.indexes and self._kind(name) == "method"
-            name = name.rpartition(".")[0]
-            if is_method:
-                break
-        return f"{name}:{bare(name)} {CALLED}" if name else UNKNOWN
+def _modules_around(node: Node | None, data: bytes) -> list[str]:
+    """The inline Rust modules that hold a node, the outermost first."""
+    names: list[str] = []
+    while node := node and node.parent:
+        if node.type == "mod_item" and (name := node.child_by_field_name("name")):
+            names.insert(0, data[name.start_byte : name.end_byte].decode(errors="replace"))
+    return names
 
-    def _kind(self, name: str) -> str:
-        return self.facts.definitions[self.facts.indexes[name]].kind
 
-    def _overrides(self) -> None:
-        for name, bases in self.classes.items():
-            self.facts.bind(bare(name), "class", name, *bases)
-        for index, (name, kind, line, _, _) in enumerate(self.facts.definitions):
-            if kind in (*_CALLABLE, "declaration"):
-                for base in self.classes.get(name.rpartition(".")[0], ()):
-                    self.facts.use(line, index, step(base, bare(name)), Use.OVERRIDES)
-            if kind in _CALLABLE and self.family.imports == "include":
-                self.facts.use(line, index, IMPLEMENTS + name, Use.IMPLEMENTS)
+def _end_of(parts: Match, name: Node) -> int:
+    """Where a declaration has said all that it says of the name's type."""
+    said = (
+        parts[capture][0] for capture in ("type", "value", "each", "second") if capture in parts
+    )
+    return max(node.end_byte for node in (name, *said))
 
 
 def _declared_name(node: Node) -> Node:
-    """The name inside a C declarator such as `*name[2] = {0}`."""
-    while node.type.endswith("declarator") and node.named_child_count:
-        node = node.child_by_field_name("declarator") or node.named_children[0]
+    """The name inside a C declarator such as `*name[2] = {0}` or `Owner::name()`."""
+    while node.type.endswith(("declarator", "qualified_identifier")) and node.named_child_count:
+        inner = node.child_by_field_name("declarator") or node.child_by_field_name("name")
+        node = inner or node.named_children[0]
     return node

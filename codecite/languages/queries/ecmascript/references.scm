@@ -1,7 +1,6 @@
 [(identifier) (shorthand_property_identifier)] @name
 [(property_identifier) (private_property_identifier)] @field
-(variable_declarator name: (identifier) @local value: (new_expression constructor: (_) @type))
-(variable_declarator name: (identifier) @local)
+(variable_declarator name: (identifier) @local value: (_)? @value)
 (shorthand_property_identifier_pattern) @local
 (array_pattern (identifier) @local)
 (rest_pattern (identifier) @local)
@@ -10,6 +9,7 @@
 (arrow_function parameter: (identifier) @local)
 (catch_clause parameter: (identifier) @local)
 (for_in_statement left: (identifier) @local)
+(for_in_statement left: (identifier) @local "of" right: (_) @each)
 [(statement_block) (arrow_function) (function_expression) (function_declaration)
  (generator_function_declaration) (method_definition) (for_statement) (for_in_statement)
  (catch_clause)] @scope

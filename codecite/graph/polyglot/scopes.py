@@ -1,0 +1,217 @@
+"""Finds a name by scope, imports, included files and its package, and a member by its class."""
+
+from abc import abstractmethod
+from collections.abc import Iterator, Sequence
+from posixpath import dirname
+from typing import NamedTuple
+
+from codecite.graph.facts import STAR, bare, plain
+from codecite.graph.linker import DEFINITION, FOREIGN, GLOBAL, Value, remembered
+from codecite.graph.polyglot.definitions import SIGNED, Binding
+from codecite.graph.polyglot.files import Files
+from codecite.graph.polyglot.imports import DEFAULT
+from codecite.graph.polyglot.overloads import takes
+
+IMPORTED = "imported"  # the module `name`, as the file `path` writes it
+OBJECT = "object"  # of the class `name` in the file `path`; `inner` is what that is an alias of
+_MOST_INCLUDED = 100
+_MOST_ANCESTORS = 50
+Values = tuple[Value, ...]
+
+
+class Wanted(NamedTuple):
+    """What the place of a name says of it, where a type, a field and methods may share the name."""
+
+    role: str = ""
+    """`type`, `call`, `value`, or empty for anything."""
+    arguments: int | None = None
+
+
+ANYTHING, A_TYPE = Wanted(), Wanted("type")
+
+
+class Scopes(Files):
+    @abstractmethod
+    def named(self, path: str, value: str, wanted: Wanted = ANYTHING) -> Values: ...
+
+    @abstractmethod
+    def base_named(self, path: str, base: str) -> Values: ...
+
+    def binding(self, value: Value) -> Binding | None:
+        """Of a function, a variable or an alias; for one with several, that which has a type."""
+        entries = self.bound(value.path, bare(plain(value.name)))
+        own = [
+            Binding(*e) for e in entries if e[1] == value.name and e[0] not in ("class", "import")
+        ]
+        return next((one for one in own if one.type), own[0] if own else None)
+
+    def bases(self, value: Value) -> list[str] | None:
+        """None for what is no class."""
+        entries = self.bound(value.path, bare(value.name))
+        return next((entry[2:] for entry in entries if entry[:2] == ["class", value.name]), None)
+
+    def in_scope(self, path: str, scope: str, word: str, wanted: Wanted) -> Values:
+        while scope:
+            owners = self._class_named(path, scope)
+            has_this = len(owners) == 1 and self.family.implicit_this and word != bare(scope)
+            if has_this and (found := self.member(path, owners[0], word, wanted)):
+                return found
+            if not owners and (found := self._own(path, f"{scope}.{word}", wanted, "method")):
+                return found
+            scope = scope.rpartition(".")[0]
+        return self._at_top([path], word, wanted) or self._seen_at_top(path, word, wanted)
+
+    def member(self, path: str, receiver: Value, word: str, wanted: Wanted) -> Values:
+        if receiver.kind == IMPORTED:
+            return self._exported(receiver.path, receiver.name, word, wanted)
+        if receiver.kind == FOREIGN:
+            return (Value(FOREIGN, name=f"{receiver.name}.{word}"),)
+        if receiver.kind not in (DEFINITION, OBJECT):
+            return ()
+        owner = Value(DEFINITION, receiver.path, receiver.name)
+        if wanted.arguments is None:
+            return self._declared_in(path, owner, word, wanted) or next(
+                filter(None, self._inherited(path, owner, word, wanted)), ()
+            )
+        # An overload may be inherited, unless a nearer one has the same parameters.
+        levels = [self._declared_in(path, owner, word, wanted)]
+        if not (levels[0] and self.family.imports == "include"):  # in C++, it hides them all
+            levels += self._inherited(path, owner, word, wanted)
+        found: dict[Value, str] = {}
+        for level in levels:
+            nearer = set(found.values())
+            found |= {one: p for one in level if (p := self._parameters(one)) not in nearer}
+        return tuple(found)
+
+    @remembered
+    def ancestors(self, owner: Value) -> tuple[Value | None, ...]:
+        """The nearest first. None stands for a base that was not found."""
+        line: list[Value | None] = [owner]
+        for one in line:
+            if one and one.kind == DEFINITION and len(line) < _MOST_ANCESTORS:
+                for base in self.bases(one) or ():
+                    found = self.base_named(one.path, base) or (None,)
+                    line += (new for new in found if new not in line)
+        return tuple(line[1:])
+
+    def prototypes(self, path: str, name: str) -> list[Value]:
+        word, own = bare(plain(name)), self._parameters(Value(DEFINITION, path, name))
+        found = []
+        for file in self._seen_with(path, word):
+            entries = (e for e in self.bound(file, word) if e[0] == "declaration")
+            declared = [
+                Value(DEFINITION, file, e[1]) for e in entries if plain(e[1]) == plain(name)
+            ]
+            found += self.same_parameters(declared, own)
+        return found
+
+    def same_parameters(self, functions: Sequence[Value], parameters: str) -> list[Value]:
+        """Those with the same types, or else with as many of them."""
+        arguments = len(parameters.split(",")) if parameters else 0
+        theirs = {one: self._parameters(one) for one in functions}
+        return [one for one in theirs if parameters in (theirs[one], "*")] or [
+            one for one in theirs if takes(theirs[one], arguments) and theirs[one] not in ("",)
+        ]
+
+    def _parameters(self, function: Value) -> str:
+        binding = self.binding(function)
+        return binding.parameters.replace("=", "") if binding else "*"
+
+    def _declared_in(self, path: str, owner: Value, word: str, wanted: Wanted) -> Values:
+        name = f"{owner.name}.{word}"
+        if found := self._own(owner.path, name, wanted):
+            return found
+        # Methods may be written apart from their type: in its package, or where they are used.
+        for files in (self._seen_with(owner.path, word), [path]):
+            if found := tuple(one for file in files for one in self._own(file, name, wanted)):
+                return found
+        return ()
+
+    def _inherited(self, path: str, owner: Value, word: str, wanted: Wanted) -> Iterator[Values]:
+        for base in self.ancestors(owner) if self.bases(owner) else ():
+            if base and base.kind == DEFINITION:
+                yield self._declared_in(path, base, word, wanted)
+
+    def _own(self, path: str, name: str, wanted: Wanted, unwanted: str = "") -> Values:
+        """The definitions of a qualified name in one file."""
+        names = (
+            entry[1]
+            for entry in self.bound(path, bare(name))
+            if plain(entry[1]) == name and entry[0] != unwanted and self._suits(entry, wanted)
+        )
+        return tuple(Value(DEFINITION, path, name) for name in dict.fromkeys(names))
+
+    def _suits(self, entry: list[str], wanted: Wanted) -> bool:
+        kind = entry[0]
+        if wanted.role == "type":
+            return kind == "class"
+        if wanted.role == "value":
+            return kind not in SIGNED
+        if wanted.role == "call" and kind in self.rules.fields_apart:
+            return False
+        return wanted.arguments is None or kind not in SIGNED or takes(entry[3], wanted.arguments)
+
+    def _at_top(
+        self, files: Sequence[str], word: str, wanted: Wanted, *, own: bool = False
+    ) -> Values:
+        """What the files call `word`; with `own`, only by defining it."""
+        found: list[Value] = []
+        for file in files:
+            found += self._own(file, word, wanted)
+            if not own or self.family.imports in ("script", "rust"):
+                for kind, name, *_ in self.bound(file, word):
+                    if kind == "import":
+                        unknown = Value(GLOBAL, name=_last_word(name, word))
+                        found += self.named(file, name, wanted) or [unknown]
+        return tuple(dict.fromkeys(found))
+
+    def _seen_at_top(self, path: str, word: str, wanted: Wanted) -> Values:
+        return self._at_top(self._seen_with(path, word), word, wanted, own=True)
+
+    def _exported(self, importer: str, module: str, word: str, wanted: Wanted) -> Values:
+        files = self.imported(importer, module)
+        if self.family.imports == "rust" and self.imported(importer, f"{module}/{word}"):
+            return (Value(IMPORTED, importer, f"{module}/{word}"),)
+        if not files:
+            inside = module.startswith((".", "crate", "self", "super"))
+            outside = module.replace("/", ".") + ("" if word == DEFAULT else f".{word}")
+            return () if inside else (Value(FOREIGN, name=outside),)
+        if found := self._at_top(files, word, wanted, own=True):
+            return found
+        if len(files) > 1:
+            return ()
+        if self.family.imports == "dotted":  # a static member, of the class that the file holds
+            return self.named(files[0], f":{module.rpartition('/')[2]} {word}", wanted)
+        return self._at_top(self._seen_with(files[0], word), word, wanted)
+
+    @remembered
+    def _class_named(self, path: str, name: str) -> Values:
+        for files in ([path], self._seen_with(path, bare(name))):
+            found = [Value(DEFINITION, file, name) for file in files]
+            if classes := tuple(one for one in found if self.bases(one) is not None):
+                return classes
+        return ()
+
+    def _seen_with(self, path: str, word: str) -> list[str]:
+        """The files that `path` sees into and that bind `word`."""
+        self.inputs.add(word)
+        return [file for file in self._seen(path) if word in self.bindings_of(file)]
+
+    @remembered
+    def _seen(self, path: str) -> tuple[str, ...]:
+        """The files whose names `path` can use as its own, the nearest first."""
+        found = [path]
+        for file in found:
+            for _, module in self.bound(file, STAR):
+                found += (new for new in self.imported(file, module[1:]) if new not in found)
+            if len(found) > _MOST_INCLUDED or self.family.shared_folder:
+                break
+        if self.family.shared_folder:
+            found += self.folder(dirname(path))
+        self.inputs.update(found)
+        return tuple(file for file in dict.fromkeys(found) if file != path)
+
+
+def _last_word(value: str, alias: str) -> str:
+    word = value.rpartition(" ")[2].lstrip(":")
+    return alias if word == DEFAULT else word
