@@ -25,6 +25,7 @@ _SAMPLE_SIZE = 200
 _LINES_PER_NAME = 300  # or one much-used name would decide a language's figure
 _VENDORED = re.compile(r"(?:^|/)(?:deps|vendor|third_party|node_modules)/")
 _COMMENT_LINE = re.compile(r"\s*(?://|/\*|\*(?:\s|/|$))")
+_STRING = re.compile(r""" "(?:[^"\\]|\\.)*" | '(?:[^'\\]|\\.)*' """, re.VERBOSE)
 # The protocol's numbers for kinds of symbol. Fields are not sampled.
 _KINDS = {5: "type", 10: "type", 11: "type", 23: "type", 26: "type", 6: "method", 12: "function"}
 _KINDS |= {13: "variable", 14: "variable", 9: "constructor"}
@@ -150,7 +151,10 @@ class _Survey:
     def _meant(self, path: str, line: int, word: str) -> set[str]:
         """Where the word is defined; in C, which declares a name many times, clang's id of it."""
         found = set()
-        for column in _columns(self.texts[path][line - 1], word):
+        text = self.texts[path][line - 1]
+        if self.language == "java":  # its server takes a class's name in a string for a use
+            text = _STRING.sub(lambda quoted: re.sub(r"\w", " ", quoted[0], flags=re.ASCII), text)
+        for column in _columns(text, word):
             position = {"line": line - 1, "character": column}
             if self.language == "c":
                 named = self.client.ask("symbolInfo", path, position=position)

@@ -97,7 +97,12 @@ def _prepare_java(root: Path) -> Json:
         "project": {"sourcePaths": sources},
     }
     first = next((root / sources[0]).rglob("*.java"))
-    return {"settings": {"java": java}, "triggerFiles": [first.as_uri()]}
+    return {
+        "settings": {"java": java},
+        "triggerFiles": [first.as_uri()],
+        # Without it, the server says nothing of a name that means a class of the JDK.
+        "extendedClientCapabilities": {"classFileContentsSupport": True},
+    }
 
 
 def _prepare_c(root: Path) -> Json:
