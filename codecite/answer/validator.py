@@ -50,6 +50,7 @@ _STATEMENT = re.compile(
     r"|[\w)\]] (?:[-+*/%<>=]|[-+<>:!=]=+|&&|\|\|) \S|^\w+\[\d+\]$"
 )
 _NOT_FOUND = re.compile(r"\s*([*`]*)NOT_FOUND\b[:.]?\1[\s:.,：。—-]*")
+_MOST_NAMED = 4  # pieces of a source, in a warning
 _LIST_ITEM = re.compile(r"\s*(?:[-*+]|\d+[.)]|\|)\s")
 # Blocks of commands, data and output, which no reader takes for the repository's source.
 _NOT_SOURCE = frozenset(
@@ -177,20 +178,22 @@ class CitationValidator:
             return source
         if lines is None:
             return self._whole(source, sentence)
-        span = self._registry.lines(source, *lines)
-        if span is None:
-            shown = ", ".join(map(markup.address, source.spans))
-            self.warnings.append(
-                f"Removed a citation of lines {lines[0]}-{lines[1]}: the source is {shown}"
-            )
-        return span
+        if span := self._registry.lines(source, *lines):
+            return span
+        if matches := _between(source.spans, *lines):
+            return _closest(matches, sentence)
+        shown = ", ".join(map(markup.address, source.spans[:_MOST_NAMED]))
+        shown += ", ..." * (len(source.spans) > _MOST_NAMED)
+        self.warnings.append(
+            f"Removed a citation of lines {lines[0]}-{lines[1]}: the source is {shown}"
+        )
+        return None
 
     def _whole(self, source: Excerpt, sentence: str) -> Span:
-        """All of a definition. Of scattered lines, those that share most words with the claim."""
+        """All of a definition, or the most fitting of scattered lines."""
         ends = source.spans[0].start_line, source.spans[-1].end_line
-        claimed = words.stems(sentence)
         whole = self._registry.lines(source, *ends) if source.name else None
-        return whole or max(source.spans, key=lambda span: len(words.stems(span.text) & claimed))
+        return whole or _closest(source.spans, sentence)
 
     def _cite(self, group: Sequence[Cited], after: str) -> str:
         citations = [self._builder.number(span) for span in _merged(group)]
@@ -297,6 +300,22 @@ def _may_be_code(word: str, spans: Sequence[Span]) -> bool:
         return not word[0].isupper() or "/" in word  # Node.js
     cited = {word for span in spans for word in words.stems(span.text)}
     return words.looks_like_code(word) and not cited.isdisjoint(words.stems(word))
+
+
+def _between(spans: Sequence[Span], start: int, end: int) -> list[Span]:
+    """The pieces of a range that begins in one of `spans` and ends in another, as over a grep."""
+    inside = [span for span in spans if span.end_line >= start and span.start_line <= end]
+    if not (
+        start < end and inside and inside[0].start_line <= start and end <= inside[-1].end_line
+    ):
+        return []
+    return [span.part(max(start, span.start_line), min(end, span.end_line)) for span in inside]
+
+
+def _closest(spans: Sequence[Span], sentence: str) -> Span:
+    """The span that shares most words with the sentence."""
+    claimed = words.stems(sentence)
+    return max(spans, key=lambda span: len(words.stems(span.text) & claimed))
 
 
 def _overlap(one: Span, other: Span) -> bool:

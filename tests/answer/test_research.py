@@ -110,6 +110,13 @@ def test_two_close_matches_may_be_cited_as_one_range(ask):
     assert [(each.start_line, each.end_line) for each in answer.citations] == [(4, 8)]
 
 
+def test_a_range_over_distant_matches_cites_only_a_line_that_was_shown(ask):
+    call = ("grep", {"pattern": "^from|prices = ", "path": "shop/cart.py", "context": 0})
+    answer = ask(Reply(tools=[call]), "The prices start empty [3:1-8].", deep=True)
+    assert [each.text.strip() for each in answer.citations] == ["self.prices = []"]
+    assert not answer.warnings
+
+
 def test_a_line_that_a_list_named_can_still_be_read(ask, server):
     calls = [("refs", {"symbol": "RATES"}), ("read", {"path": "shop/tax.py", "end_line": 1})]
     ask(Reply(tools=calls), "So [1].", deep=True)
