@@ -216,3 +216,13 @@ def test_removing_an_override_leaves_nothing_dangling(cc, repo):
     repo.commit({"torus.py": child + override, "area.py": use})
     repo.write({"torus.py": child})
     assert cc.graph(repo).impact().dangling == ()
+
+
+def test_renaming_a_method_that_overrides_a_library_lists_its_callers(cc, make_repo):
+    job = "class Job extends Thread {\n  public void run() {}\n}\n"
+    repo = make_repo(
+        {"Job.java": job, "Use.java": "class Use {\n  void go(Job j) { j.run(); }\n}\n"}
+    )
+    cc.index(repo, vectors=False)
+    repo.write({"Job.java": job.replace("run", "work")})
+    assert [(one.path, one.line) for one in cc.graph(repo).impact().dangling] == [("Use.java", 2)]

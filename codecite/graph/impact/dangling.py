@@ -78,7 +78,7 @@ def _doubted(uses: Indexes) -> Usages:
 def _is_open(tables: Tables, words: Indexes) -> Mask:
     """The uses of these bare names that lead to no definition."""
     targets: Mask = (tables.meant < 0) & np.isin(tables.targets["key"], words)
-    return targets[tables.target_of]
+    return targets[tables.target_of] & (tables.uses["use"] < Use.OVERRIDES)
 
 
 def _open_uses(tables: Tables, words: Indexes, wanted: set[tuple[int, int]]) -> Indexes:
