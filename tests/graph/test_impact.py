@@ -226,3 +226,12 @@ def test_renaming_a_method_that_overrides_a_library_lists_its_callers(cc, make_r
     cc.index(repo, vectors=False)
     repo.write({"Job.java": job.replace("run", "work")})
     assert [(one.path, one.line) for one in cc.graph(repo).impact().dangling] == [("Use.java", 2)]
+
+
+def test_a_renamed_method_of_a_named_slice_is_missed_in_its_own_file(cc, make_repo):
+    tags = "package a\n\ntype Tags []string\n\nfunc (t Tags) first() string { return t[0] }\n"
+    tags += "\nfunc Head(t Tags) string { return t.first() }\n"
+    repo = make_repo({"tags.go": tags})
+    cc.index(repo, vectors=False)
+    repo.write({"tags.go": tags.replace(") first(", ") front(")})
+    assert [one.line for one in cc.graph(repo).impact().dangling] == [7]

@@ -36,16 +36,19 @@ def dangling_uses(base: Tables, head: Tables, paths: list[str]) -> Usages:
     # An edited file may have gone over to a library's name on purpose.
     outside = head.target_is(linker.EXTERNAL, linker.FOREIGN)[targets]
     edited = np.isin(head.use_file[uses], [head.index_of[p] for p in paths if p in head.index_of])
-    certain &= ~(outside & edited)
+    gone_over = certain & outside & edited
+    certain &= ~gone_over
     # Any other open use of a lost name may be broken too, unless the definition only moved.
     fresh = ~np.isin(head.definitions["key"], base.definitions["key"])
     vanished = gone & ~np.isin(words, head.definitions["word"][fresh])
     is_member = head.target_is(linker.MEMBER)[targets]
+    was_member = np.isin(keys, words[vanished & base.is_member])
     possible = np.isin(keys, words[vanished & base.is_global]) | (
-        np.isin(keys, words[vanished & base.is_member])
-        & (is_member | ~np.isin(keys, head.definitions["word"]))
+        was_member & (is_member | ~np.isin(keys, head.definitions["word"]))
     )
-    uses, certain = Usages(uses, certain).only(certain | (possible & ~outside))
+    # A lost method is taken for one of the standard type that its own is built on.
+    possible = (possible & ~outside) | (gone_over & was_member)
+    uses, certain = Usages(uses, certain).only(certain | possible)
     diverted = _diverted(base, head, np.flatnonzero(vanished))
     return Usages(np.append(uses, diverted), np.append(certain, np.zeros(len(diverted), bool)))
 
