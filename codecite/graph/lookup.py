@@ -45,7 +45,8 @@ def find(tables: Tables, symbol: Named) -> Indexes:
     """The definitions of a bare or dotted name, a `path::name`, a `path:line` or a path."""
     text = spelled(symbol)
     path, _, rest = text.removeprefix("./").partition("::" if "::" in text else ":")
-    if "/" in path and path not in tables.index_of:  # the end of a path will do, if only one has it
+    # The end of a path will do, if only one has it.
+    if ("/" in path or (rest and "." in path)) and path not in tables.index_of:
         endings = [whole for whole in tables.index_of if whole.endswith(f"/{path}")]
         path = endings[0] if len(endings) == 1 else path
     if path in tables.index_of:

@@ -134,6 +134,25 @@ LAYOUTS = {
         "tests/cart.rs": "mod common;\nfn t() { common::setup(); } // <call setup>\n",
         "tests/common/mod.rs": "pub fn setup() {} // <definition setup>\n",
     },
+    "rust's inline modules": {
+        "src/lib.rs": "mod tax;\npub use crate::tax::vat; // <import vat>\npub fn rate() {}\n",
+        "src/tax.rs": """
+            pub fn vat() {} // <definition vat>
+            fn rate() {} // <definition tax.rs::rate>
+            mod tests {
+                use super::vat; // <import vat>
+                use super::*;
+                fn both() {
+                    vat(); // <call vat>
+                    super::rate(); // <call tax.rs::rate>
+                }
+            }
+        """,
+    },
+    "a static import": {
+        "tax/Rate.java": "package tax;\npublic enum Rate { LOW } // <definition Rate>\n",
+        "app/App.java": "package app;\nimport static tax.Rate.LOW; // <import Rate>\n",
+    },
     "go.work and replace": {
         "go.work": "go 1.22\nuse (\n\t./app\n\t./tax // ours\n)\n",
         "tax/go.mod": "module example.com/tax\n",

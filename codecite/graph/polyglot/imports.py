@@ -21,6 +21,7 @@ _WRAPPER = re.compile(r"\b(?:with[A-Z]|wrap|memo|cache|debounce|throttle)\w*$")
 _COMPONENT = re.compile(r"[A-Z]\w*[a-z]")
 _MOST_WRAPPERS = 10  # real code has two or three, and each costs a pass over the text
 _NAMESPACE = re.compile(r"\*\s*as\s+([\w$]+)")
+_TYPE_IN_PACKAGE = re.compile(r"([a-z]\w*(?:/[a-z]\w*)*)/([A-Z]\w*)")
 _PATH_TOKEN = re.compile(r"\w+|[{},*]")
 _KEYWORDS = re.compile(
     r"^\s*(?:(?:pub(?:\s*\([^)]*\))?|global|import|using|use|static|function|const|package|mod|extern|crate(?=\s))\s+)+"
@@ -39,6 +40,20 @@ class Taken(NamedTuple):
 def read_import(style: str, text: str) -> list[Taken]:
     found = _READERS[style](_COMMENT.sub(" ", text))
     return [taken._replace(module=taken.module.replace(" ", "\t")) for taken in found]
+
+
+def from_file(module: str, depth: int) -> str:
+    """A Rust path that is written `depth` inline modules deep, as the file's top would write it."""
+    if not depth:
+        return module
+    inner, count = re.subn(rf"^super\b(?:/super\b){{0,{depth - 1}}}/?", "", module)
+    return (inner if inner.startswith("super") else f"self/{inner}".rstrip("/")) if count else inner
+
+
+def holding_type(style: str, module: str) -> str:
+    """For the module `a/b/C` of a static member or a variant, `a/b C`: the type is used too."""
+    found = _TYPE_IN_PACKAGE.match(module) if style in ("dotted", "rust") else None
+    return f"{found[1]} {found[2]}" if found else ""
 
 
 def _script(text: str) -> Iterator[Taken]:

@@ -34,7 +34,7 @@ from codecite.graph.polyglot.definitions import (
     Match,
 )
 from codecite.graph.polyglot.expressions import RECEIVER, Expressions, instance, operands
-from codecite.graph.polyglot.imports import read_import
+from codecite.graph.polyglot.imports import from_file, holding_type, read_import
 from codecite.graph.polyglot.macros import macro_names
 from codecite.languages.syntax import load_query
 from codecite.languages.table import LANGUAGES
@@ -146,19 +146,24 @@ class _Reader:
             owner = self.defined.owners[line]
             late = self.facts.definitions[owner].kind in CALLABLE or text.startswith("import(")
             when = "typing" if _TYPES_ONLY.match(text) else "deferred" if late else "import"
-            for module, name, alias in read_import(self.family.imports, text):
+            depth = len(_modules_around(node, self.data)) if "super" in text else 0
+            for taken in read_import(self.family.imports, text):
+                module, name, alias = taken._replace(module=from_file(taken.module, depth))
+                is_own = module == "self" != taken.module and name == alias
                 if not module:
                     self.facts.bind(alias, "import", f":{name}")
                     continue
                 whole.append(node)
                 value = step(MODULE + module, name) if name not in ("", STAR) else MODULE + module
-                if name == STAR or alias:
+                if (name == STAR or alias) and not is_own:
                     self.facts.bind(STAR if name == STAR else alias, "import", value)
                 if not text.startswith("package"):
                     self.facts.imports.append(Imported(line, when, module, name.strip(STAR)))
                     written = re.search(rf"\b{re.escape(name or module)}\b", text)
                     row = text.count("\n", 0, written.start()) if written else 0
                     self.facts.use(line + row, owner, value, Use.IMPORT)
+                    if holder := holding_type(self.family.imports, module):
+                        self.facts.use(line + row, owner, MODULE + holder, Use.IMPORT)
         return whole
 
     def _names(self, imports: list[Node]) -> None:
@@ -326,6 +331,8 @@ class _Reader:
                 ), True
         if capture == "field":
             return step(UNKNOWN, word), True
+        if word == "super" and self.has_paths and _modules_around(node, self.data):
+            return f"{MODULE}self", False
         is_type = is_type or (self.has_paths and self.data.startswith(b"::", node.end_byte))
         if local := self._local(word, is_type, use == Use.CALL):
             return local, False
