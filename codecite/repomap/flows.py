@@ -99,13 +99,19 @@ class Flows:
             if link.certainty != "resolved" and not (callee and self._is_only_one(link, callee)):
                 continue
             if callee and callee.kind == "class":
-                callee = next(filter(is_constructor, repo_map.members(callee)), None)
+                callee = self._constructor(callee)
             declared = callee and callee.kind == "declaration" and "." in callee.name
             runs = callee and (callee.kind in CALLABLE or declared)
             # Of its own overloads, the graph does not say which one it calls.
             if callee and runs and callee not in own and self._wanted(callee):
                 found.setdefault(callee, []).append(link)
         return found
+
+    def _constructor(self, owner: Symbol) -> Symbol | None:
+        """None if it has several. The graph then has a link to the right one, where it knows."""
+        found = list(filter(is_constructor, self._repo_map.members(owner)))
+        is_overloaded = len(found) > 1 and self._repo_map.language(owner.path).overloads
+        return None if is_overloaded else next(iter(found), None)
 
     def _is_only_one(self, link: Link, callee: Symbol) -> bool:
         """A link has a target only if one definition has its name. If that name is private to

@@ -12,7 +12,7 @@ from codecite.repomap.architecture import Architecture
 from codecite.repomap.description import describe
 from codecite.repomap.entries import Program
 from codecite.repomap.flows import Flows, is_constructor, title_of
-from codecite.repomap.quoting import sentence
+from codecite.repomap.quoting import call_form, sentence, snippet
 from codecite.repomap.repo_map import CALLABLE, RepoMap, is_test_kit
 from codecite.report import setup_parts
 from codecite.report.flow_part import flow_part
@@ -68,8 +68,7 @@ def system_page(
     rows = definition_rows(repo_map, interface)
     page.add(Part(t("Main interface"), rows, columns, note, inferred=True))
     for root in roots:
-        has_namesake = sum(title_of(other) == title_of(root) for other in roots) > 1
-        name = code(f"{root.path}::{root.name}" if has_namesake else title_of(root))
+        name = _distinct_name(root, roots)
         main = root == roots[0] and root in (entry.root for entry in entries)
         title = t("Main flow from {name}", name=name) if main else t("Flow from {name}", name=name)
         page.add(flow_part(repo_map, t, title, flows, root))
@@ -171,6 +170,14 @@ def _flow_roots(
     wanted = [method for method in methods if repo_map.is_public(method) and demand(method)]
     candidates += sorted(wanted, key=lambda method: -demand(method))[:12]
     return _distinct(flows, candidates + starts[1:4])
+
+
+def _distinct_name(root: Symbol, roots: list[Symbol]) -> str:
+    """Overloads are told apart by their parameters, and other namesakes by their files."""
+    namesakes = [other for other in roots if other != root and title_of(other) == title_of(root)]
+    if any(other.path == root.path for other in namesakes):
+        return snippet(root.name.removesuffix(root.bare_name) + call_form(root))
+    return code(f"{root.path}::{root.name}" if namesakes else title_of(root))
 
 
 def _starts(repo_map: RepoMap, entries: list[Program]) -> list[Symbol]:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from codecite.repomap.flows import Flows
 from codecite.repomap.repo_map import RepoMap
 from tests.report.pages import in_order, parts
 from tests.report.samples import ONE_SCRIPT
@@ -242,6 +243,16 @@ def test_a_class_is_used_by_those_who_call_its_methods(indexed):
         "worker.py": "from pool import POOL\ndef work():\n    POOL.take()\n",
     }
     assert "| `Pool` |" in parts(indexed("pooled", files).explain("pool.py"))["Used by"]
+
+
+def test_a_flow_has_only_the_constructor_that_is_called(graph_of):
+    files = {
+        "Token.java": "class Token {\n  Token() {}\n  Token(int n) {}\n}\n",
+        "App.java": "class App {\n  static void main() {\n    new Token(1);\n  }\n}\n",
+    }
+    repo_map = RepoMap.of(graph_of("constructors", files))
+    [main] = (s for s in repo_map.snapshot.symbols("App.java") if s.name == "App.main")
+    assert [callee.signature for callee in Flows(repo_map).callees(main)] == ["Token(int n)"]
 
 
 def test_a_self_test_in_c_is_a_test_and_no_main_definition(indexed):
