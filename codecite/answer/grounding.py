@@ -21,6 +21,8 @@ _COMMENT = re.compile(r"(?m)(?:^|\s)(?://|#) .*")
 _COMPARISON = re.compile(r"([\w.()\[\]]+) ?([<>]=?) ?([\w.()\[\]]+)")
 _OPPOSITE = {"<": ">=", ">": "<=", "<=": ">", ">=": "<"}
 _TRUTH_TEST = re.compile(r"[=<>]=? ?-?[01]\b")  # `count == 0` is a fair way to say `!count`
+_SYMBOL = re.compile(r"\b[A-Z]{1,2}\b(?= [-+*/<>]=? )|(?<=[-+*/] )[A-Z]{1,2}\b")
+_DECIMAL = re.compile(r"(?<![\w.])\d[\d_]*(?:\.\d+)?(?:[eE][-+]?\d+)?(?![\w.])")
 _EVERYDAY = frozenset(
     {*keyword.kwlist, *dir(builtins), "true", "false", "null", "nil", "undefined", "self", "this"}
 )
@@ -155,9 +157,12 @@ def is_source_path(written: str) -> bool:
 def is_paraphrase(quote: str, spans: Sequence[Span]) -> bool:
     """Whether `quote` restates the lines, with no name, number or comparison of its own.
 
-    A formula may shorten a name to one of its words, as `since` for `sinceVersion`.
+    A formula may shorten a name to one of its words, as `since` for `sinceVersion`. One with
+    symbols that the code does not use, as in `PP - rank - 1`, cannot pass for a quotation.
     """
-    text = "\n".join(span.text for span in spans)
+    quote, text = map(_plain_numbers, (quote, "\n".join(span.text for span in spans)))
+    if not set(_SYMBOL.findall(quote)) <= set(words.IDENTIFIER.findall(text)):
+        return True
     own = set(words.IDENTIFIER.findall(_TRUTH_TEST.sub("", quote))) - _EVERYDAY
     if not own <= {*words.IDENTIFIER.findall(text), *filter(str.isalpha, words.words(text))}:
         return False
@@ -188,6 +193,11 @@ def find(quote: str, span: Span) -> Span | None:
 def without_line_numbers(code: str) -> str:
     """A model may copy the numbers that the prompt put before each line."""
     return _LINE_NUMBER.sub("", code) if _LINE_NUMBER.match(code) else code
+
+
+def _plain_numbers(code: str) -> str:
+    """Writes equal numbers alike: `1.0e-6` and `1e-6`, or `10_000` and `10000`."""
+    return _DECIMAL.sub(lambda found: f"{float(found[0].replace('_', '')):.15g}", code)
 
 
 def _whole(piece: str) -> str:

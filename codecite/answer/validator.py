@@ -298,6 +298,8 @@ def _may_be_code(word: str, spans: Sequence[Span]) -> bool:
         return True
     if is_source_path(word):
         return not word[0].isupper() or "/" in word  # Node.js
+    if any(" ".join(words.split(word)) in span.text.lower() for span in spans):
+        return False  # DigitalOcean, where a comment has "Digital Ocean"
     cited = {word for span in spans for word in words.stems(span.text)}
     return words.looks_like_code(word) and not cited.isdisjoint(words.stems(word))
 

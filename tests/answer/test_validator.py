@@ -126,6 +126,9 @@ def test_a_reply_with_no_valid_citation_is_never_shown(ask, reply):
         ),
         ("|a|b|\n|-|-|\n|`x|y`|z [1]|", "|a|b|\n|-|-|\n|`x\\|y`|z [1]|"),
         ("The result is `net + tax` [1].", None),
+        ("Above `net > 100.0` it is `net * 0.90` [1].", None),
+        ("For N items it makes `N - 1` additions [1].", None),
+        ("It adds SalesTax [2].", "It adds SalesTax [1]."),
         ("<think>Perhaps [9].</think>\nSums [1].", "Sums [1]."),
     ],
 )
