@@ -33,7 +33,7 @@ _POINTS_AT_CODE = re.compile(
 )
 # A sentence that ends in a colon, and either names an example or tells the reader what to write.
 _ANNOUNCES = re.compile(
-    r"(?i)(?:example|e\.g\.|for instance|示例|例如"
+    r"(?i)(?:example|e\.g\.|for instance|\bfix\b|示例|例如"
     r"|(?:^|[,;] |\b(?:and|or|then|so) )[\W\d]*"
     r"(?:add|call|change|create|pass|replace|run|set|try|use|wrap|write) )[^.。]*[:：]\W*$"
 )
