@@ -288,3 +288,30 @@ def test_a_changed_manifest_updates_the_graph(cc, make_repo):
     ):
         repo.write(edit)
         assert {edge.target_path for edge in cc.graph(repo).imports("cart.ts")} == {target}
+
+
+def test_a_c_header_stands_for_the_struct_and_the_variable_behind_it(graph_of):
+    files = {
+        "table.h": """
+            typedef struct entry entry; // <definition entry> <read entry>
+            extern int used; // <definition used>
+            typedef enum { FULL, EMPTY } state; // <definition FULL>
+        """,
+        "table.c": """
+            #include "table.h"
+            struct entry { int key; }; // <definition entry>
+            int used; // <definition used>
+            static char buffer[8]; // <definition table.c::buffer>
+            char *peek(void) { return buffer; } // <read table.c::buffer>
+        """,
+        "main.c": """
+            #include "table.h"
+            static char buffer[8];
+            int check(entry *one) { // <read entry>
+                used = buffer[0]; // <write used>
+                return FULL; // <read FULL>
+            }
+        """,
+    }
+    check_marks(graph := graph_of(files))
+    assert [one.path for name in ("entry", "used") for one in graph.find(name)] == ["table.c"] * 2

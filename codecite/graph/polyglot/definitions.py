@@ -21,6 +21,7 @@ from codecite.graph.facts import (
     Use,
     bare,
     plain,
+    qualify,
     step,
 )
 from codecite.graph.polyglot.expressions import instance
@@ -82,6 +83,7 @@ class Definitions:
         for start, end, index in sorted(spans, key=lambda span: (span[0], -span[1])):
             self.owners[start : end + 1] = [index] * (end + 1 - start)
         self._members(matches)
+        self._c_names(matches)
         outer = {plain(one.name).rpartition(".")[0] for one in self.facts.definitions}
         for name, kind, *_ in self.facts.definitions:
             # Functions that define nothing share a scope, so that their names are linked once.
@@ -268,6 +270,29 @@ class Definitions:
                     if not self._has_method(name, parameters):
                         variant = f"{VARIANT}made{parameters}" * (name in taken or accessor == word)
                         self._add_accessor(name + variant, field, line, parameters)
+
+    def _c_names(self, matches: dict[str, list[Match]]) -> None:
+        """What C's outline lacks. As a prototype does, `extern` and `typedef` stand for a body."""
+        facts = self.facts
+        for match in matches["enumerator"]:
+            line, word = place = self._place(match["enumerator"][0])
+            scope, kind, *_ = facts.definitions[self.owners[line]]
+            scope = plain(scope).rpartition(".")[0] if kind == "type" else plain(scope)
+            if place not in self.declared:
+                self._add(qualify(scope, word), "variable", line)
+        for match in matches["global"]:
+            line, word = place = self._place(match["global"][0])
+            if place not in self.declared and word.isidentifier() and not self.owners[line]:
+                is_extern = self._text(match["statement"][0]).startswith("extern")
+                self._add(word, "declaration" if is_extern else "variable", line)
+            if word in facts.indexes and facts.definitions[facts.indexes[word]].kind == "variable":
+                facts.use(line, facts.indexes[word], IMPLEMENTS + word, Use.IMPLEMENTS)
+        for match in matches["opaque"]:
+            line, word = self._place(match["opaque"][0])
+            self._bound.append((line, Binding("declaration", word)))
+        for index, (name, kind, line, *_) in enumerate(facts.definitions):
+            if kind in ("class", "type") and self.language.family == "c":
+                facts.use(line, index, IMPLEMENTS + name, Use.IMPLEMENTS)
 
     def _has_method(self, name: str, parameters: str) -> bool:
         return any(

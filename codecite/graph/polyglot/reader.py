@@ -53,8 +53,9 @@ _MACRO_BODY = re.compile(rb"(?:/\*.{0,2000}?\*/|\\\r?\n|[^\n])*+", re.DOTALL)
 _TYPES_ONLY = re.compile(r"(?:import|export)\s+type\s")
 # A later capture of one token overrules an earlier one.
 _TOKENS = ("name", "call", "field", "local", "generic", "label")
-_DECLARING = ("local", "generic", "defined", "attribute", "constant", "signature")
+_DECLARING = ("local", "generic", "defined", "attribute", "constant", "signature", "global")
 _GROUPS = (
+    *("enumerator", "opaque"),
     *(*_DECLARING, "test", "parameters", "interface", "implementer", "implemented"),
     *("field_with_accessors", "bounded", "lambda", "extension"),
 )

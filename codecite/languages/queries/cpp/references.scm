@@ -20,3 +20,4 @@
 (class_specifier name: (_) @owner body: (_ (field_declaration declarator: (_) @attribute)))
 (struct_specifier name: (_) @owner body: (_ (field_declaration declarator: (_) @attribute)))
 (type_parameter_declaration (type_identifier) @generic)
+(enum_specifier ["class" "struct"] name: (_) @owner body: (_ (enumerator name: (_) @constant)))
