@@ -315,3 +315,11 @@ def test_a_c_header_stands_for_the_struct_and_the_variable_behind_it(graph_of):
     }
     check_marks(graph := graph_of(files))
     assert [one.path for name in ("entry", "used") for one in graph.find(name)] == ["table.c"] * 2
+
+
+def test_a_macro_for_linkage_does_not_hide_a_c_function(graph_of):
+    files = {
+        "api.h": "LIB_API int (*lib_open)(int mode) LIB_ATTR; // <definition lib_open>\n",
+        "use.c": '#include "api.h"\nint run() { return lib_open(1); } // <call lib_open>\n',
+    }
+    check_marks(graph_of(files))
