@@ -57,6 +57,16 @@ def test_own_code_is_told_from_libraries_stubs_and_tests(indexed, tmp_path):
     assert sized in Path(report.files[1]).read_text()
 
 
+@pytest.mark.parametrize(
+    ("function", "status"),
+    [("sync_gradients", "implemented"), ("sync_tied_gradients", "delegated")],
+)
+def test_syncing_tied_weights_is_not_data_parallelism(indexed, tmp_path, function, status):
+    source = f"import torch.distributed as dist\ndef {function}(flat):\n    dist.all_reduce(flat)\n"
+    report = indexed(function, ONE_SCRIPT | {"comm.py": source}).report(tmp_path)
+    assert report.training.features["data_parallel"].status == status
+
+
 def test_a_module_states_its_parallel_strategy(indexed):
     said = parts(indexed("framework", FRAMEWORK).explain("kiln.tensor_parallel"))
     assert "Tensor parallelism: `RowParallelLinear`" in said["Parallel strategy"]
