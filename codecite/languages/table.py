@@ -31,12 +31,13 @@ class Language:
     split: str = "lines"
     minified: bool = False
     family: str = ""
-    imports: Literal["python", "script", "include", "go", "rust", "dotted"] = "include"
+    imports: Literal["python", "script", "include", "go", "rust", "dotted", "elixir"] = "include"
     import_suffixes: Sequence[str] = ("",)
     import_rewrites: Sequence[Sequence[str]] = ()
     accessors: Sequence[str] = (".",)
     implicit_this: bool = False
     shared_folder: bool = False
+    global_types: bool = False
     callable_locals: bool = True
     flat_names: bool = False
     mapped_root: bool = False

@@ -48,7 +48,7 @@ PROJECTS = {
                 func flush() { save(to: "x") } // <call Disk.save>
             }
         """,
-        "DiskTests.swift": """
+        "Tests/DiskTests.swift": """
             func testSave() {
                 let disk: Disk = make(save: true)
                 disk.save(to: "y") // <call Disk.save>
@@ -102,8 +102,13 @@ PROJECTS = {
         """,
         "test/tax_test.exs": """
             defmodule TaxTest do
+              alias Shop.{Cart, Tax}
+              alias Shop.Tax, as: Vat
               test "is valid" do
-                Shop.Tax.valid?(1) # <call? Shop.Tax.valid?>
+                Shop.Tax.valid?(1) # <call Shop.Tax.valid?>
+                Tax.valid?(1) # <call Shop.Tax.valid?>
+                Vat.valid?(1) # <call Shop.Tax.valid?>
+                Cart.valid?(1) # <call? Shop.Tax.valid?>
               end
             end
         """,
@@ -118,7 +123,7 @@ PROJECTS = {
         "spec/tax_spec.lua": """
             local tax = require("shop.tax")
             it("adds", function()
-              tax.add(1) -- <call? M.add>
+              tax.add(1) -- <call M.add>
             end)
         """,
     },

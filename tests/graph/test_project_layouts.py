@@ -149,6 +149,23 @@ LAYOUTS = {
             }
         """,
     },
+    "c# namespaces that are not the folders": {
+        "lib/Tax.cs": "namespace Shop;\nclass Tax {} // <definition Tax>\n",
+        "lib/money/Rate.cs": "namespace Shop.Fees { class Rate {} } // <definition Rate>\n",
+        "app/GlobalUsings.cs": "global using Shop.Fees;\n",
+        "app/ui/Page.cs": """
+            namespace Shop.Web;
+            class Page {
+                Tax tax; // <read Tax>
+                Rate rate; // <read Rate>
+            }
+        """,
+        "other/Bill.cs": "namespace Other;\nclass Bill { Tax tax; } // <read? Tax>\n",
+    },
+    "ruby's autoloading": {
+        "app/models/tax_rate.rb": "class TaxRate\n  def self.vat; end # <definition vat>\nend\n",
+        "app/jobs/bill.rb": "TaxRate.vat(1) # <call vat>\n",
+    },
     "a static import": {
         "tax/Rate.java": "package tax;\npublic enum Rate { LOW } // <definition Rate>\n",
         "app/App.java": "package app;\nimport static tax.Rate.LOW; // <import Rate>\n",

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from posixpath import basename, dirname, join, normpath
 
+from codecite import words
 from codecite.graph.facts import MODULE, STAR, Bindings
 from codecite.graph.linker import Linker, folder_input, folders_above, layout_input, remembered
 from codecite.graph.manifests.cargo import Crates
@@ -13,11 +14,13 @@ from codecite.graph.manifests.go import GoModules
 from codecite.graph.manifests.jvm import JvmModules
 from codecite.graph.manifests.reading import Manifests
 from codecite.graph.manifests.tsconfig import ScriptProjects
+from codecite.graph.polyglot.imports import PACKAGE
 from codecite.graph.polyglot.rust_modules import RustModules
 from codecite.languages.table import Language
 from codecite.languages.type_rules import type_rules
 
 _COMPILED_SUFFIX = re.compile(r"(?:\.d)?\.[cm]?[jt]sx?$")  # TypeScript imports `a.ts` as `a.js`
+_GLOBAL_USINGS = ("GlobalUsings.cs", "Usings.cs")  # as the templates of .NET name the file
 
 
 class Files(Linker):
@@ -52,11 +55,33 @@ class Files(Linker):
         rules = {
             "script": self._script,
             "include": self._include,
+            "elixir": self._include,
             "go": self._go,
             "rust": self._rust_modules.find,
             "dotted": self._dotted,
         }
         return tuple(rules[self.family.imports](importer, module.replace("\t", " ")))
+
+    def files_of_type(self, user: str, name: str) -> list[str]:
+        """The files named `TaxRate` or `tax_rate` after a type, whose namespace `user` sees."""
+        if not (self.family.global_types and name[:1].isupper()):
+            return []
+        stems = dict.fromkeys((name, "_".join(words.split(name))))
+        files = (file for stem in stems for file in self._ending_like(stem))
+        return [f for f in files if f != user and f in self.known and self._is_open(user, f)]
+
+    def _is_open(self, user: str, file: str) -> bool:
+        declared = {value for _, value in self.bound(file, PACKAGE)}
+        return not declared or not declared.isdisjoint(self._open_namespaces(user))
+
+    @remembered
+    def _open_namespaces(self, path: str) -> frozenset[str]:
+        """In C#: a file's own with those above it, those that it uses, and its project's."""
+        shared = (join(folder, name) for folder in folders_above(path) for name in _GLOBAL_USINGS)
+        files = (path, *filter(self._exists, shared))
+        used = {value for file in files for _, value in self.bound(file, STAR)}
+        own = (folders_above(f"{value}/") for _, value in self.bound(path, PACKAGE))
+        return frozenset(used.union(*own))
 
     def _exists(self, path: str) -> bool:
         self.inputs.add(folder_input(dirname(path)))

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from codecite.graph.facts import STAR
 
 DEFAULT = "default"
+PACKAGE = "*package"  # the binding that lists the namespaces that a file declares
 _COMMENT = re.compile(r"/\*.*?\*/|(?<![:\w'\"])//[^\n]*", re.DOTALL)
 _QUOTED = re.compile(r"""["'`<]([^"'`>\n]+)["'`>]""")
 _RENAMING = re.compile(r"(?:type\s+)?([\w$]+)(?:(?:\s+as\s+|\s*:\s*)([\w$]+))?")
@@ -22,6 +23,7 @@ _COMPONENT = re.compile(r"[A-Z]\w*[a-z]")
 _MOST_WRAPPERS = 10  # real code has two or three, and each costs a pass over the text
 _NAMESPACE = re.compile(r"\*\s*as\s+([\w$]+)")
 _TYPE_IN_PACKAGE = re.compile(r"([a-z]\w*(?:/[a-z]\w*)*)/([A-Z]\w*)")
+_ALIAS = re.compile(r"alias[\s(]+([A-Z][\w.]*)(?:\{([^}]*)\}|\s*,\s*as:\s*(\w+))?")
 _PATH_TOKEN = re.compile(r"\w+|[{},*]")
 _KEYWORDS = re.compile(
     r"^\s*(?:(?:pub(?:\s*\([^)]*\))?|global|import|using|use|static|function|const|package|mod|extern|crate(?=\s))\s+)+"
@@ -108,7 +110,20 @@ def _last_arguments(text: str) -> str | None:
     return None if start is None else text[start:]
 
 
+def _elixir(text: str) -> Iterator[Taken]:
+    """`alias A.B`, `alias A.B, as: C` and `alias A.{B, C}` give a module a short name."""
+    if found := _ALIAS.match(text):
+        module, group, alias = found.groups()
+        names = [module + name for name in re.findall(r"[\w.]+", group)] if group else [module]
+        for name in names:
+            if (short := alias or name.rpartition(".")[2]) not in (name, ""):
+                yield Taken("", name, short)
+
+
 def _include(text: str) -> Iterator[Taken]:
+    if returned := re.fullmatch(r"return\s+(\w+);?", text):  # a Lua module's table
+        yield Taken("", returned[1], DEFAULT)
+        return
     quoted = _QUOTED.search(text)
     path = quoted.group(1) if quoted else text.split()[-1]
     if "$" in text:  # as in `source "$(dirname "$0")/lib.sh"`
@@ -167,6 +182,7 @@ def _dotted(text: str) -> Iterator[Taken]:
 _READERS: dict[str, Callable[[str], Iterator[Taken]]] = {
     "script": _script,
     "include": _include,
+    "elixir": _elixir,
     "go": _go,
     "rust": _rust,
     "dotted": _dotted,

@@ -34,7 +34,7 @@ from codecite.graph.polyglot.definitions import (
     Match,
 )
 from codecite.graph.polyglot.expressions import RECEIVER, Expressions, instance, operands
-from codecite.graph.polyglot.imports import from_file, holding_type, read_import
+from codecite.graph.polyglot.imports import PACKAGE, from_file, holding_type, read_import
 from codecite.graph.polyglot.macros import macro_names
 from codecite.languages.syntax import load_query
 from codecite.languages.table import LANGUAGES
@@ -103,6 +103,8 @@ class _Reader:
         self._capture()
         self.defined.read(symbols, self.matches)
         self._names(self._imports(self.nodes["import"]))
+        for package in self.nodes["package"]:
+            self.facts.bind(PACKAGE, "import", MODULE + self._text(package).replace(".", "/"))
         for macro in self.nodes["macro"]:
             self._macro(macro)
         self.defined.bind()

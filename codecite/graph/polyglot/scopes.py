@@ -182,6 +182,8 @@ class Scopes(Files):
             return ()
         if self.family.imports == "dotted":  # a static member, of the class that the file holds
             return self.named(files[0], f":{module.rpartition('/')[2]} {word}", wanted)
+        if self.family.imports == "include" and self.bound(files[0], DEFAULT):
+            return self.named(files[0], f":{DEFAULT} {word}", wanted)
         return self._at_top(self._seen_with(files[0], word), word, wanted)
 
     @remembered
@@ -195,7 +197,9 @@ class Scopes(Files):
     def _seen_with(self, path: str, word: str) -> list[str]:
         """The files that `path` sees into and that bind `word`."""
         self.inputs.add(word)
-        return [file for file in self._seen(path) if word in self.bindings_of(file)]
+        seen = [file for file in self._seen(path) if word in self.bindings_of(file)]
+        name = bare(word)
+        return seen or [file for file in self.files_of_type(path, name) if self.bound(file, name)]
 
     @remembered
     def _seen(self, path: str) -> tuple[str, ...]:

@@ -12,6 +12,7 @@
  (interface_declaration) (record_declaration) (foreach_statement)] @scope
 (base_list) @base
 (using_directive) @import
+[(namespace_declaration name: (_) @package) (file_scoped_namespace_declaration name: (_) @package)]
 (argument_list) @arguments
 
 (method_declaration returns: (_) @type name: (_) @defined parameters: (_) @parameters)

@@ -5,6 +5,7 @@
 (binary_operator operator: "|>" right: (identifier) @call)
 (unary_operator operator: "&" operand: (binary_operator left: (identifier) @name operator: "/"))
 ((call target: (identifier) @_keyword (arguments . (identifier) @name)) (#match? @_keyword "^def"))
+((call target: (identifier) @_callee) @import (#eq? @_callee "alias"))
 ((call target: (identifier) @_callee (arguments . (string) @title) (do_block)) @test
   (#any-of? @_callee "test" "property"))
 ((unary_operator

@@ -8,5 +8,6 @@
 ((variable_declaration (assignment_statement (expression_list . (function_call name: (identifier) @_callee) .))) @import
   (#eq? @_callee "require"))
 ((chunk (function_call name: (identifier) @_callee) @import) (#eq? @_callee "require"))
+(chunk (return_statement (expression_list . (identifier) .)) @import)
 ((function_call name: (identifier) @_callee arguments: (arguments . (string) @title (function_definition))) @test
   (#any-of? @_callee "it" "test"))
