@@ -132,7 +132,9 @@ def _definitions(family: str, path: str, body: Body) -> bytes:
 
     def parent(name: str, line: int) -> int:
         """Of several overloads, the last that starts before the line."""
-        first, *others = indexes.get(name.rpartition(".")[0], [0])
+        while (name := name.rpartition(".")[0]) and name not in indexes:
+            pass  # `make.box.open` is in `make`, where `box` is only a local
+        first, *others = indexes.get(name, [0])
         return max([first, *(at for at in others if body.definitions[at].line <= line)])
 
     # A Python name says nothing outside a test file; the other languages mark their tests.

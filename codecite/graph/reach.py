@@ -5,6 +5,7 @@ leads to its overrides, so a call on an instance reaches them and `super()` does
 class or a file leads to the set-up code that a test runner runs around the tests in it.
 """
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from posixpath import join
@@ -196,8 +197,11 @@ class Reach:
             tables.is_kind("function", "method")[parent]
             | tables.is_kind("class") & tables.is_member
         )
-        inner = np.flatnonzero(unnamed | nested)
+        # As in `const Check = define((self) => { self.run = () => ... })`.
+        in_value = tables.is_kind("variable", "type")[parent] & tables.is_kind("method")
+        inner = np.flatnonzero(unnamed | nested | (in_value & self._is_script))
         yield plain(parent[inner], inner, certain=False)
+        yield plain(*self._structural_implementations(), certain=False)
 
         tests, setups = (np.flatnonzero(tables.has_duty(duty)) for duty in ("test", "setup"))
         suites = np.flatnonzero(tables.is_kind("class"))
@@ -209,6 +213,27 @@ class Reach:
         yield plain(subclasses + dispatch, bases + dispatch, certain=True)
         files, conftests = self._conftests(np.unique(tables.file_of[tests]))
         yield plain(files + dispatch, conftests + dispatch, certain=True)
+
+    @cached_property
+    def _is_script(self) -> Mask:
+        files = range(len(self.tables.files))
+        is_script = np.array([self.tables.family(file) == "javascript" for file in files], bool)
+        return is_script[self.tables.file_of]
+
+    def _structural_implementations(self) -> Indexes:
+        """Two rows: a TypeScript interface's methods, and the functions of that name in its file.
+
+        Any object may implement an interface without saying so.
+        """
+        tables = self.tables
+        by_name: defaultdict[int, list[int]] = defaultdict(list)
+        places = tables.definitions["word"] ^ tables.file_of  # one number for a name in a file
+        in_object = self._is_script & ~tables.is_global & ~tables.is_kind("class")[tables.parent]
+        for one in np.flatnonzero(in_object & tables.is_kind("function", "method")).tolist():
+            by_name[places[one]].append(one)
+        declared = np.flatnonzero(self._is_script & tables.is_kind("declaration")).tolist()
+        pairs = [(one, other) for one in declared for other in by_name.get(places[one], ())]
+        return np.array(pairs, np.int64).reshape(-1, 2).T
 
     def _conftests(self, files: Indexes) -> Indexes:
         """Two rows: the modules of test files, and of each conftest above them."""

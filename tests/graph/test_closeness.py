@@ -35,3 +35,22 @@ def test_a_dedicated_test_is_listed_though_it_gets_there_by_reflection(graph_of)
     assert [(t.name, t.route, t.certainty) for t in graph.tests("round_cents").tests] == [
         ("test_round_cents", (), "possible")
     ]
+
+
+def test_a_route_passes_through_an_interface_and_a_closure_in_typescript(graph_of):
+    code = """
+        function remainder(a: number, b: number) { return a % b }
+        const Check = define((self) => {
+          self.hooks.run = (n) => remainder(n, 2);
+        });
+        export interface Schema { even(): Schema }
+        const methods = { even() { return new Check() } };
+        export function schema(): Schema { return install(methods) }
+    """
+    tests = """
+        import type { Schema } from "./schema";
+        test("takes two", () => { const one: Schema = given(); one.even() });
+        test("takes none", () => { given() });
+    """
+    (test,) = graph_of({"schema.ts": code, "a.test.ts": tests}).tests("remainder").tests
+    assert (test.name, test.via[:2]) == ("takes two", ("Schema.even", "methods.even"))
