@@ -17,11 +17,11 @@ PROJECTS = {
               <p v-for="item in items" :title="price(item)"> <!-- <call price> -->
                 {{ price(1) }} <!-- <call price> -->
               </p>
-              <cart-row @click="reset" /> <!-- <read reset> -->
+              <cart-row @click="reset" /> <!-- <read reset> <call CartRow> -->
             </template>
             <script setup lang="ts">
             import { price } from "./money"; // <import price>
-            import CartRow from "./CartRow.vue";
+            import CartRow from "./CartRow.vue"; // <import CartRow>
             function reset(): void { price(0) } // <call price> <definition reset>
             </script>
             <style>.price { color: red }</style>

@@ -11,6 +11,7 @@ from codecite.graph.polyglot.definitions import SIGNED, Binding
 from codecite.graph.polyglot.files import Files
 from codecite.graph.polyglot.imports import DEFAULT
 from codecite.graph.polyglot.overloads import takes
+from codecite.languages.table import LANGUAGES, language_of
 
 IMPORTED = "imported"  # the module `name`, as the file `path` writes it
 OBJECT = "object"  # of the class `name` in the file `path`; `inner` is what that is an alias of
@@ -182,6 +183,8 @@ class Scopes(Files):
             return ()
         if self.family.imports == "dotted":  # a static member, of the class that the file holds
             return self.named(files[0], f":{module.rpartition('/')[2]} {word}", wanted)
+        if word == DEFAULT and LANGUAGES[language_of(files[0])].embedded:
+            return (Value(DEFINITION, files[0]),)  # a component is its whole file
         if self.family.imports == "include" and self.bound(files[0], DEFAULT):
             return self.named(files[0], f":{DEFAULT} {word}", wanted)
         return self._at_top(self._seen_with(files[0], word), word, wanted)
