@@ -166,6 +166,18 @@ LAYOUTS = {
         "app/models/tax_rate.rb": "class TaxRate\n  def self.vat; end # <definition vat>\nend\n",
         "app/jobs/bill.rb": "TaxRate.vat(1) # <call vat>\n",
     },
+    "commonjs": {
+        "cart.js": "class Cart {} // <definition Cart>\nmodule.exports = Cart; // <read Cart>\n",
+        "vat.js": "module.exports = function addVat() {}; // <definition addVat>\n",
+        "fees.js": "exports.gross = function () {}; // <definition gross>\n",
+        "app.js": """
+            const Basket = require("./cart"); // <import Cart>
+            const vat = require("./vat"); // <import addVat>
+            const fees = require("./fees");
+            new Basket(vat()); // <call Cart> <call addVat>
+            fees.gross(); // <call gross>
+        """,
+    },
     "a static import": {
         "tax/Rate.java": "package tax;\npublic enum Rate { LOW } // <definition Rate>\n",
         "app/App.java": "package app;\nimport static tax.Rate.LOW; // <import Rate>\n",

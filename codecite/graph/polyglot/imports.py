@@ -7,12 +7,13 @@ from typing import NamedTuple
 from codecite.graph.facts import STAR
 
 DEFAULT = "default"
+REQUIRED = "#exports"  # what `require` gives: the value of `module.exports`, or else the module
 PACKAGE = "*package"  # the binding that lists the namespaces that a file declares
 _COMMENT = re.compile(r"/\*.*?\*/|(?<![:\w'\"])//[^\n]*", re.DOTALL)
 _QUOTED = re.compile(r"""["'`<]([^"'`>\n]+)["'`>]""")
 _RENAMING = re.compile(r"(?:type\s+)?([\w$]+)(?:(?:\s+as\s+|\s*:\s*)([\w$]+))?")
 _SCRIPT_DEFAULT = re.compile(r"(?:import\s+(?:type\s+)?(?!type\b))?([\w$]+)\s*(?:,|=|from\b)")
-_EXPORTS_DEFAULT = re.compile(r"export\s+default\b")
+_EXPORTS_DEFAULT = re.compile(r"export\s+default\b|(module)\.exports\s*=")
 _DECLARED = re.compile(
     r"\s*(?:(?:async|abstract)\s+)?(?:function|class|interface)\b[\s*]*(?!extends\b)([\w$]+)?"
 )
@@ -62,6 +63,7 @@ def _script(text: str) -> Iterator[Taken]:
     if exporting := _EXPORTS_DEFAULT.match(text):
         if name := _default_name(text[exporting.end() :]):
             yield Taken("", name, DEFAULT)
+            yield from [Taken("", name, REQUIRED)] if exporting[1] else ()
         return
     quoted = _QUOTED.search(text)
     module, head = (quoted.group(1), text[: quoted.start()]) if quoted else ("", text)
@@ -72,7 +74,7 @@ def _script(text: str) -> Iterator[Taken]:
     elif "*" in head:
         yield Taken(module, STAR)
     if first := _SCRIPT_DEFAULT.match(head):
-        yield Taken(module, "" if "require" in head else DEFAULT, first.group(1))
+        yield Taken(module, REQUIRED if "require" in head else DEFAULT, first.group(1))
     for name, alias in _RENAMING.findall(head.partition("{")[2].partition("}")[0]):
         if module or alias:
             yield Taken(module, name, alias or name)

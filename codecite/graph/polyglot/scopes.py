@@ -9,7 +9,7 @@ from codecite.graph.facts import STAR, bare, plain
 from codecite.graph.linker import DEFINITION, FOREIGN, GLOBAL, Value, remembered
 from codecite.graph.polyglot.definitions import SIGNED, Binding
 from codecite.graph.polyglot.files import Files
-from codecite.graph.polyglot.imports import DEFAULT
+from codecite.graph.polyglot.imports import DEFAULT, REQUIRED
 from codecite.graph.polyglot.overloads import takes
 from codecite.languages.table import LANGUAGES, language_of
 
@@ -173,6 +173,9 @@ class Scopes(Files):
         files = self.imported(importer, module)
         if self.family.imports == "rust" and self.imported(importer, f"{module}/{word}"):
             return (Value(IMPORTED, importer, f"{module}/{word}"),)
+        if word == REQUIRED:
+            whole = self._at_top(files, word, wanted, own=True)
+            return whole or (Value(IMPORTED, importer, module),)
         if not files:
             inside = module.startswith((".", "crate", "self", "super"))
             outside = module.replace("/", ".") + ("" if word == DEFAULT else f".{word}")

@@ -18,6 +18,7 @@
 (export_statement "default") @import
 ((variable_declarator value: (call_expression function: (identifier) @_callee)) @import
   (#eq? @_callee "require"))
+((assignment_expression left: (member_expression) @_left) @import (#eq? @_left "module.exports"))
 (call_expression function: (import)) @import
 ((call_expression
   function: [(identifier) @_callee (member_expression object: (identifier) @_callee)]
