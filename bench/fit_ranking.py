@@ -25,7 +25,13 @@ from codecite.settings import Settings
 _SUITE_WEIGHTS = {"builtin-everyday": 2.0, "builtin": 0.7, HISTORY: 0.3}
 _CAUTION = 0.6  # how hard weights are pulled towards their start
 # These suites have too few such questions and files for the fit to learn these from nothing.
-_START = {"named_file": 3.0, "meaning_where_words_fail": 15.0, "is_peripheral": -4.0}
+_START = {
+    "named_file": 3.0,
+    "meaning_where_words_fail": 15.0,
+    "is_peripheral": -4.0,
+    "tests_are_asked_for": 2.0,
+    "examples_are_asked_for": 2.0,
+}
 _MEASURES = ("enough", "key_lines", "spans", "evidence_recall", "context_facts")
 _GROUPS: dict[str, Callable[[str], bool]] = {
     "the graph": lambda name: "use" in name or name.startswith("base_"),

@@ -29,6 +29,7 @@ BUDGET = 24_000
 HISTORY = "history"
 """The suite of the questions that are made from commits."""
 _COMMITS_PER_REPOSITORY = 40
+_FROM_THE_LOG = ("commits_match", "commits_to_file")
 
 
 @dataclass(frozen=True, slots=True)
@@ -87,6 +88,8 @@ class CaseMaker:
             if question.evidence or question.symbols:
                 survey = self.survey(each.snapshot, question.question, signals)
                 if found := survey.candidates:
+                    if each.suite == HISTORY:  # the question is in the log
+                        found.signals |= dict.fromkeys(_FROM_THE_LOG, 0 * found.named)
                     evidence = _evidence(question, found)
                     cases.append(Case(each.suite, question, survey, found, evidence))
         return cases

@@ -58,15 +58,18 @@ class BM25Scorer:
         """Each unit's score, in all and by field, and how fully it matches."""
         corpus = self.corpus
         cells, rows = self._cells(corpus.unit, units)
-        counts = {
-            field: self._tally(cells, self._counts[rows, FIELDS.index(field)], len(units))
-            for field in ("name", "body")
-        }
+        name, doc, body = (
+            self._tally(cells, self._counts[rows, FIELDS.index(field)], len(units))
+            for field in ("name", "doc", "body")
+        )
         lengths = corpus.lengths[units] / corpus.mean_lengths
         lengths[:, -1] = corpus.unit_length[units] / corpus.mean_lengths[-1]
+        # The body holds the doc comment too.
+        doc_length = corpus.lengths[units, FIELDS.index("doc")] / corpus.mean_lengths[-1]
+        code_length = np.maximum(lengths[:, -1] - doc_length, 0)
         scores = {
-            field: _saturated(counted, lengths[:, FIELDS.index(field), None]) @ self.worth
-            for field, counted in counts.items()
+            "name": _saturated(name, lengths[:, FIELDS.index("name"), None]) @ self.worth,
+            "code": _saturated(np.maximum(body - doc, 0), code_length[:, None]) @ self.worth,
         }
         weighted = self._tally(cells, self._weighted[rows], len(units))
         scores["all"] = _saturated(weighted, lengths[:, -1, None]) @ self.worth

@@ -15,16 +15,16 @@ class UnitEdges:
         order = np.argsort(-weight, kind="stable")
         pairs, first = np.unique((source * units + target)[order], return_index=True)
         distinct = pairs // units != pairs % units
-        self._ends = np.divmod(pairs[distinct], units)
+        self.ends = np.divmod(pairs[distinct], units)
         self._weight = weight[order][first][distinct]
-        self._by_end = [Groups(end) for end in self._ends]
-        self.degree = [np.bincount(end, self._weight, units) for end in self._ends]
+        self._by_end = [Groups(end) for end in self.ends]
+        self.degree = [np.bincount(end, self._weight, units) for end in self.ends]
         """Of each unit: going out, and coming in."""
 
     def follow(self, units: Ints, *, back: bool, most: int) -> tuple[Ints, Ints, Floats]:
         """Each edge from `units`, or `back` to them: its index in `units`, far end and weight."""
         which, edges = self._by_end[back].members(units, most)
-        return which, self._ends[not back][edges], self._weight[edges]
+        return which, self.ends[not back][edges], self._weight[edges]
 
 
 def links_of(snapshot: Snapshot) -> dict[str, UnitEdges] | None:

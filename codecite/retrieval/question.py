@@ -50,7 +50,7 @@ class ParsedQuestion:
     names: tuple[Name, ...]
     paths: tuple[str, ...]
     about: frozenset[str]
-    """Which of `test`, `example`, `doc` and `config` it asks about."""
+    """Which of `test`, `example`, `doc` and `setup` it asks about."""
     follows_up: bool
 
 

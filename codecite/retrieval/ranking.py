@@ -11,19 +11,19 @@ from pathlib import Path
 
 import numpy as np
 
-from codecite.ingest.parsing import KINDS
 from codecite.retrieval.bm25 import BM25Scorer
-from codecite.retrieval.corpus import ROLES, Corpus, Floats, Ints
+from codecite.retrieval.commit_log import CommitLog
+from codecite.retrieval.corpus import Corpus, Floats, Ints
 from codecite.retrieval.dense import DenseScorer
 from codecite.retrieval.edges import UnitEdges
 from codecite.retrieval.mentions import Mentions, mentions_in, quoting
+from codecite.retrieval.priors import priors_of
 from codecite.retrieval.question import ParsedQuestion
 
 Features = dict[str, Floats]
 Weights = dict[str, float]
 WEIGHTS_FILE = Path(__file__).with_name("weights.json")
 
-_PERIPHERAL = ("legacy", "changelog", "generated", "vendored", "translation")
 _BY_WORDS = 150
 _SEEDS = 20
 _NEIGHBOURS = 25
@@ -66,7 +66,7 @@ def candidates_for(
     if not len(units):
         return None
     nothing = np.zeros(len(units))
-    priors = _priors(corpus, question, links, units)
+    priors = priors_of(corpus, question, links, units)
     candidates = Candidates(corpus, links, units, nothing, priors, nothing)
     # The match alone, without priors. Tests and docs can win it, and lead to what they use.
     match = nothing
@@ -119,6 +119,7 @@ def _describe_words(
     scores = matches.of_units(units)
     in_class = _relative(matches.of_groups(corpus.family, corpus.family_length, family, 400))
     in_file = matches.of_groups(corpus.layout.file, corpus.file_length, file, 2000)
+    by_commits = corpus.snapshot.derived(CommitLog).of_files(question.terms) * (corpus.role == 0)
     best = max(scores["all"].max(), 1e-9)
     fullest = _best(scores["coverage"] * (scores["coverage"] > 0.4), 8)
     quoted = quoting(corpus, question, units[fullest])
@@ -126,12 +127,12 @@ def _describe_words(
     candidates.named, candidates.covered = mentions.named[units], scores["own_coverage"]
     candidates.signals |= {
         "words_rank": _rank(scores["all"]),
-        "words_in_body": scores["body"] / best * ~is_class,
-        "words_in_class_head": scores["body"] / best * is_class,
+        "words_in_code": scores["code"] / best,
         "words_in_its_class": in_class * ~is_class,
         "words_in_whole_class": in_class * is_class,
         "words_in_file": _relative(in_file),
         "words_in_file_rank": _rank(in_file, distinct=True),
+        "commits_match": _relative(by_commits[file]) ** 0.5,
         "question_covered": scores["coverage"] ** 2,
         "named": candidates.named,
         "named_class": np.where(family != units, mentions.named[family], 0),
@@ -215,39 +216,6 @@ def _flow(candidates: Candidates, kind: str, share: Floats, *, back: bool = Fals
 
 def _weigh(signals: Features, weights: Weights) -> Features:
     return {name: weights[name] * value for name, value in signals.items() if name in weights}
-
-
-def _priors(
-    corpus: Corpus, question: ParsedQuestion, links: dict[str, UnitEdges], units: Ints
-) -> Features:
-    """What is known of a unit before any word is matched."""
-    kind = corpus.layout.chunks["kind"][units]
-    role = corpus.role[corpus.layout.file[units]]
-    asked = np.isin(role, [ROLES.index(topic) for topic in question.about])
-    if "config" in question.about:
-        asked |= role == ROLES.index("build")
-    is_class = kind == KINDS.index("class")
-    is_test = role == ROLES.index("test")
-    signals = {
-        "is_class": is_class,
-        "is_method": kind == KINDS.index("method"),
-        "is_loose_code": np.isin(kind, (KINDS.index("module"), KINDS.index("variable"))),
-        "is_test": is_test,
-        "is_example": role == ROLES.index("example"),
-        "is_peripheral": np.isin(role, [ROLES.index(r) for r in _PERIPHERAL]),
-        "is_text": np.isin(role, [ROLES.index(r) for r in ("doc", "config", "build", "strings")]),
-        "tests_are_asked_for": asked & is_test,
-        "its_sort_is_asked_for": asked & ~is_test,
-        "is_constructor": corpus.is_constructor[units],
-        "file_size": np.log1p(corpus.file_length[corpus.layout.file[units]]) / 5,
-        "size": np.log1p(corpus.unit_length[units]) / 5 * ~is_class,
-        "class_size": np.log1p(corpus.family_length[units]) / 5 * is_class,
-        "has_doc": corpus.lengths[units, 3] > 0,
-    }
-    if links:
-        signals["is_much_used"] = np.log1p(links["uses"].degree[1][units]) / 3
-        signals["uses_much"] = np.log1p(links["uses"].degree[0][units]) / 3
-    return {name: np.asarray(value, np.float64) for name, value in signals.items()}
 
 
 def _best(scores: Floats, count: int) -> Ints:
