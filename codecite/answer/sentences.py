@@ -18,7 +18,6 @@ _TOKEN = re.compile(
     rf"{CODE_SPAN}|(?P<open>`+)"
     r"|(?P<end>(?:[.!?](?: ?\[[^\[\]]*\])* +|[。！？](?: ?\[[^\[\]]*\])*)(?=[^\s\[(]))"
 )
-_THINKING = ("<think>", "</think>")
 
 
 @dataclass(slots=True)
@@ -38,8 +37,9 @@ class Splitter:
 
     def feed(self, piece: str) -> Iterator[str | Block]:
         self._pending += piece.replace("\r", "")
-        if not self._started and not self._start():
-            return
+        if not self._started:
+            self._pending = self._pending.lstrip()
+            self._started = bool(self._pending)
         *lines, self._pending = self._pending.split("\n")
         for line in lines:
             yield from self._line(line)
@@ -49,21 +49,10 @@ class Splitter:
             yield from sentences
 
     def close(self) -> Iterator[str | Block]:
-        if self._pending.strip() and not self._pending.lstrip().startswith(_THINKING[0]):
+        if self._pending.strip():
             yield from self._line(self._pending)
         if self._block:
             yield self._block
-
-    def _start(self) -> bool:
-        """Skip blank space and a reasoning model's thoughts. False while they last."""
-        text = self._pending.lstrip()
-        if text.startswith(_THINKING[0]):
-            _, closed, text = text.partition(_THINKING[1])
-            if not closed:
-                return False
-        self._pending = text.lstrip()
-        self._started = not _THINKING[0].startswith(self._pending[: len(_THINKING[0])])
-        return self._started
 
     def _line(self, line: str) -> Iterator[str | Block]:
         opened = None if self._in_line else _FENCE.match(line)

@@ -137,5 +137,4 @@ def read_verdict(reply: str) -> float | None:
 
 def _values(reply: str, key: str, value: str) -> list[Any]:
     """What follows `key:`, in lower case. Models bend JSON too often for a strict parser."""
-    text = reply.rpartition("</think>")[2].lower()
-    return re.findall(rf"""(?m)\b{key}["'*\s]*:["'*\s]*{value}""", text)
+    return re.findall(rf"""(?m)\b{key}["'*\s]*:["'*\s]*{value}""", reply.lower())

@@ -129,7 +129,6 @@ def test_a_reply_with_no_valid_citation_is_never_shown(ask, reply):
         ("Above `net > 100.0` it is `net * 0.90` [1].", None),
         ("For N items it makes `N - 1` additions [1].", None),
         ("It adds SalesTax [2].", "It adds SalesTax [1]."),
-        ("<think>Perhaps [9].</think>\nSums [1].", "Sums [1]."),
     ],
 )
 def test_what_is_right_passes_without_a_warning(check, reply, shown):
@@ -232,6 +231,12 @@ def test_a_block_with_no_language_is_labelled_only_if_it_reads_as_code(ask, code
 def test_a_misquoted_block_cannot_pass_as_the_source(ask):
     answer = ask("The code reads [1]:\n```python\nif net > 500:\n```")
     assert EXAMPLE in answer.answer and "not in the sources" in answer.warnings[0]
+
+
+@pytest.mark.parametrize("piece", [1, 1000])
+def test_reasoning_is_neither_shown_nor_checked(ask, piece):
+    answer = ask(Reply("<think>Perhaps [9].</think>\nSums [1].", piece=piece))
+    assert (answer.answer, answer.warnings) == ("Sums [1].\n", ())
 
 
 def test_bad_citations_are_never_streamed(ask):

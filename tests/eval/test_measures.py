@@ -149,7 +149,6 @@ def grades(**changed):
     ("reply", "total"),
     [
         (f"```json\n{{{grades(clarity=20)}}}\n```", 60),
-        (f"<think>{grades(clarity=1)}</think>{grades()}", 50),
         ("\n".join(f"**{name.title()}:** 15/20." for name in DIMENSIONS), 75),
         (grades(clarity=21), None),
         (grades(clarity=-3), None),

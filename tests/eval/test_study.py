@@ -101,6 +101,17 @@ def test_a_judge_that_favours_a_position_gives_a_tie_and_a_lost_verdict_is_asked
         assert (len(server.requests), systems["two"]["pair_unjudged"]) == (2, 0)
 
 
+def test_a_judges_reasoning_is_not_read_as_its_grades_or_verdict(evaluate, suite, server, tmp_path):
+    command = ["run", suite, "--llm", "none", "--judge", "openai:scripted"]
+    for name in ("one", "two"):
+        command += ["-s", write_rows(tmp_path / f"{name}.jsonl", [{"id": "rate", "answer": name}])]
+    graded = f"<think>clarity: 1</think>{json.dumps(dict.fromkeys(DIMENSIONS, 10))}"
+    for_a, for_b = "<think>better: B</think>better: A", "<think>better: A</think>better: B"
+    server.queue(graded, graded, for_a, for_b)
+    scores = evaluate(*command)["systems"]["one"]
+    assert (scores["judge_total"], scores["pair_wins"]) == (50, 1)
+
+
 def test_the_agent_needs_a_model(evaluate, suite):
     with pytest.raises(BadInput, match="ripgrep-agent needs an LLM"):
         evaluate("run", suite, *AGENT, "--llm", "none")
@@ -153,7 +164,7 @@ def test_a_cited_path_may_hold_brackets(snapshot):
     ("reply", "verdict"),
     [
         ('{"reason": "B is better: a wrong default in A.", "better": "B"}', 0),
-        ("<think>better: B</think>**Better:** A", 1),
+        ("**Better:** A", 1),
         ('```json\n{"better": "tie"}\n```', 0.5),
         ('{"better": "A"} {"better": "B"}', None),
         ("Both are fine.", None),
