@@ -51,7 +51,12 @@ def usages_of(tables: Tables, definitions: Indexes) -> Usages:
     possible |= _over_targets(tables, relatives) & tables.flagged(Flag.VIRTUAL)
     # An attribute is one slot of the object, whichever class of the family sets it.
     possible |= _over_targets(tables, relatives[tables.is_kind("attribute")[relatives]])
-    return _uses_of(tables, wanted | possible, wanted & tables.flagged(Flag.CERTAIN))
+    found = _uses_of(tables, wanted | possible, wanted & tables.flagged(Flag.CERTAIN))
+    if tables.is_kind("type")[tables.parent[definitions]].any():
+        return found
+    # A function in a JavaScript object may define the member of an interface, and nothing else.
+    is_open = tables.meant[tables.target_of[found.uses]] < 0
+    return found.only(~is_open | (tables.uses["use"][found.uses] != Use.DEFINITION))
 
 
 def usages_of_name(tables: Tables, symbol: str) -> Usages:

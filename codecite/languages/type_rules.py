@@ -28,11 +28,12 @@ class TypeRules:
     yielding: _Words = frozenset()
     keeping: _Words = frozenset()
     constructors: _Words = frozenset()
-    universal: _Words = frozenset()
+    universal: re.Pattern[str] = re.compile("(?!)")
     makers: _Words = frozenset()
     fields_apart: _Words = frozenset()
     self_type: _Words = frozenset()
     closed: bool = False
+    members_inside: bool = False
     binds_late: bool = False
 
 
@@ -49,7 +50,7 @@ def type_rules(language: str) -> TypeRules:
             if isinstance(value, dict):
                 lists = {key: words.split() for key, words in value.items()}
                 merged[name] = merged.get(name, {}) | lists
-            elif name == "standard":
+            elif name in ("standard", "universal"):
                 merged[name] = re.compile(value, re.VERBOSE)
             elif isinstance(value, str):
                 merged[name] = merged.get(name, frozenset()).union(value.split())

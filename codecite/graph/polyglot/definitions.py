@@ -32,6 +32,7 @@ from codecite.languages.type_rules import type_rules
 from codecite.records import Symbol
 
 IMPLEMENTS = "="  # before a function, to ask for its prototype
+NAMESPACE = "namespace"  # binds a name that only qualifies others, such as an inline module's
 CALLABLE = ("function", "method")
 SIGNED = (*CALLABLE, "declaration")
 ANY_ARGUMENTS = "*"
@@ -68,11 +69,14 @@ class Definitions:
         """With their bases."""
         self.types: dict[tuple[str, int], str] = {}
         """By name and line, what `Binding.type` is to hold."""
+        self.bound_as: dict[tuple[str, int], str] = {}
+        """By name and line, the functions that are used as a `method` or as an `attribute`."""
         self.implementations: list[Implementation] = []
         self._bound: list[tuple[int, Binding]] = []
         self._accessors: dict[str, str] = {}
         """With their fields."""
         self._scopes: list[str] = []
+        self._names: set[str] = set()
 
     def read(self, symbols: Sequence[Symbol], matches: dict[str, list[Match]]) -> None:
         tests = [(match["test"][0], match["title"][0]) for match in matches["test"]]
@@ -84,7 +88,8 @@ class Definitions:
             self.owners[start : end + 1] = [index] * (end + 1 - start)
         self._members(matches)
         self._c_names(matches)
-        outer = {plain(one.name).rpartition(".")[0] for one in self.facts.definitions}
+        self._names = {plain(one.name) for one in self.facts.definitions}
+        outer = {name.rpartition(".")[0] for name in self._names}
         for name, kind, *_ in self.facts.definitions:
             # Functions that define nothing share a scope, so that their names are linked once.
             name = "" if kind == "test" else plain(name)
@@ -116,9 +121,13 @@ class Definitions:
             facts.bind(bare(name), "class", name, *bases)
         for line, (kind, name, _, parameters) in self._bound:
             held = self.types.get((self._accessors.get(name, name), line), "")
+            kind = self.bound_as.get((name, line), kind)
             if held or kind not in ("class", "type"):
                 facts.bind(bare(plain(name)), kind, name, held, parameters)
         for index, (name, kind, line, *_) in enumerate(facts.definitions):
+            outer = name.rpartition(".")[0] if kind not in ("method", "test") else ""
+            if outer and self.language.imports in ("script", "rust") and outer not in self._names:
+                facts.bind(bare(outer), NAMESPACE, outer, "", ANY_ARGUMENTS)
             if kind in SIGNED:
                 self._relate(index, name, kind, line)
 

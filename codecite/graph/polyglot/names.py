@@ -16,7 +16,7 @@ from codecite.graph.linker import (
     Value,
     remembered,
 )
-from codecite.graph.polyglot.definitions import ANY_ARGUMENTS, IMPLEMENTS, SIGNED
+from codecite.graph.polyglot.definitions import ANY_ARGUMENTS, IMPLEMENTS, NAMESPACE, SIGNED
 from codecite.graph.polyglot.overloads import Argument, Parameter, most_specific, types_for
 from codecite.graph.polyglot.scopes import A_TYPE, ANYTHING, IMPORTED, OBJECT, Values, Wanted
 from codecite.graph.polyglot.types import STANDARD, STANDARD_MEMBER, Types
@@ -57,6 +57,8 @@ class PolyglotLinker(Types):
             found = self._chosen(path, self.used(path, name, wanted), arguments)
         if len(found) == 1 and found[0].kind == STANDARD_MEMBER:
             return [self._standard(found[0].name)]
+        if any(one.kind == NAMESPACE for one in found):
+            return []
         meanings = len({(one.path, plain(one.name)) for one in found})
         shown = (DEFINITION, FOREIGN, GLOBAL, IMPORTED)
         if not 0 < meanings <= _MOST_CANDIDATES or any(one.kind not in shown for one in found):
@@ -95,7 +97,7 @@ class PolyglotLinker(Types):
     def _standard(self, name: str) -> Target:
         """A member of a standard type. A built-in's is `.name`, as in Python."""
         label = name if self.rules.standard.match(name) else f".{bare(name)}"
-        if bare(name) in self.rules.universal:
+        if self.rules.universal.match(name):
             return Target(Value(FOREIGN, name=label), certain=False)
         closed = self.rules.closed
         return Target(Value(EXTERNAL, name=label), certain=closed, overridable=not closed)

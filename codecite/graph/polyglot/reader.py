@@ -57,7 +57,7 @@ _DECLARING = ("local", "generic", "defined", "attribute", "constant", "signature
 _GROUPS = (
     *("enumerator", "opaque"),
     *(*_DECLARING, "test", "parameters", "interface", "implementer", "implemented"),
-    *("field_with_accessors", "bounded", "lambda", "extension"),
+    *("field_with_accessors", "bounded", "lambda", "extension", "literal"),
 )
 _Names = dict[str, str]
 
@@ -94,6 +94,9 @@ class _Reader:
         """A heap of what is to be done at a later byte, in the scope that holds there."""
         self.order = count()
         self.arguments: dict[int, Node] = {}
+        self.literals: dict[int, Node] = {}
+        """By the first byte of a key, the object that is being written."""
+        self.keys: set[int] = set()
         self.with_lambda: set[int] = set()
         """The lists of arguments that one more follows, as in Kotlin."""
         self.ends: dict[int, str] = {}
@@ -133,6 +136,8 @@ class _Reader:
                             self.declaring[node.start_byte] |= parts
                 nodes[capture] += found
         self.arguments = {node.start_byte: node for node in nodes["arguments"]}
+        self.literals = {m["field"][0].start_byte: m["literal"][0] for m in self.matches["literal"]}
+        self.keys = {node.start_byte for node in nodes["key"]}
         self.with_lambda = {match["arguments"][0].id for match in self.matches["lambda"]}
 
     def _text(self, node: Node, longest: int = _LONGEST_IMPORT) -> str:
@@ -251,13 +256,20 @@ class _Reader:
                 self.defined.types[name, line] = self._result(parts, line)
 
             self._later(_end_of(parts, node), store)
-        if capture == "local" and self.facts.definitions[index].kind == "attribute":
+        kind = self.facts.definitions[index].kind
+        if parts and "getter" in parts:
+            self.defined.bound_as[name, line] = "attribute"
+        elif capture == "field" and self.family.imports == "script" and kind in CALLABLE:
+            self.defined.bound_as[name, line] = "method"
+            if node.start_byte in self.keys:  # it may be the member that some interface declares
+                self.facts.use(line, index, step(UNKNOWN, word), Use.DEFINITION)
+        if capture == "local" and kind == "attribute":
             self._declare(node, word, line, capture)  # a parameter that is a field as well
         return DEFINED + name
 
     def _result(self, parts: Match, line: int) -> str:
         """The type of a definition, as `Binding.type` has it."""
-        written = parts["type"][0] if "type" in parts else None
+        written = (parts.get("type") or parts.get("value") or [None])[0]
         if written and written.type == "parameter_list":
             return "\n".join(map(self.expressions.of_type, operands(written)))
         if written and self._text(written, 20).lstrip(": ") in self.rules.self_type:
@@ -333,7 +345,7 @@ class _Reader:
                     self._receiver(node, line, access, gap.lstrip(), after, end), word
                 ), True
         if capture == "field":
-            return step(UNKNOWN, word), True
+            return step(self.expressions.value(self.literals.get(start)), word), True
         if word == "super" and self.has_paths and _modules_around(node, self.data):
             return f"{MODULE}self", False
         is_type = is_type or (self.has_paths and self.data.startswith(b"::", node.end_byte))

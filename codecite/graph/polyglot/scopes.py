@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from posixpath import dirname
 from typing import NamedTuple
 
-from codecite.graph.facts import STAR, bare, plain
+from codecite.graph.facts import STAR, Bindings, bare, plain
 from codecite.graph.linker import DEFINITION, FOREIGN, GLOBAL, Value, remembered
-from codecite.graph.polyglot.definitions import SIGNED, Binding
+from codecite.graph.polyglot.definitions import NAMESPACE, SIGNED, Binding
 from codecite.graph.polyglot.files import Files
 from codecite.graph.polyglot.imports import DEFAULT, REQUIRED
 from codecite.graph.polyglot.overloads import takes
@@ -57,16 +57,20 @@ class Scopes(Files):
             has_this = len(owners) == 1 and self.family.implicit_this and word != bare(scope)
             if has_this and (found := self.member(path, owners[0], word, wanted)):
                 return found
-            if not owners and (found := self._own(path, f"{scope}.{word}", wanted, "method")):
+            # A TypeScript namespace may have a type's name, and its types are then in scope.
+            if found := self._own(path, f"{scope}.{word}", A_TYPE if owners else wanted, "method"):
                 return found
             scope = scope.rpartition(".")[0]
-        return self._at_top([path], word, wanted) or self._seen_at_top(path, word, wanted)
+        found = (*self._own(path, word, wanted, "method"), *self._imported_as(path, word, wanted))
+        return self._distinct(found) or self._seen_at_top(path, word, wanted)
 
     def member(self, path: str, receiver: Value, word: str, wanted: Wanted) -> Values:
         if receiver.kind == IMPORTED:
             return self._exported(receiver.path, receiver.name, word, wanted)
         if receiver.kind == FOREIGN:
             return (Value(FOREIGN, name=f"{receiver.name}.{word}"),)
+        if receiver.kind == NAMESPACE:
+            return self._own(receiver.path, f"{receiver.name}.{word}", wanted)
         if receiver.kind not in (DEFINITION, OBJECT):
             return ()
         owner = Value(DEFINITION, receiver.path, receiver.name)
@@ -120,7 +124,7 @@ class Scopes(Files):
 
     def _declared_in(self, path: str, owner: Value, word: str, wanted: Wanted) -> Values:
         name = f"{owner.name}.{word}"
-        if found := self._own(owner.path, name, wanted):
+        if (found := self._own(owner.path, name, wanted)) or self.rules.members_inside:
             return found
         # Methods may be written apart from their type: in its package, or where they are used.
         for files in (self._seen_with(owner.path, word), [path]):
@@ -135,12 +139,14 @@ class Scopes(Files):
 
     def _own(self, path: str, name: str, wanted: Wanted, unwanted: str = "") -> Values:
         """The definitions of a qualified name in one file."""
-        names = (
-            entry[1]
-            for entry in self.bound(path, bare(name))
+        if not (entries := self.bound(path, bare(name))):
+            return ()
+        found = (
+            Value(NAMESPACE if entry[0] == NAMESPACE else DEFINITION, path, entry[1])
+            for entry in entries
             if plain(entry[1]) == name and entry[0] != unwanted and self._suits(entry, wanted)
         )
-        return tuple(Value(DEFINITION, path, name) for name in dict.fromkeys(names))
+        return tuple(dict.fromkeys(found))
 
     def _suits(self, entry: list[str], wanted: Wanted) -> bool:
         kind = entry[0]
@@ -160,11 +166,25 @@ class Scopes(Files):
         for file in files:
             found += self._own(file, word, wanted)
             if not own or self.family.imports in ("script", "rust"):
-                for kind, name, *_ in self.bound(file, word):
-                    if kind == "import":
-                        unknown = Value(GLOBAL, name=_last_word(name, word))
-                        found += self.named(file, name, wanted) or [unknown]
-        return tuple(dict.fromkeys(found))
+                found += self._imported_as(file, word, wanted)
+        return self._distinct(found)
+
+    def _imported_as(self, path: str, word: str, wanted: Wanted) -> Iterator[Value]:
+        for kind, value, *_ in self.bound(path, word):
+            if kind == "import":
+                unknown = Value(GLOBAL, name=_last_word(value, word))
+                yield from self.named(path, value, wanted) or [unknown]
+
+    def _distinct(self, found: Sequence[Value]) -> Values:
+        """A module counts once, however its importers write it."""
+        if len(found) < 2:
+            return tuple(found)
+        return tuple(
+            {
+                (one.kind == IMPORTED and self.imported(one.path, one.name)) or one: one
+                for one in found
+            }.values()
+        )
 
     def _seen_at_top(self, path: str, word: str, wanted: Wanted) -> Values:
         return self._at_top(self._seen_with(path, word), word, wanted, own=True)
@@ -203,12 +223,12 @@ class Scopes(Files):
     def _seen_with(self, path: str, word: str) -> list[str]:
         """The files that `path` sees into and that bind `word`."""
         self.inputs.add(word)
-        seen = [file for file in self._seen(path) if word in self.bindings_of(file)]
+        seen = [file for file, bindings in self._seen(path) if word in bindings]
         name = bare(word)
         return seen or [file for file in self.files_of_type(path, name) if self.bound(file, name)]
 
     @remembered
-    def _seen(self, path: str) -> tuple[str, ...]:
+    def _seen(self, path: str) -> tuple[tuple[str, Bindings], ...]:
         """The files whose names `path` can use as its own, the nearest first."""
         found = [path]
         for file in found:
@@ -219,7 +239,7 @@ class Scopes(Files):
         if self.family.shared_folder:
             found += self.folder(dirname(path))
         self.inputs.update(found)
-        return tuple(file for file in dict.fromkeys(found) if file != path)
+        return tuple((f, self.bindings_of(f)) for f in dict.fromkeys(found) if f != path)
 
 
 def _last_word(value: str, alias: str) -> str:

@@ -26,7 +26,7 @@ from codecite.graph.polyglot.scopes import (
 STANDARD = "standard"  # an object of the standard type `name`, which may hold `inner`
 STANDARD_MEMBER = "standard member"  # `name`, which returns `inner`
 _WRAPPER = "wrapper"  # a smart pointer to `inner`
-_FUNCTION = "function"  # one with no name, which returns `inner`
+_FUNCTION = "function"  # which returns `inner`
 _BASES = "bases"  # `super`, in the class `name` of the file `path`
 _A_VALUE = Wanted("value")
 
@@ -104,7 +104,8 @@ class Types(Scopes):
         if binding is None or binding.kind in ("class", "type"):
             return self._instance(value) if binding else value
         if binding.type:
-            return self.held(value.path, binding.type.removeprefix(RECEIVER).partition("\n")[0])
+            held = self.held(value.path, binding.type.removeprefix(RECEIVER).partition("\n")[0])
+            return value._replace(kind=_FUNCTION, inner=held) if binding.kind in SIGNED else held
         return value  # it may have functions inside it, as a JavaScript object does
 
     def _instance(self, value: Value) -> Value | None:
@@ -182,7 +183,9 @@ class Types(Scopes):
         rules = self.rules
         if receiver.kind == _WRAPPER and receiver.inner and word not in rules.wrapper_methods:
             return self._member_of(path, receiver.inner, word, wanted)
-        if receiver.kind == STANDARD:
+        if receiver.kind == _FUNCTION and receiver.name:
+            receiver = receiver._replace(kind=DEFINITION)
+        if receiver.kind == STANDARD and not (rules.closed and receiver.name == "[]"):
             kept = rules.closed or (receiver.inner and word in rules.keeping)
             name = f"{receiver.name}.{word}"
             result = receiver.inner if word in rules.yielding else receiver if kept else None

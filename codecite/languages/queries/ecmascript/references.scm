@@ -24,3 +24,9 @@
   function: [(identifier) @_callee (member_expression object: (identifier) @_callee)]
   arguments: (arguments . [(string) (template_string)] @title)) @test
   (#any-of? @_callee "it" "test"))
+
+(function_declaration name: (_) @defined body: (_ . (return_statement (_) @value) .))
+(method_definition name: (_) @defined body: (_ . (return_statement (_) @value) .))
+(method_definition "get" name: (_) @defined) @getter
+(object [(method_definition name: (_) @key) (pair key: (_) @key value: [(arrow_function) (function_expression)])])
+(assignment_expression left: (member_expression property: (_) @key) right: [(arrow_function) (function_expression)])

@@ -1,6 +1,7 @@
 [(identifier) (type_identifier) (package_identifier)] @name
 (field_identifier) @field
 (keyed_element . (literal_element (identifier) @field))
+(composite_literal body: (_ (keyed_element . (literal_element (identifier) @field)))) @literal
 (parameter_declaration name: (identifier) @local type: (_) @type)
 (variadic_parameter_declaration name: (identifier) @local)
 (var_spec name: (identifier) @local type: (_)? @type value: (_)? @value)

@@ -1,6 +1,7 @@
 [(identifier) (type_identifier)] @name
 (scoped_identifier path: [(crate) (super)] @name)
 (field_identifier) @field
+(struct_expression body: (_ (field_initializer field: (field_identifier) @field))) @literal
 (lifetime (identifier) @label)
 (parameter pattern: (identifier) @local type: (_) @type)
 (let_declaration pattern: (identifier) @local type: (_)? @type value: (_)? @value)
