@@ -155,10 +155,13 @@ class Tables:
     @cached_property
     def may_override_library(self) -> Mask:
         """The methods that a call on a standard type may run: overrides, and extensions."""
-        found: Mask = ~self.is_kind("class", "type")[self.holder]
-        found[self.owner[self.uses_of_kind(Use.OVERRIDES)]] = True
-        found[self.overriding[1]] = True
-        return found | self.has_duty(EXTENSION)
+        found: Mask = self.is_member & ~self.is_kind("class", "type")[self.holder]
+        found |= self.has_duty(EXTENSION)
+        uses, (methods, replaced) = self.uses_of_kind(Use.OVERRIDES), self.overriding
+        found[self.owner[uses[self.meant[self.target_of[uses]] < 0]]] = True
+        while len(further := methods[found[replaced] & ~found[methods]]):
+            found[further] = True
+        return found
 
     @cached_property
     def heirs(self) -> tuple[Indexes, Indexes]:

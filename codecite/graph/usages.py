@@ -177,7 +177,7 @@ def _relatives(tables: Tables, definitions: Indexes) -> Indexes:
         return others
     below = descendants(tables, np.unique(tables.holder[members]))
     owners = tables.holder[others]
-    related = np.isin(owners, ancestors(tables, below))
+    related = np.isin(owners, ancestors(tables, below)) & ~np.isin(owners, tables.holder[members])
     # Where a subclass is known to be the receiver, its override is proven to be what is meant.
     overriding = np.isin(owners, below) & ~tables.is_kind("attribute")[others]
     chosen: Indexes = others[related & ~overriding]

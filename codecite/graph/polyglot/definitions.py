@@ -70,7 +70,7 @@ class Definitions:
         self.types: dict[tuple[str, int], str] = {}
         """By name and line, what `Binding.type` is to hold."""
         self.bound_as: dict[tuple[str, int], str] = {}
-        """By name and line, the functions that are used as a `method` or as an `attribute`."""
+        """By name and line, those that are used as another kind, as a getter is as an attribute."""
         self.implementations: list[Implementation] = []
         self._bound: list[tuple[int, Binding]] = []
         self._accessors: dict[str, str] = {}

@@ -99,7 +99,7 @@ class Expressions:
 
     def _name(self, node: Node, _: Sequence[str], receiver: str, *, is_type: bool = False) -> str:
         word = self._text(node)
-        if not word or " " in word or "\n" in word:
+        if not word or " " in word or "\n" in word or (is_type and word == "var"):
             return UNKNOWN
         if receiver:
             return step(receiver, word)

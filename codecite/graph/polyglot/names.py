@@ -55,7 +55,7 @@ class PolyglotLinker(Types):
             found = self.named(path, name)
         else:
             found = self._chosen(path, self.used(path, name, wanted), arguments)
-        if len(found) == 1 and found[0].kind == STANDARD_MEMBER:
+        if len(found) == 1 and self._is_standard(found[0]):
             return [self._standard(found[0].name)]
         if any(one.kind == NAMESPACE for one in found):
             return []
@@ -87,20 +87,21 @@ class PolyglotLinker(Types):
         return [Target(Value(kind, name=word), certain=False) for kind in kinds]
 
     def _shown(self, value: Value) -> Value | None:
-        if value.kind == FOREIGN and self.rules.closed and self.is_standard(value.name):
-            return value._replace(kind=EXTERNAL)
         if value.kind != IMPORTED:
             return value
         files = self.imported(value.path, value.name)
         return Value(DEFINITION, files[0]) if len(files) == 1 else None
 
+    def _is_standard(self, value: Value) -> bool:
+        is_named = value.kind == FOREIGN and self.is_standard(value.name)
+        return is_named or value.kind == STANDARD_MEMBER
+
     def _standard(self, name: str) -> Target:
-        """A member of a standard type. A built-in's is `.name`, as in Python."""
+        """A name of the standard library. A built-in type's member is `.name`, as in Python."""
         label = name if self.rules.standard.match(name) else f".{bare(name)}"
         if self.rules.universal.match(name):
             return Target(Value(FOREIGN, name=label), certain=False)
-        closed = self.rules.closed
-        return Target(Value(EXTERNAL, name=label), certain=closed, overridable=not closed)
+        return Target(Value(EXTERNAL, name=label), overridable=not self.rules.closed)
 
     def _overridden(self, path: str, inherited: str, own: str) -> list[Target]:
         """`inherited` is a base's member, and `own` the function that may override it."""

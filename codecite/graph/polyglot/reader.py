@@ -253,12 +253,14 @@ class _Reader:
         if parts := self.declaring.get(node.start_byte):
 
             def store() -> None:
-                self.defined.types[name, line] = self._result(parts, line)
+                self.defined.types[name, line] = self._result(parts, word, line)
 
             self._later(_end_of(parts, node), store)
         kind = self.facts.definitions[index].kind
         if parts and "getter" in parts:
             self.defined.bound_as[name, line] = "attribute"
+        elif parts and "payload" in parts:
+            self.defined.bound_as[name, line] = "function"
         elif capture == "field" and self.family.imports == "script" and kind in CALLABLE:
             self.defined.bound_as[name, line] = "method"
             if node.start_byte in self.keys:  # it may be the member that some interface declares
@@ -267,14 +269,18 @@ class _Reader:
             self._declare(node, word, line, capture)  # a parameter that is a field as well
         return DEFINED + name
 
-    def _result(self, parts: Match, line: int) -> str:
+    def _result(self, parts: Match, word: str, line: int) -> str:
         """The type of a definition, as `Binding.type` has it."""
-        written = (parts.get("type") or parts.get("value") or [None])[0]
-        if written and written.type == "parameter_list":
+        written = next(iter(parts.get("type") or parts.get("value", ())), None)
+        if written and written.type in ("parameter_list", "tuple_type"):
             return "\n".join(map(self.expressions.of_type, operands(written)))
         if written and self._text(written, 20).lstrip(": ") in self.rules.self_type:
             return RECEIVER + self.this(line)
         value = self._held(parts)
+        if "payload" in parts:  # read as the second result of a function that makes the enum
+            return f"{value}\n{self.expressions.of_type(parts['payload'][0])}"
+        if written and written.type.endswith("_specifier") and value.endswith(f":{word} <>"):
+            return ""  # `typedef struct list list`
         return "" if value[0] == UNKNOWN else value
 
     def _held(self, parts: Match) -> str:
@@ -288,6 +294,8 @@ class _Reader:
         elif "second" in parts:
             value = expressions.value(parts["second"][0])
             value = f"{value}1" if value.endswith(CALLED) else UNKNOWN
+        elif "variant" in parts:
+            value = step(expressions.value(parts["variant"][0]), f"{CALLED}1")
         return UNKNOWN if value[0] == UNKNOWN else value
 
     def _declare(self, node: Node, word: str, line: int, capture: str) -> str:
@@ -434,13 +442,17 @@ def _modules_around(node: Node | None, data: bytes) -> list[str]:
 def _end_of(parts: Match, name: Node) -> int:
     """Where a declaration has said all that it says of the name's type."""
     said = (
-        parts[capture][0] for capture in ("type", "value", "each", "second") if capture in parts
+        parts[capture][0]
+        for capture in ("type", "value", "each", "second", "payload")
+        if capture in parts
     )
     return max(node.end_byte for node in (name, *said))
 
 
 def _declared_name(node: Node) -> Node:
     """The name inside a C declarator such as `*name[2] = {0}` or `Owner::name()`."""
+    while node.type in ("ref_pattern", "mut_pattern") and node.named_child_count:
+        node = node.named_children[-1]
     while node.type.endswith(("declarator", "qualified_identifier")) and node.named_child_count:
         inner = node.child_by_field_name("declarator") or node.child_by_field_name("name")
         node = inner or node.named_children[0]

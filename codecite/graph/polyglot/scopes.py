@@ -61,8 +61,11 @@ class Scopes(Files):
             if found := self._own(path, f"{scope}.{word}", A_TYPE if owners else wanted, "method"):
                 return found
             scope = scope.rpartition(".")[0]
-        found = (*self._own(path, word, wanted, "method"), *self._imported_as(path, word, wanted))
-        return self._distinct(found) or self._seen_at_top(path, word, wanted)
+        return (
+            self._own(path, word, wanted, "method")
+            or self._distinct(list(self._imported_as(path, word, wanted)))
+            or self._seen_at_top(path, word, wanted)
+        )
 
     def member(self, path: str, receiver: Value, word: str, wanted: Wanted) -> Values:
         if receiver.kind == IMPORTED:
@@ -164,8 +167,8 @@ class Scopes(Files):
         """What the files call `word`; with `own`, only by defining it."""
         found: list[Value] = []
         for file in files:
-            found += self._own(file, word, wanted)
-            if not own or self.family.imports in ("script", "rust"):
+            found += (defined := self._own(file, word, wanted))
+            if not defined and (not own or self.family.imports in ("script", "rust")):
                 found += self._imported_as(file, word, wanted)
         return self._distinct(found)
 

@@ -8,21 +8,24 @@
 (for_expression pattern: (identifier) @local value: (_) @each)
 (closure_parameters (identifier) @local)
 (tuple_pattern (identifier) @local)
+(let_declaration pattern: (tuple_pattern . [(identifier) (mut_pattern)] @local) value: (_) @value)
+(let_declaration pattern: (tuple_pattern . (_) . [(identifier) (mut_pattern)] @local) value: (_) @second)
 (tuple_struct_pattern type: (_) (identifier) @local)
+(tuple_struct_pattern type: (scoped_identifier) @variant . [(identifier) (ref_pattern) (mut_pattern)] @local)
 [(ref_pattern (identifier) @local) (reference_pattern (identifier) @local) (mut_pattern (identifier) @local)]
 (field_pattern [(shorthand_field_identifier) (identifier)] @local)
 ((let_condition
-  pattern: (tuple_struct_pattern type: (identifier) @_case [(identifier) @local (_ (identifier) @local)])
+  pattern: (tuple_struct_pattern type: (identifier) @_case [(identifier) (ref_pattern) (mut_pattern)] @local)
   value: (_) @each)
   (#any-of? @_case "Some" "Ok"))
 ((let_declaration
-  pattern: (tuple_struct_pattern type: (identifier) @_case [(identifier) @local (_ (identifier) @local)])
+  pattern: (tuple_struct_pattern type: (identifier) @_case [(identifier) (ref_pattern) (mut_pattern)] @local)
   value: (_) @each)
   (#any-of? @_case "Some" "Ok"))
 ((match_expression
   value: (_) @each
   body: (match_block (match_arm pattern: (match_pattern
-    (tuple_struct_pattern type: (identifier) @_case [(identifier) @local (_ (identifier) @local)])))))
+    (tuple_struct_pattern type: (identifier) @_case [(identifier) (ref_pattern) (mut_pattern)] @local)))))
   (#any-of? @_case "Some" "Ok"))
 [(block) (function_item) (function_signature_item) (closure_expression) (match_arm) (if_expression)
  (while_expression) (for_expression) (impl_item) (struct_item) (enum_item) (trait_item) (type_item)] @scope
@@ -40,6 +43,7 @@
   name: (_) @owner
   body: (field_declaration_list (field_declaration name: (_) @attribute type: (_) @type)))
 (enum_item name: (_) @owner @type body: (enum_variant_list (enum_variant name: (_) @constant)))
+(enum_variant name: (_) @defined body: (ordered_field_declaration_list . type: (_) @payload))
 (type_parameter name: (_) @generic bounds: (_)? @type)
 (where_predicate left: (type_identifier) @bounded bounds: (_) @type)
 (trait_item body: (_ [(function_item name: (_) @extension) (function_signature_item name: (_) @extension)]))
