@@ -12,7 +12,7 @@ from codecite.lookup.context import LookupContext, cite
 from codecite.lookup.glossary import translate
 from codecite.lookup.subjects import Subject
 from codecite.markup import code, prose
-from codecite.records import Fact, Finding, Span
+from codecite.records import Fact, Span
 from codecite.store.snapshot import Snapshot
 
 _MOST_COMMITS = 10
@@ -47,16 +47,14 @@ def list_commits(snapshot: Snapshot, path: str | None, lookup: LookupContext) ->
     lookup.report(snapshot, title, (Fact(_with_reason(commit)) for commit in commits))
 
 
-def commits_about(
-    snapshot: Snapshot, text: str, t: Translator, path: str | None = None
-) -> list[Finding]:
+def _commits_about(snapshot: Snapshot, text: str, t: Translator) -> list[Fact]:
     """When and why a behaviour changed: the commits whose messages best match `text`."""
-    found = History(snapshot).search(text, path, _MOST_MATCHES)
+    found = History(snapshot).search(text, None, _MOST_MATCHES)
     facts = [Fact(_with_reason(commit)) for commit in found.commits]
     facts = facts or [Fact(t("No commit message has these words."))]
     if found.cut_short:
         facts.append(Fact(t("The search was cut short before the oldest commits.")))
-    return [Finding(t("Commits that best match {topic}", topic=code(text)), tuple(facts))]
+    return facts
 
 
 def list_reasons(clause: str, lookup: LookupContext) -> None:
@@ -68,7 +66,9 @@ def list_reasons(clause: str, lookup: LookupContext) -> None:
     )
     for snapshot in lookup.analysis.snapshots if topic else ():
         _history(snapshot, lookup)
-        lookup.add(snapshot, commits_about(snapshot, topic, lookup.t))
+        title = lookup.t("Commits that best match {topic}", topic=code(topic))
+        # The question asks for a reason. These are only candidates, from which a model picks.
+        lookup.report(snapshot, title, _commits_about(snapshot, topic, lookup.t), background=True)
 
 
 def _list_lines(snapshot: Snapshot, path: str, start: int, end: int, lookup: LookupContext) -> None:

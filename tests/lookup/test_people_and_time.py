@@ -99,6 +99,7 @@ def test_since_a_tag_means_up_to_the_indexed_commit(ask):
 def test_a_changed_behaviour_is_found_by_its_commit_message(ask):
     (finding,) = ask("why was following redirects turned off?").findings
     assert len(finding.facts) == 1 and finding.facts[0].text.endswith("They hid moves.")
+    assert finding.background  # so a written answer does not end in a list of candidates
 
 
 @pytest.mark.parametrize(
