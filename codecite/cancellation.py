@@ -26,6 +26,6 @@ def stopped_by(event: threading.Event) -> Iterator[None]:
 
 
 def check() -> None:
-    """Raise `Cancelled` if the work in hand is no longer wanted."""
+    """Raise `Cancelled` if the current request was cancelled."""
     if (event := _event.get()) and event.is_set():
         raise Cancelled("The request was withdrawn")

@@ -103,11 +103,11 @@ class Codecite:
         return self._catalog.describe()[0]
 
     def inventory(self) -> tuple[list[RepoInfo], list[DamagedRepo]]:
-        """What `repos` gives, and the repositories that it leaves out because they are damaged."""
+        """The indexed repositories, and separately those that are damaged."""
         return self._catalog.describe()
 
     def has(self, name: str) -> bool:
-        """Whether a repository has that name, be it sound or damaged."""
+        """Whether a repository has that name, even a damaged one."""
         return self._catalog.has(name)
 
     def names(self) -> list[str]:
@@ -118,7 +118,7 @@ class Codecite:
         self._catalog.remove(name)
 
     def removal_notes(self) -> list[tuple[str, Path]]:
-        """Each removed name that the front ends have yet to forget, and the file that says so."""
+        """The removed repositories whose saved answers are not yet deleted, each with its note."""
         return self._catalog.removal_notes()
 
     def search(

@@ -128,7 +128,7 @@ class Indexer:
         return self._completed(repository.open(number), ref, is_new, has_vectors, progress)
 
     def _add_vectors(self, snapshot: Snapshot, ref: str, progress: OnProgress) -> None:
-        """For a ref that came while another run held the lock on the vectors."""
+        """Add the vectors that a snapshot missed because another run held their lock."""
         repository = snapshot.repository
         if vectors.are_wanted(repository.db, self._embedder.key):
             if self.embed_later:
@@ -187,7 +187,7 @@ class Indexer:
         has_vectors: bool,
         progress: OnProgress,
     ) -> Snapshot:
-        """Give a snapshot that a question waits for its graph, and if need be its vectors."""
+        """Finish a snapshot for a waiting question: build its graph, and embed it if need be."""
         repository = snapshot.repository
         if is_new:
             _ensure_graph(snapshot, progress)
@@ -298,7 +298,8 @@ class Indexer:
         return len(missing)
 
     def _vectors_of(self, batch: list[Card]) -> tuple[list[Card], Vectors]:
-        return batch, self._embedder.embed([card.text for card in batch], minor=batch[0].minor)
+        texts = [card.text for card in batch]
+        return batch, self._embedder.embed(texts, minor=batch[0].minor)
 
 
 def _is_live_folder(source: Source, ref: str | None) -> bool:
@@ -330,7 +331,7 @@ def _current_commit(
 
 
 def _commit_for_question(repository: Repository, ref: str, progress: OnProgress) -> str:
-    """A server's readers cause a fetch only for a ref that the clone lacks."""
+    """The commit that `ref` names. A server fetches only if its clone lacks that ref."""
     if repository.for_readers and repository.source.kind == "url":
         return repository.fetch_if_unknown(ref, progress)
     return _current_commit(repository, repository.source, ref, progress)
@@ -339,7 +340,7 @@ def _commit_for_question(repository: Repository, ref: str, progress: OnProgress)
 def _store(
     repository: Repository, listing: Listing, ref: str | None, progress: OnProgress
 ) -> tuple[int, list[str], bool]:
-    """The snapshot's id, the paths parsed for it, and whether it is new."""
+    """Store a listing. Returns the snapshot's id, the paths parsed, and whether it is new."""
     db, digest = repository.db, listing.digest()
     if known := writing.reuse(db, digest, ref):
         return known, [], False
@@ -379,14 +380,15 @@ def _batched(contents: Iterable[Content]) -> Iterator[list[Content]]:
 
 
 def _card_batches(cards: list[Card]) -> Iterator[list[Card]]:
-    """Batches of one sort. Neighbours by length have about as many tokens."""
+    """Batches of cards that share a priority and are of similar length, for fast embedding."""
     for minor, size in ((False, _EMBED_BATCH_CARDS), (True, 4 * _EMBED_BATCH_CARDS)):
-        chosen = sorted((card for card in cards if card.minor == minor), key=lambda c: len(c.text))
+        chosen = [card for card in cards if card.minor == minor]
+        chosen.sort(key=lambda card: len(card.text))
         yield from (chosen[start : start + size] for start in range(0, len(chosen), size))
 
 
 def _cards_without_vectors(snapshot: Snapshot, embedder: str) -> list[Card]:
-    """Also records the cards of the files that no finished snapshot has."""
+    """The cards that still need a vector. It also stores the cards of new files."""
     db, layout = snapshot.db, snapshot.layout
     finished = vectors.embedded_files(db, embedder)
     wanted: dict[int, Card] = {}

@@ -1,4 +1,4 @@
-"""The door to answering. It keeps the models, so that each is loaded once."""
+"""The entry point for answers: chooses the model, and starts the pipeline."""
 
 import threading
 from collections.abc import Callable, Generator, Iterator, Sequence
@@ -19,7 +19,7 @@ from codecite.store.snapshot import Snapshot
 
 
 class Answerer:
-    """Threads may share one."""
+    """Answers questions, and loads each model only once. Threads may share one."""
 
     def __init__(self, settings: Settings, searcher: Searcher) -> None:
         self._settings = settings
@@ -36,7 +36,7 @@ class Answerer:
         cancel: threading.Event,
         given: Context | None = None,
     ) -> Iterator[Event]:
-        """Bad input raises here. Once `cancel` is set, the iterator raises `Cancelled`."""
+        """An answer's events. Bad input raises here, and `cancel` makes the iterator raise."""
         spec = choose(llm, self._settings)
         if spec and not spec.is_small:  # a small model's extract takes the whole context
             fits = source_budget(self._models.room(spec), query.text, query.history)
@@ -70,7 +70,7 @@ class Answerer:
     def writer(
         self, snapshots: Sequence[Snapshot], llm: str | None, cancel: threading.Event | None = None
     ) -> Writer | None:
-        """None where there is no capable model. One that does not load raises."""
+        """The report's writer, or None with no capable model. Raises if the model does not load."""
         spec = choose(llm, self._settings)
         if spec is None or spec.is_small:
             return None
@@ -86,6 +86,9 @@ class Answerer:
 
 
 def _after(first: Event, rest: Generator[Event, None, None]) -> Iterator[Event]:
-    """Unlike `itertools.chain`, closing this closes `rest`, which stops the model."""
+    """Yield `first`, then `rest`.
+
+    Unlike with `itertools.chain`, closing this closes `rest`, which stops the model.
+    """
     yield first
     yield from rest

@@ -19,7 +19,7 @@ _CLOSEST = 3
 
 
 def asked_lists(findings: Sequence[Finding], builder: AnswerBuilder) -> Iterator[Text]:
-    """Below a model's text, only what the question asked for. The model cannot shorten it."""
+    """The computed lists that the question asked for, whole, to go below a model's text."""
     asked = {finding.title: finding for finding in findings if not finding.background}
     return _lists(list(asked.values()), builder)
 
@@ -27,7 +27,7 @@ def asked_lists(findings: Sequence[Finding], builder: AnswerBuilder) -> Iterator
 def not_found(
     context: Context, builder: AnswerBuilder, said: CitationValidator | None = None
 ) -> Iterator[Text]:
-    """`said` holds the model's own explanation, if a model looked."""
+    """Say that nothing was found. `said` holds the model's explanation, if a model looked."""
     t = builder.t
     if said and said.valid:
         yield said.release()
@@ -83,7 +83,7 @@ def _note(
     model: LoadedModel,
     session: LLMSession,
 ) -> Generator[Event, None, bool]:
-    """It comes last, so that the code can be read while the model writes."""
+    """Append a small model's sentences. They come last, so the code can be read meanwhile."""
     yield Step(f"Asking {model.spec.name}")
     try:
         sentences = yield from short_answer(question, sources, model, session)

@@ -37,13 +37,15 @@ _LONGEST_STATEMENT = 6
 _LONGEST_SIGNATURE = 30
 _LONGEST_TEXT = 4000
 _NEARLY_ALL = 1.4  # times the limit; a body this short reads better whole than with gaps
-_SEEN = 0.5
+# Factors on a line's score, and one bonus.
+_SEEN = 0.5  # for a word that the reader has just seen, as in the function's name
 _ASIDE = 0.7  # a comment, or a line that only logs
-_SAME_TEXT = 0.3
-_SAME_WORDS = 0.8
-_WIDTH = 92
-_LONGEST_ROW = 160
-_OUTCOME = 0.1
+_SAME_TEXT = 0.3  # for each better line with the same text
+_SAME_WORDS = 0.8  # for each better line that matches the same words of the question
+_OUTCOME = 0.1  # added for a line that returns, raises or yields a value
+
+_WIDTH = 92  # characters, at which prose is wrapped
+_LONGEST_ROW = 160  # characters, at which a line of code is cut
 
 
 class Relevance:
@@ -137,7 +139,10 @@ def best_paragraphs(lines: Sequence[str], scores: Mapping[int, float], limit: in
 def line_scores(
     lines: Sequence[str], relevance: Relevance, name: str, calls: Callable[[str], float]
 ) -> dict[int, float]:
-    """`calls` gives the worth of a call to a name. Lines that repeat a better one count less."""
+    """Each line's score, by index. A line that repeats a better one counts less.
+
+    `calls` gives the bonus for a call to a name.
+    """
 
     def score(line: str) -> float:
         value = relevance.of(line, known=name)

@@ -27,7 +27,7 @@ _FEW_FACTS = 3
 _RELATED = 5
 _MEMBERS = 8
 _CONSIDERED = 20  # spans
-_RANK_SOFTENING = 5
+_RANK_SOFTENING = 5  # the k in 1 / (rank + k): a close match can pass a slightly higher hit
 _LEAST_MERIT = 0.35  # of the best entry's
 # A class's head, a constant or a test seldom shows how something is done.
 _KIND_WEIGHTS = {"function": 1, "method": 1, "section": 0.85}
@@ -168,7 +168,7 @@ class Extract:
         return max([*own, *filter(score, inside)], key=score, default=None)
 
     def _merit(self, entry: ExtractEntry) -> float:
-        """Bends retrieval's order towards code that does something and speaks of the question."""
+        """A factor on an entry's rank: high for functions whose name or lines fit the question."""
         symbol, covers = entry.symbol, self._relevance.coverage
         name, kind = (symbol.bare_name, symbol.kind) if symbol else ("", "")
         if symbol and _CONSTRUCTOR.search(symbol.name):

@@ -114,7 +114,10 @@ class GroundingCheck:
         return bool(re.search(rf"(?i)(?<!\w){re.escape(word)}(?!\w)", self._registry.text))
 
     def _may_own(self, owner: str, member: str) -> bool:
-        """False only for a Python class that has no base and whose file never names the member."""
+        """Whether `owner` may have `member`.
+
+        It is False only for a Python class that has no base and whose file never names the member.
+        """
         owners = [(s, symbol) for s in self._snapshots for symbol in s.definitions(owner)]
         return (
             not owners
@@ -201,7 +204,7 @@ def _plain_numbers(code: str) -> str:
 
 
 def _whole(piece: str) -> str:
-    """A pattern for squeezed code. `limit = 3` does not quote `limit = 30`."""
+    """A pattern for a quote without its spaces. `limit = 3` does not match `limit = 30`."""
     return re.escape(piece).replace(r"\)", r",?\)") + r"(?!\d)" * piece[-1].isdigit()
 
 

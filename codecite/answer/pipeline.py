@@ -134,7 +134,7 @@ class AnswerPipeline:
             yield from consultation.from_memory(replace(task, system=system))
 
     def offers_tools(self, request: AnswerRequest, model: LoadedModel) -> bool:
-        """Given sources are all that is wanted, unless `deep` asks for more."""
+        """Whether the model gets tools. With given sources, it does so only for a deep answer."""
         wanted = request.depth == "deep" or (request.depth == "default" and request.given is None)
         return wanted and model.has_tools and model.room >= _LEAST_TOOL_ROOM
 

@@ -95,7 +95,7 @@ def clipped(text: str, room: int) -> str:
 def _sources(
     excerpts: Sequence[Excerpt], registry: CitationRegistry, room: int, budget: float
 ) -> list[str]:
-    """The code of those that fit, and where the others are. No line is paid for twice."""
+    """The code of the excerpts that fit, and the addresses of the rest. No line repeats."""
     characters = budget
     listings: list[str] = []
     earlier: dict[int, None] = {}

@@ -33,7 +33,7 @@ class Toolbox:
         self.specs = [_spec(tool) for tool in tools]
 
     def run(self, call: ToolCall) -> Result:
-        """A call that fails gives a result too, which tells the model how to mend it."""
+        """Run a call. If it fails, the result tells the model how to correct it."""
         given = {name: value for name, value in call.arguments.items() if value is not None}
         try:
             if call.name not in self._by_name:
@@ -60,7 +60,10 @@ def describe_call(call: ToolCall) -> str:
 
 
 def _spec(tool: Any) -> ToolSpec:
-    """The schema has only types and choices, since it is paid for in every call."""
+    """A tool's name, description and schema.
+
+    The schema keeps only types and choices, since it costs tokens in every call.
+    """
     schema = TypeAdapter(tool).json_schema()
     properties = {
         name: {key: value for key, value in field.items() if key in ("type", "enum")}

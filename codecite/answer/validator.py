@@ -91,7 +91,7 @@ class CitationValidator:
         return self._check(self._splitter.feed(piece))
 
     def close(self) -> Iterator[Text]:
-        """The end of a reply. Another may follow it."""
+        """Check the rest of a reply that has ended. Another reply may follow."""
         splitter, self._splitter = self._splitter, Splitter()
         return self._check(splitter.close())
 
@@ -190,7 +190,7 @@ class CitationValidator:
         return None
 
     def _whole(self, source: Excerpt, sentence: str) -> Span:
-        """All of a definition, or the most fitting of scattered lines."""
+        """The lines that a bare `[n]` cites: the whole definition, or else the closest span."""
         ends = source.spans[0].start_line, source.spans[-1].end_line
         whole = self._registry.lines(source, *ends) if source.name else None
         return whole or _closest(source.spans, sentence)
@@ -222,7 +222,7 @@ class CitationValidator:
         return any(find(code, span) or code == span.symbol for code in others for span in spans)
 
     def _mend_quote(self, quote: str) -> str:
-        """The citation of the lines that do hold it, or a mark."""
+        """For a miscited quote: a citation of the lines that hold it, or else a warning mark."""
         if span := self._grounding.locate(quote):
             return self._cite([span], quote)
         if self._grounding.is_written(quote):
@@ -293,7 +293,7 @@ class CitationValidator:
 
 
 def _may_be_code(word: str, spans: Sequence[Span]) -> bool:
-    """For a word without backticks. Camel case alone is often a product's name, as in WebKit."""
+    """Whether a word without backticks may be code. Camel case is not enough: think of WebKit."""
     if word.endswith("()") or "_" in word.strip("_"):
         return True
     if is_source_path(word):

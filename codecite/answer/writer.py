@@ -1,4 +1,4 @@
-"""A model as the report uses it: the pipeline of an answer, with a brief for a question."""
+"""Has a model write the report's pages, with the same tools and checks as an answer."""
 
 import threading
 import time
@@ -24,7 +24,7 @@ _LANGUAGES = {"en": "English", "zh": "Chinese"}
 
 
 class Writer:
-    """Where no valid text comes, an answer's status is `extract` and a warning says why."""
+    """Writes checked prose. Where none comes, the status is `extract` and a warning says why."""
 
     def __init__(
         self,

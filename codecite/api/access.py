@@ -51,7 +51,10 @@ class Grant:
 
 
 def allowed(scope: Scope) -> frozenset[str] | None:
-    """The repositories of a request's token. A request that skipped the middleware has no key."""
+    """The repositories that a request's token may see, or None for all of them.
+
+    It raises KeyError for a request that skipped the middleware, so such a request sees nothing.
+    """
     grant: Grant = scope[GRANT]
     return grant.repos
 

@@ -1,4 +1,4 @@
-"""Tries each thing that codecite depends on, and says how to mend what fails."""
+"""Tries each thing that codecite depends on, and says how to fix what fails."""
 
 import shutil
 import subprocess

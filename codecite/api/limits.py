@@ -10,7 +10,7 @@ from codecite.api.http_errors import TooMany
 
 
 class ConcurrencyLimit:
-    """It refuses at once, since a queue would only hide the wait."""
+    """Counts the answers in progress, and refuses one too many at once instead of queueing it."""
 
     def __init__(self, count: int, taken: Gauge) -> None:
         self._count = count

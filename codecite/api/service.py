@@ -47,7 +47,7 @@ class Service:
         self.answering.shutdown(wait=False, cancel_futures=True)
 
     def _stop_if_closed(self, _: Progress) -> None:
-        """A question may be indexing a new ref, and the process would wait for that to exit."""
+        """A progress callback that cancels indexing at shutdown, so that the process can exit."""
         if self._closed:
             raise Cancelled("The server is stopping")
 

@@ -92,7 +92,7 @@ def _with_model(choice: "ModelChoice", settings: "Settings") -> "ModelChoice":
 
 
 def _pick(question: str, options: Sequence[str], *, or_any: bool = False) -> str:
-    """There is no default, since the choice decides where code is sent."""
+    """Ask for one of `options`. There is no default, since this decides where code is sent."""
     say(question, "bold", err=True)
     numbered = {str(number): option for number, option in enumerate(options, 1)}
     for number, option in numbered.items():

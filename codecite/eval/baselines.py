@@ -138,7 +138,7 @@ class DenseIndex:
 
 
 def _located(path: str, text: str, chunks: Iterable[str]) -> Iterator[Node]:
-    """The splitters keep no lines, so each chunk is found again in its file."""
+    """A node for each chunk, with its line numbers, which LlamaIndex's splitters drop."""
     position, line = 0, 1
     for chunk in filter(str.strip, chunks):
         start = text.index(chunk, position)

@@ -68,7 +68,7 @@ def _pip_index() -> list[str]:
 
 
 def _npm_pack(release: str, scratch: Path) -> Path:
-    """npm itself knows the user's registry, proxy and token."""
+    """Download a release with npm, which knows the user's registry, proxy and token."""
     npm = shutil.which("npm")
     if npm is None:
         raise Unavailable(f"Fetching {release} needs npm on the PATH")
@@ -88,7 +88,7 @@ def _npm_pack(release: str, scratch: Path) -> Path:
 
 
 def _unpack(archive: Path, tree: Path, release: str) -> Path:
-    """Write the plain files, so no link or device, and return the folder at their top."""
+    """Unpack the regular files, but no link or device, and return their top folder."""
     tree.mkdir()
     left = _MAX_UNPACKED_BYTES
 

@@ -28,12 +28,13 @@ _UNTELLING = words.STOPWORDS | frozenset(
 class Card(NamedTuple):
     text: str
     minor: bool
-    """It matters less, so a cheaper vector will do."""
+    """True for tests, docs and code outside definitions, where a cheaper vector will do."""
 
     @property
     def hash(self) -> int:
-        """0 for an empty card, which gets no vector."""
-        digest = hashlib.blake2b(f"{self.minor:d}{self.text}".encode(), digest_size=8).digest()
+        """The id of the card's vector. It is 0 for an empty card, which gets none."""
+        key = f"{self.minor:d}{self.text}".encode()
+        digest = hashlib.blake2b(key, digest_size=8).digest()
         return int.from_bytes(digest, "little", signed=True) if self.text else 0
 
 
@@ -49,9 +50,8 @@ def cards_of(
         symbol = symbols[index] if index >= 0 else None
         body = "\n".join(lines[start - 1 : end])[:_READ_CHARS]
         minor = role != "source" or symbol is None
-        cards.append(
-            Card("" if KINDS[kind] == "output" else _text(place, symbol, start, body), minor)
-        )
+        text = "" if KINDS[kind] == "output" else _text(place, symbol, start, body)
+        cards.append(Card(text, minor))
     return cards
 
 

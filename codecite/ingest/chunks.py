@@ -107,7 +107,7 @@ def _statement_starts(root: Node, start: int, end: int, offsets: list[int]) -> l
 def _pieces(
     start: int, end: int, breaks: list[int], offsets: list[int], limit: int
 ) -> Iterator[tuple[int, int]]:
-    """Fill each piece up to the last break that fits, or to the last line where none does."""
+    """Split lines into ranges of at most `limit` characters, at `breaks` where possible."""
     while offsets[end] - offsets[start - 1] > limit and start < end:
         overflow = max(bisect_right(offsets, offsets[start - 1] + limit), start + 1)
         fitting = bisect_right(breaks, overflow)

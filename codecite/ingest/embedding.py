@@ -18,7 +18,7 @@ THROUGH_TORCH = "torch:"
 
 
 class Embedder:
-    """Loads its model on first use. Vectors have length 1."""
+    """Turns texts into unit vectors, and loads its model on first use."""
 
     def __init__(self, name: str) -> None:
         self.is_default = name in (DEFAULT_EMBEDDER, DEFAULT_EMBEDDER.partition("/")[2])
@@ -29,16 +29,17 @@ class Embedder:
         self._loading = threading.Lock()
 
     def embed(self, texts: Sequence[str], *, minor: bool = False) -> Vectors:
-        """`minor` cards may get cheaper vectors, in the same space."""
+        """A vector for each card. With `minor` they may be cheaper, in the same space."""
         model = self.load()
-        sketch = minor and isinstance(model, MiniLm) and model.sketches
-        return normalised((sketch or model.cards)(texts))
+        if minor and isinstance(model, MiniLm):
+            return normalised(model.static_embeddings(texts))
+        return normalised(model.cards(texts))
 
     def embed_query(self, text: str) -> Vectors:
         return normalised(self.load().query(text))
 
     def embed_start(self, text: str, tokens: int) -> Vectors:
-        """The default model reads only the first `tokens` of the text. Others keep their limit."""
+        """The vector of a text's first `tokens`. Other models than the default use their limit."""
         model = self.load()
         if isinstance(model, MiniLm):
             return normalised(model.query(text, tokens))
@@ -58,7 +59,7 @@ def normalised(vectors: NDArray[np.generic]) -> Vectors:
 
 
 def _key_of(name: str) -> str:
-    """A folder's model can be retrained in place, so its key covers its files."""
+    """What identifies a model's vectors. For a folder it covers the files, which may change."""
     folder = Path(name)
     if not (folder.is_absolute() and folder.is_dir()):
         return name

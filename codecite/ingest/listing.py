@@ -45,7 +45,7 @@ class Listing:
     treatments: dict[str, Treatment] = field(default_factory=dict)
 
     def digest(self) -> str:
-        """Equal for two listings that give the same snapshot."""
+        """A hash that is equal for two listings that give the same snapshot."""
         parts = (self.files, self.skipped, self.treatments)
         state = [self.commit, self.edited, self.warnings, *(sorted(p.items()) for p in parts)]
         return hashlib.sha256(json.dumps([PARSER_VERSION, state]).encode()).hexdigest()

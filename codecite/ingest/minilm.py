@@ -1,7 +1,7 @@
 """all-MiniLM-L6-v2 as int8 ONNX, which needs no torch.
 
-Running the model is most of the time that indexing takes. Cards that matter less get a sketch
-instead: a weighted sum of the model's vectors for single tokens, some fifty times cheaper.
+Running the model is most of the time that indexing takes. So minor cards get a static
+embedding: a weighted sum of the model's vectors for single tokens, some fifty times cheaper.
 """
 
 import os
@@ -21,16 +21,16 @@ Vectors = NDArray[np.float32]
 _REPOSITORY = "Xenova/all-MiniLM-L6-v2"
 _FILES = ("onnx/model_quantized.onnx", "tokenizer.json")
 _DIMENSIONS = 384
-_OPEN, _CLOSE = 101, 102
+_CLS, _SEP = 101, 102  # the ids of the tokens that BERT puts around a text
 _FIRST_WORD = 1996  # tokens from here on are words, commonest first
-_QUERY_TOKENS = 254
+_QUERY_TOKENS = 254  # the model's limit of 256, less [CLS] and [SEP]
 _CARD_TOKENS = 30  # twice as many find no more evidence
-_SKETCH_TOKENS = 64
+_STATIC_TOKENS = 64
 _BATCH_TOKENS = 512  # small batches stay in the CPU's cache
 
 
 class MiniLm:
-    """Its vectors are not yet of length 1."""
+    """The default embedding model. It returns raw vectors, which `Embedder` normalises."""
 
     def __init__(self) -> None:
         os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
@@ -66,22 +66,23 @@ class MiniLm:
     def cards(self, texts: Sequence[str]) -> Vectors:
         return self._encode([self._tokens(text, _CARD_TOKENS) for text in texts])
 
-    def sketches(self, texts: Sequence[str]) -> Vectors:
-        cards = [np.array(self._tokens(text, _SKETCH_TOKENS), np.int64) for text in texts]
+    def static_embeddings(self, texts: Sequence[str]) -> Vectors:
+        """For each text, the sum of its tokens' vectors. Earlier tokens weigh more."""
+        cards = [np.array(self._tokens(text, _STATIC_TOKENS), np.int64) for text in texts]
         self._fill_table(np.unique(np.concatenate(cards)))
-        early_first = (1 / (1 + np.arange(_SKETCH_TOKENS) / 12)).astype(np.float32)
+        early_first = (1 / (1 + np.arange(_STATIC_TOKENS) / 12)).astype(np.float32)
         return np.stack([early_first[: len(ids)] @ self._table[ids] for ids in cards])
 
     def _fill_table(self, ids: NDArray[np.int64]) -> None:
-        """A token's row is what sets it apart from other tokens, and counts more if it is rare."""
+        """Compute the static vectors of new tokens: each less the mean, and longer if rare."""
         with self._filling:
             new = ids[~self._in_table[ids]]
             rarity = np.log(np.maximum(new - _FIRST_WORD + 6, 3))[:, None] ** 2
-            self._table[new] = rarity * (self._alone(new.tolist()) - self._usual_token)
+            self._table[new] = rarity * (self._alone(new.tolist()) - self._mean_token)
             self._in_table[new] = True
 
     @cached_property
-    def _usual_token(self) -> Vectors:
+    def _mean_token(self) -> Vectors:
         sample = range(_FIRST_WORD, len(self._table), 56)
         mean: Vectors = self._alone(sample).mean(axis=0)
         return mean
@@ -95,7 +96,7 @@ class MiniLm:
         return list(chain.from_iterable(map(self._word_tokens, text.split()[:most])))[:most]
 
     def _encode(self, texts: Sequence[list[int]]) -> Vectors:
-        """Texts of one length go together, so that nothing is padded."""
+        """Run the model, with mean pooling. Texts are batched by length, so none is padded."""
         by_length: dict[int, list[int]] = {}
         for row, tokens in enumerate(texts):
             by_length.setdefault(len(tokens) + 2, []).append(row)
@@ -104,7 +105,7 @@ class MiniLm:
             step = max(_BATCH_TOKENS // length, 1)
             for start in range(0, len(group), step):
                 rows = group[start : start + step]
-                ids = np.array([[_OPEN, *texts[row], _CLOSE] for row in rows], np.int64)
+                ids = np.array([[_CLS, *texts[row], _SEP] for row in rows], np.int64)
                 ones = np.ones_like(ids)
                 feed = {"input_ids": ids, "attention_mask": ones, "token_type_ids": 0 * ones}
                 vectors[rows] = self._session.result().run(None, feed)[0].mean(axis=1)
@@ -112,7 +113,7 @@ class MiniLm:
 
 
 def _in_cache(file: str) -> str | None:
-    """By the cache's documented layout. The hub's own look-up takes 0.1 s to import."""
+    """The file's path in Hugging Face's cache, found without the hub's slow import."""
     from huggingface_hub.constants import HF_HUB_CACHE
 
     folder = Path(HF_HUB_CACHE, f"models--{_REPOSITORY.replace('/', '--')}")

@@ -74,12 +74,12 @@ class _Reading(NamedTuple):
 
 
 def parse_key(language: str, treatment: Treatment) -> str:
-    """With a content's id, this names a stored parse: all else that the result depends on."""
+    """What a parse depends on besides the file's content. The two together identify it."""
     return f"{language} {PARSER_VERSION} {treatment}".strip()
 
 
 def parse_batch(contents: Sequence[Content]) -> tuple[list[Parsed], Counted]:
-    """Postings count chunks from 0, through the files in order."""
+    """Parse some files, and count their terms. Chunks are numbered from 0 across the batch."""
     parsed: list[Parsed] = []
     rows: list[tuple[int, ...]] = []
     texts: list[tuple[str, ...]] = []

@@ -1,4 +1,4 @@
-"""The search terms of chunks, counted by field. Arrays do the counting: it is most of the work."""
+"""Counts the search terms in each field of each chunk, with NumPy, since it is a hot path."""
 
 from collections import defaultdict
 from collections.abc import Sequence

@@ -50,7 +50,7 @@ class LoadedModel:
         return self.window - self.reply_tokens
 
     def longer_limit(self, used: int, prompt_tokens: int) -> int:
-        """The reply limit to try after thinking took all of `used`. No lower than `used`."""
+        """A higher reply limit, for when thinking used up `used`. It is never below `used`."""
         most = self.max_tokens if self.is_capped else _THINKING_FACTOR * self.max_tokens
         return max(used, min(most, self.window - prompt_tokens))
 

@@ -69,7 +69,7 @@ def _is_named(spec: ModelSpec, listed: str) -> bool:
 
 
 def _trained_window(spec: ModelSpec) -> int | None:
-    """Ollama cuts a prompt down to this length in silence, whatever window it is asked for."""
+    """The context length of an Ollama model. Ollama silently cuts any longer prompt to it."""
     try:
         shown = _json(spec, "POST", f"{spec.base}/api/show", json={"model": spec.model})
         facts = shown["model_info"]

@@ -31,7 +31,7 @@ Prompt = Callable[[int], Sequence[Message]]
 
 _log = logging.getLogger(__name__)
 _ATTEMPTS = 3
-_SHRINKS = 4
+_SHRINKS = 4  # how often a prompt that is refused as too long is made smaller
 _FIRST_WAIT = 0.5
 _LONGEST_WAIT = 30
 _POLL_SECONDS = 0.05

@@ -50,7 +50,7 @@ class ModelChoice:
     key: str | None = field(default=None, repr=False)
 
     def completed(self, settings: Settings) -> "ModelChoice":
-        """With a folder made absolute, and with the saved key if this is the same server."""
+        """This choice, with a folder made absolute and the saved key of the same server."""
         provider, _, model = self.llm.partition(":")
         if provider == "local" and model and Path(model).expanduser().is_dir():
             return ModelChoice(f"local:{Path(model).expanduser().resolve()}")
@@ -65,7 +65,7 @@ class ModelChoice:
         return {"llm": self.llm, "llm_url": self.url, "llm_api_key": self.key}
 
     def applied_to(self, settings: Settings) -> Settings:
-        """The saved address and key are replaced, since they belong to another server."""
+        """The settings with this choice, and without the previous server's address and key."""
         key = self.key or os.environ.get("CODECITE_LLM_API_KEY")
         secret = SecretStr(key) if key else None
         return settings.model_copy(update={**self.values, "llm_api_key": secret})

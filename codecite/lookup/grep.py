@@ -74,7 +74,7 @@ def _matches(files: Sequence[RepoFile], regex: Any) -> Matches:
 
 
 def _choose(matches: Matches, context: int, budget: int) -> Matches:
-    """Files of one role take turns, so that a file with many matches does not hide the others."""
+    """The matches that fit. Files take turns, so that one with many does not hide the others."""
     queue = sorted(
         (product_first(file.path), turn, order, number, file)
         for order, (file, numbers) in enumerate(matches.items())

@@ -169,7 +169,7 @@ def _may_be_a_name(clause: list[_Word], at: int) -> bool:
 
 
 def _about(clause: list[_Word], places: list[int], cues: set[str]) -> Iterator[_ClauseSplit]:
-    """The reading in which the words at `places` are the names, if few others are unknown."""
+    """The split that takes the words at `places` as the names, if few others are unknown."""
     names = tuple(
         Argument(THIS, True) if "pronoun" in clause[at].classes else as_name(clause[at].text)
         for at in places
@@ -184,7 +184,10 @@ def _about(clause: list[_Word], places: list[int], cues: set[str]) -> Iterator[_
 
 
 def _directed(clause: list[_Word], verb: int, name: int) -> frozenset[str]:
-    """The classes of the word at `verb`, with "-" before each action that the name does."""
+    """The classes of the word at `verb`. An action has a "-" where the name is its subject.
+
+    That tells "what does X call?" from "who calls X?".
+    """
     word = clause[verb]
     if word.text.isascii():
         after_be = any(other.text.lower() in _BE for other in clause[:verb])

@@ -47,7 +47,7 @@ class LineReference:
     end: int
 
     def fits(self, path: str) -> bool:
-        """Whether one path ends in the other. A link's starts with its ref."""
+        """Whether either path ends in the other. A link's path still has its ref in front."""
         own, other = f"/{self.path.removeprefix('./')}".replace("\\", "/"), f"/{path}"
         return own.endswith(other) or other.endswith(own)
 

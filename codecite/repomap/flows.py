@@ -17,7 +17,7 @@ from codecite.records import Symbol
 from codecite.repomap.repo_map import CALLABLE, RepoMap, is_likely
 
 _NODES = 20  # what a screen shows
-_BRANCHES = 7
+_BRANCHES = 7  # the most calls that are shown below one function
 _DEPTH = 7
 _LOOK_AHEAD = 3  # hops that count towards the code that a call runs
 _WIDELY_USED = 8  # files; past this a function is a tool, and says little about one flow
@@ -75,7 +75,7 @@ def is_side_work(name: str) -> bool:
 
 
 class Flows:
-    """Calls are followed only to the functions that are `wanted`."""
+    """Builds call trees. Calls are followed only to the functions that are `wanted`."""
 
     def __init__(
         self, repo_map: RepoMap, wanted: Callable[[Symbol], bool] = lambda _: True
@@ -108,14 +108,16 @@ class Flows:
         return found
 
     def _constructor(self, owner: Symbol) -> Symbol | None:
-        """None if it has several. The graph then has a link to the right one, where it knows."""
+        """A class's constructor, or None if it is overloaded: the graph then picks the overload."""
         found = list(filter(is_constructor, self._repo_map.members(owner)))
         is_overloaded = len(found) > 1 and self._repo_map.language(owner.path).overloads
         return None if is_overloaded else next(iter(found), None)
 
     def _is_only_one(self, link: Link, callee: Symbol) -> bool:
-        """A link has a target only if one definition has its name. If that name is private to
-        the caller's package, as `lookUp` is in Go, no library can be meant instead.
+        """Whether a doubtful link can only mean `callee`.
+
+        A link has a target only if one definition has its name. If that name is private to the
+        caller's package, as `lookUp` is in Go, no library can be meant instead.
         """
         beside = PurePosixPath(link.path).parent == PurePosixPath(callee.path).parent
         packaged = self._repo_map.language(link.path).imports == "go"

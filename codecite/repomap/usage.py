@@ -39,7 +39,7 @@ def usage_index(
     in_tests: Callable[[str, int], bool],
     crates: Mapping[str, str],
 ) -> UsageIndex:
-    """Without the references on lines that are `in_tests`."""
+    """Count who uses each file and definition, leaving out lines that are `in_tests`."""
     usage = UsageIndex(defaultdict(dict), defaultdict(set), Counter())
     lines: dict[tuple[str, str], set[int]] = defaultdict(set)
     for source, line, target, target_line, kind in _references(snapshot, crates):

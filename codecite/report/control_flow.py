@@ -123,7 +123,7 @@ class FunctionSyntax:
 
     @classmethod
     def of(cls, snapshot: Snapshot, symbol: Symbol) -> "FunctionSyntax | None":
-        """None for a declaration with no body, or a file that does not parse in time."""
+        """A function's syntax, or None if it has no body or its file does not parse in time."""
         language = snapshot.file(symbol.path).language
         tree = parse(language, code_of(language, snapshot.text(symbol.path).encode()))
         row = symbol.line - 1

@@ -118,7 +118,10 @@ class DiagramChecker:
         return CheckedDiagram(mermaid if kept > 1 else None, self._nodes, dropped)
 
     def _holds(self, start: str, end: str, note: str = "") -> bool:
-        """An arrow from a node to itself must name, in its note, something that the node uses."""
+        """Whether the code supports an arrow.
+
+        An arrow from a node to itself must name, in its note, something that the node uses.
+        """
         named = _name(note.partition("(")[0]) if start == end else end
         for source, target in product(self._meanings(start), self._meanings(named)):
             if self._references(source, target) or self._cites(source, target):

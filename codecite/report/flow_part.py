@@ -16,7 +16,7 @@ _NAMED = 4  # of the calls that a row leaves out
 def flow_part(
     repo_map: RepoMap, t: Translator, title: str, flows: Flows, root: Symbol, *, typed: bool = False
 ) -> Part:
-    """A module's flow is `typed`: each call shows its signature, and none leaves the module."""
+    """The call tree below `root`. With `typed`, as on a module's page, it shows signatures."""
     top = flows.tree(root)
     calls = list(top.walk()) if top.calls else []
     namesakes = Counter(title_of(call.symbol) for call in calls)

@@ -26,7 +26,7 @@ class Flowchart:
         direction: Literal["TD", "LR"] = "TD",
         notes: Mapping[tuple[str, str], str] | None = None,
     ) -> "Flowchart | None":
-        """None for under two arrows, which a sentence says better."""
+        """The flowchart of some arrows. None for fewer than two, which a sentence says better."""
         pairs = [(start, end) for start, end in dict.fromkeys(arrows) if start != end]
         nodes = tuple(dict.fromkeys(label for pair in pairs for label in pair))
         edges = tuple((nodes.index(start), nodes.index(end)) for start, end in pairs)
@@ -42,7 +42,7 @@ class Flowchart:
 
 
 def escaped(label: str) -> str:
-    """Mermaid reads Markdown and HTML in a label, so all that they act on is given by number."""
+    """A label that Mermaid shows as plain text: its markup characters become entity codes."""
     if len(label) > _LONGEST_LABEL:
         label = "…" + label[-_LONGEST_LABEL:]
     shown = "".join(character if character.isprintable() else "?" for character in label)

@@ -135,7 +135,7 @@ def module_page(
 
 
 def _with_methods(repo_map: RepoMap, ranked: list[Symbol]) -> list[Symbol]:
-    """A file is often one class, which says little until its methods are named."""
+    """`ranked` and the methods of its top classes, since a file is often just one class."""
     members = (member for owner in ranked[:2] for member in repo_map.members(owner))
     methods = {
         m.name: m

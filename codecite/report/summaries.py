@@ -101,7 +101,7 @@ class Summarizer:
         return fitted(self._repo_map.snapshot, spans, min(self._writer.budget, _MOST_CHARACTERS))
 
     def _instruction(self, target: SummaryTarget) -> str:
-        """Names and notes come from the code, so they go in as JSON strings."""
+        """The prompt for a summary. Names and notes are untrusted, so they go in as JSON."""
         prompts = data_file("prompts.toml")
         notes = [
             json.dumps({part.name: _note(summary)}, ensure_ascii=False)

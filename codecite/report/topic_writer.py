@@ -60,7 +60,7 @@ class TopicWriter:
         )
 
     def write(self, progress: OnProgress) -> tuple[Prose | None, dict[Topic, Prose]]:
-        """The overview, and the other pages. Each is stored as it comes, so a stop loses one."""
+        """The overview and the other pages. Each is stored at once, so a stop loses one at most."""
         planned = self._stored_outline() or self._plan(progress)
         topics = self._with_pins(planned)
         pages, failures = {}, 0

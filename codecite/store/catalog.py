@@ -39,7 +39,7 @@ class Catalog:
         return found if found and found.record["ready"] else None
 
     def has(self, name: str) -> bool:
-        """Whether a repository has that name, be it sound or damaged."""
+        """Whether a repository has that name, even a damaged one."""
         try:
             return self.find(name) is not None
         except Damaged:
@@ -115,7 +115,7 @@ class Catalog:
         self._load(name)
 
     def removal_notes(self) -> list[tuple[str, Path]]:
-        """Each removed name that the front ends have yet to forget, and the file that says so."""
+        """The removed repositories whose saved answers are not yet deleted, each with its note."""
         return [(note.name, note) for note in self._removals.glob("*")]
 
     def _name_for(self, source: Source) -> str:
@@ -161,7 +161,7 @@ class Catalog:
         return held
 
     def _records(self) -> list[Record]:
-        """Those that can be read."""
+        """The record of each repository, except those that cannot be read."""
         records = []
         for file in sorted(self._root.glob(f"*/{RECORD}")):
             with suppress(Unavailable):

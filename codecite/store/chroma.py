@@ -282,7 +282,7 @@ def _lasting(checksums: dict[str, int]) -> dict[str, int]:
 
 @lru_cache(4096)  # five files for each repository
 def _checksum(file: Path, changed: int) -> int:
-    """`changed` is there to key the cache."""
+    """The CRC-32 of a file. `changed` is there only to key the cache."""
     if not file.stat().st_size:
         return zlib.crc32(b"")
     # In one call, so that a background thread waits for the GIL only once.

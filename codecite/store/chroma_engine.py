@@ -38,7 +38,7 @@ class EngineCollection:
         self._id, self._dimensions = str(collection.id), collection.dimension
 
     def load(self) -> None:
-        """The engine reads its index for the first query."""
+        """Make the engine read its index now, with a dummy query."""
         if self._dimensions:
             self.query([np.ones(self._dimensions, np.float32)], 1, [])
 

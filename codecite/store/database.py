@@ -47,7 +47,7 @@ class _Pool:
             old.close()
 
     def close_below(self, path: Path | None = None) -> None:
-        """With no path, all of them."""
+        """Close the idle connections to the files below `path`, or all of them."""
         with self._lock:
             below = [c for c, db in self._idle.items() if not path or db.path.is_relative_to(path)]
             self._remove(below)

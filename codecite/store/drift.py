@@ -10,7 +10,7 @@ def read_scans(db: Database, blobs: Sequence[int]) -> dict[int, str]:
 
 
 def save_scans(db: Database, scans: Mapping[int, str]) -> None:
-    """A content that was pruned meanwhile is passed over."""
+    """Store each scan under its blob's id, unless that blob was pruned meanwhile."""
     with db.transaction() as connection:
         sql = "INSERT OR IGNORE INTO drift SELECT id, ?2 FROM blobs WHERE id = ?1"
         connection.executemany(sql, scans.items())

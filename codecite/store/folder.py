@@ -99,7 +99,7 @@ class RepositoryFolder:
         )
 
     def delete_index(self) -> None:
-        """Keeps the clone, and the texts that a model wrote for reports."""
+        """Delete the index, but keep the clone and the texts that a model wrote for reports."""
         self.chroma.drop()
         close_below(self.folder)
         for name in ("chroma", derived_cache.FOLDER):

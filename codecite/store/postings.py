@@ -66,7 +66,10 @@ def read_many(db: Database, terms: Sequence[str]) -> dict[str, NDArray[Any]]:
 
 
 def live_terms(db: Database, prefix: str, live: NDArray[np.bool_]) -> list[str]:
-    """What follows `prefix` in the terms of some chunks. `live` marks ids, and ends in False."""
+    """The terms that start with `prefix` and occur in a live chunk, without the prefix.
+
+    `live` is a mask by chunk id. Its last entry must be False, and stands for all higher ids.
+    """
     sql = "SELECT term, entries FROM postings WHERE term > ? AND term < ? ORDER BY term"
     rows = db.rows(sql, prefix, f"{prefix}\U0010ffff")
     chunks = np.frombuffer(b"".join(entries for _, entries in rows), POSTING)["chunk"]
@@ -76,7 +79,7 @@ def live_terms(db: Database, prefix: str, live: NDArray[np.bool_]) -> list[str]:
 
 
 def compact(connection: sqlite3.Connection, live: NDArray[np.bool_]) -> None:
-    """Merge the segments into one, dropping chunks that are not `live`, which ends in False."""
+    """Merge the segments into one, dropping chunks that are not `live`, as in `live_terms`."""
     last = ""
     sql = "SELECT DISTINCT term FROM postings WHERE term > ? ORDER BY term LIMIT 20000"
     while terms := connection.execute(sql, (last,)).fetchall():

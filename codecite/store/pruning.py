@@ -63,7 +63,7 @@ def _drop_unused_files(connection: sqlite3.Connection) -> None:
 
 
 def _drop_unused_vectors(connection: sqlite3.Connection) -> None:
-    """Chroma then holds more than SQLite does, so its next update rebuilds it."""
+    """Delete the vectors that no chunk needs. Chroma's next update sees that, and rebuilds."""
     cards = b"".join(row[0] for row in connection.execute("SELECT hashes FROM cards"))
     stored = np.array(connection.execute("SELECT id, card FROM vectors").fetchall(), np.int64)
     if len(stored):

@@ -94,7 +94,11 @@ class Snapshot:
             return value
 
     def _build(self, build: Callable[["Snapshot"], T]) -> T:
-        """A server keeps its tables in memory, and reads too many snapshots for one file."""
+        """Build a derived table, or load it from the disk cache.
+
+        A server skips that cache: it keeps its tables in memory, and reads too many snapshots for
+        one file.
+        """
         if self.repository.for_readers or not derived_cache.is_cached_on_disk(build):
             return build(self)
         file = (

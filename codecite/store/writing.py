@@ -115,7 +115,7 @@ def reuse(db: Database, digest: str, ref: str | None) -> int | None:
 
 
 def drop_ref(db: Database, ref: str) -> None:
-    """Its snapshot stays for the answers that are reading it, until pruning clears it away."""
+    """Forget a ref. Its snapshot stays until pruning, since answers may be reading it."""
     with db.transaction() as connection:
         sql = "UPDATE snapshots SET used = ? WHERE id = (SELECT snapshot FROM refs WHERE name = ?)"
         connection.execute(sql, (time.time(), ref))

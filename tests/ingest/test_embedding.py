@@ -27,7 +27,7 @@ def test_the_onnx_model_ranks_as_sentence_transformers_does():
     assert np.abs(scores[0] - scores[1]).max() < 0.05
 
 
-def test_sketches_lie_in_the_models_own_space():
+def test_static_embeddings_lie_in_the_models_own_space():
     embedder = Embedder(DEFAULT_EMBEDDER)
     texts = list(CARDS.values())
     nearest = (embedder.embed(texts) @ embedder.embed(texts, minor=True).T).argmax(axis=1)

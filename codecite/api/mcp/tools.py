@@ -304,7 +304,7 @@ class McpTools:
         return Grant(None, admin=False, repos=self._allowed(request.scope))
 
     def _choose(self, ctx: Context, named: Sequence[str]) -> Sequence[str]:
-        """The one way in which a tool comes by a repository."""
+        """The repositories of a call. Every tool gets them here, so the token's limits apply."""
         if grant := self._grant(ctx):
             return grant.choose(named, self._cc)
         return named or self._defaults

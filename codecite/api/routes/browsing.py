@@ -37,7 +37,7 @@ def files(body: InRepo, service: Serving, grant: Caller) -> Response:
 
 @router.post("/file")
 def file(body: OfFile, service: Serving, grant: Caller) -> Response:
-    """A whole file as a span, with its highlighted `lines`. Only code `has_names` to follow."""
+    """A whole file as a span, with highlighted `lines`. `has_names` is true for parsed code."""
     snapshot = service.cc.snapshot(service.repo(grant, body.repo), body.ref)
     if not snapshot.lines(body.path):
         return Json({"commit": snapshot.commit, "text": "", "lines": []})

@@ -30,7 +30,7 @@ _FLAG_ADVICE = re.compile(r"(?:, or set|，或设置) `--llm` \S+ `CODECITE_LLM`
 def _person(
     service: Serving, grant: Caller, x_codecite_browser: Annotated[str, Header()] = ""
 ) -> Person:
-    """A named token is one person. A team shares `api_token`, so there a browser is one person."""
+    """Who owns the request's conversations: its token, or with a shared token its browser."""
     name = f"token {grant.name}" if grant.name else "local"
     if service.settings.is_shared(grant.name):
         name += f" {hashlib.sha256(x_codecite_browser.encode()).hexdigest()}"

@@ -8,8 +8,8 @@ from codecite.records import Answer, Citation
 
 MOST_MESSAGES = 10
 VOTES = {"vote_up": 1, "vote_down": -1}
-_NOTIFICATION = 300
-_FOOTER = 250
+_NOTIFICATION = 300  # characters of the text that a notification shows
+_FOOTER = 250  # characters of one line below an answer
 _CUT = "The rest is too long for Slack. `codecite ask` prints all of it."
 
 

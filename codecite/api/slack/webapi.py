@@ -34,7 +34,7 @@ _BAD_TOKEN = ("invalid_auth", "not_authed", "token_revoked", "token_expired", "a
 
 
 class Refused(Unavailable):
-    """Slack answered a call with an error that trying again will not mend."""
+    """Slack answered a call with an error that a retry will not fix."""
 
     def __init__(self, method: str, reason: str) -> None:
         super().__init__(f"Slack refused {method}: {reason}")

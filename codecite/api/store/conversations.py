@@ -24,7 +24,7 @@ _REMEMBERED = 10  # Exchanges that a follow-up is given. The answerer trims them
 
 @dataclass(frozen=True, slots=True)
 class Person:
-    """Who is at the page."""
+    """A user of the web page, and which repositories they may see."""
 
     id: str
     sees: Callable[[Sequence[str]], bool]
@@ -87,7 +87,7 @@ class Conversations:
         self._keep = f"-{keep_days:f} days"
 
     def start(self, owner: Person) -> str:
-        """Make an empty conversation. Expired ones go, unless the feedback suite needs them."""
+        """Make an empty conversation, and delete the expired ones that have no votes."""
         conversation = secrets.token_hex(12)
         with self._db.transaction() as db:
             db.execute(
@@ -206,7 +206,7 @@ def _exchange(row: Sequence[Any]) -> Exchange:
 
 
 def _title(given: str | None, first_question: str, hidden: int) -> str:
-    """A given title may describe exchanges that are hidden, so it is hidden with them."""
+    """The title to show. A typed title may describe hidden exchanges, so it hides with them."""
     return " ".join((given if given and not hidden else first_question).split())[:_LONGEST_TITLE]
 
 

@@ -85,7 +85,11 @@ class Jobs:
         return bool(self._db.rows("SELECT 1 FROM jobs WHERE id = ? AND state = 'running'", job_id))
 
     def start_next(self, kind: Kind) -> Job | None:
-        """Only the holder of this kind's lock calls it, so a `running` job has lost its process."""
+        """Mark the next unfinished job of a kind as running, and return it.
+
+        Only the holder of this kind's lock calls it. So a job that is already `running` has lost
+        its process, and is started again.
+        """
         sql = f"SELECT id, starts FROM jobs WHERE kind = ? AND {_UNFINISHED}"
         for job_id, starts in self._db.rows(f"{sql} ORDER BY cause = 'poll', rowid", kind):
             if starts >= _MOST_STARTS:

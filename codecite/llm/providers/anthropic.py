@@ -106,7 +106,7 @@ def _blocks(message: Message) -> list[dict[str, Any]]:
 
 
 def _count(usage: dict[str, Any], reply: Completion) -> None:
-    """`input_tokens` leaves out what was read from the cache or written to it."""
+    """Record the token counts. Anthropic's `input_tokens` leaves out the cached ones."""
     reply.cached_tokens = usage.get("cache_read_input_tokens") or reply.cached_tokens
     uncached = (usage.get("input_tokens") or 0) + (usage.get("cache_creation_input_tokens") or 0)
     reply.prompt_tokens = max(reply.prompt_tokens, uncached + reply.cached_tokens)

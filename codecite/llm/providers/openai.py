@@ -118,7 +118,7 @@ def _count(usage: Any, reply: Completion) -> None:
 
 
 def _chat_message(message: Message, dialect: Dialect) -> ChatMessage:
-    """LlamaIndex sends the extra fields of a message as they are, if `tool_calls` is among them."""
+    """Our message as LlamaIndex's, which sends extra fields as they are beside `tool_calls`."""
     extra: dict[str, Any] = {"tool_call_id": message.call_id} if message.call_id else {}
     if message.calls:
         signatures = message.native.get("signatures", {})

@@ -97,7 +97,7 @@ def _end(response: dict[str, Any], reply: Completion) -> None:
 
 
 def _chat_message(message: Message) -> ChatMessage:
-    """LlamaIndex sends whatever is under `tool_calls` as input items, unchanged."""
+    """Our message as LlamaIndex's, which sends all under `tool_calls` as input items."""
     if message.role != "assistant":
         extra = {"call_id": message.call_id} if message.call_id else {}
         return ChatMessage(message.content, role=message.role, additional_kwargs=extra)

@@ -14,7 +14,7 @@ from codecite.report.records import Status
 from codecite.report.rules import data_file
 
 _MENTIONS = 3
-_ENTRY_HOPS = 7
+_ENTRY_HOPS = 7  # how many references are followed from the main entry point
 
 
 class Detection(NamedTuple):

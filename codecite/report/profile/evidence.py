@@ -12,7 +12,7 @@ from codecite.repomap.flows import script
 from codecite.repomap.repo_map import CALLABLE, RepoMap, is_likely
 
 Rule = Mapping[str, Any]
-_HOPS = 3
+_HOPS = 3  # how many references a rule's `reaches` follows
 _STATEMENT_LINES = 25
 _WORD_START = re.compile(r"(?<=[a-z\d])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
 _COMMENT_OR_STRING = re.compile(
