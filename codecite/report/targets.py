@@ -103,24 +103,38 @@ def _others(given: str, found: list[Symbol | Module]) -> list[str]:
     return [f"{given!r} also names {', '.join(others[:5])}{more}"] if others else []
 
 
+def _with_folders(path: str) -> list[str]:
+    return [path, *(path[: cut.start()] for cut in re.finditer("/", path))]
+
+
+def _defined_in(repo_map: RepoMap, path: str) -> list[Symbol]:
+    return [s for s in repo_map.snapshot.symbols(path) if s.kind in (*CALLABLE, "class", "type")]
+
+
+def _sizes(repo_map: RepoMap) -> Counter[str]:
+    """How many definitions each file and folder of the product holds."""
+    sizes: Counter[str] = Counter()
+    for path in repo_map.code:
+        sizes.update(dict.fromkeys(_with_folders(path), len(_defined_in(repo_map, path))))
+    return sizes
+
+
 def _topic(repo_map: RepoMap, topic: str, least: float) -> Module | None:
     """The file or folder in which the words are both frequent and dense."""
     wanted = {words.stem(word) for word in words.words(topic) if word not in words.STOPWORDS}
     wanted = wanted - _FILLER or wanted
     hits: dict[str, Counter[str]] = defaultdict(Counter)
-    sizes: Counter[str] = Counter()
-    for path in repo_map.code:
-        symbols = [
-            s for s in repo_map.snapshot.symbols(path) if s.kind in (*CALLABLE, "class", "type")
-        ]
+    sizes = repo_map.derived(_sizes)
+    layout = repo_map.snapshot.layout
+    files = {int(i) for stem in wanted for i in layout.file[repo_map.snapshot.chunks_with(stem)]}
+    for path in repo_map.code.keys() & {layout.files[i].path for i in files}:
         own: Counter[str] = Counter()
-        for symbol in symbols:
+        for symbol in _defined_in(repo_map, path):
             named = wanted & words.stems(symbol.name)
             own.update(dict.fromkeys(named, 3))
             own.update(wanted & words.stems(f"{symbol.signature} {symbol.doc[:200]}") - named)
-        for place in (path, *(path[: cut.start()] for cut in re.finditer("/", path))):
+        for place in _with_folders(path):
             hits[place] += own
-            sizes[place] += len(symbols)
 
     def score(place: str) -> float:
         # A name such as `dataloader` runs its words together.
