@@ -3,7 +3,7 @@
 import numpy as np
 
 from codecite.ingest.terms import DEFINES, FIELDS, POSTING
-from codecite.retrieval.corpus import Corpus, Floats, Ints
+from codecite.retrieval.corpus import Corpus, Floats, Ints, unique
 from codecite.retrieval.question import ParsedQuestion
 from codecite.store import postings
 
@@ -26,7 +26,7 @@ class BM25Scorer:
         """The units that define each name."""
         for name in names:
             places = position.take(lists[DEFINES + name]["chunk"], mode="clip")
-            self.defining[name] = np.unique(corpus.unit[places[places >= 0]])
+            self.defining[name] = unique(corpus.unit[places[places >= 0]])
 
         self.terms = [t for t in question.terms if len(lists[t]) or t in corpus.path_terms]
         entries = np.frombuffer(b"".join(lists[t].data for t in self.terms), POSTING)

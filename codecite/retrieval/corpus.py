@@ -31,6 +31,11 @@ _WORDY = 20_000  # terms
 _CONSTRUCTORS = ("__init__", "constructor", "initialize", "__construct")
 
 
+def unique(values: NDArray[Any]) -> NDArray[Any]:
+    """`np.unique`. Without the counts it imports `numpy.ma`, a twentieth of a one-shot search."""
+    return np.unique(values, return_counts=True)[0]
+
+
 class Groups:
     """The members of each group, for looking up many groups at once."""
 

@@ -102,7 +102,9 @@ def _users_of_files(snapshot: Snapshot) -> Ints:
 def _beside_usual_source(values: Floats, corpus: Corpus) -> Floats:
     """Each source file's value less the median of them all, and 0 for other files."""
     is_source = corpus.role == 0
-    usual = np.median(values[is_source]) if is_source.any() else 0
+    ordered = np.sort(values[is_source])  # `np.median` would import `numpy.ma`, which is slow
+    count = len(ordered)
+    usual = ordered[[(count - 1) // 2, count // 2]].mean() if count else 0
     return np.where(is_source, values - usual, 0)
 
 

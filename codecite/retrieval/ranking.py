@@ -13,7 +13,7 @@ import numpy as np
 
 from codecite.retrieval.bm25 import BM25Scorer
 from codecite.retrieval.commit_log import CommitLog
-from codecite.retrieval.corpus import Corpus, Floats, Ints
+from codecite.retrieval.corpus import Corpus, Floats, Ints, unique
 from codecite.retrieval.dense import DenseScorer
 from codecite.retrieval.edges import UnitEdges
 from codecite.retrieval.mentions import Mentions, mentions_in, quoting
@@ -99,13 +99,13 @@ def _gather(
     worded = corpus.unit[_best(rough, _BY_WORDS)]
     near = corpus.unit[nearness.nearest] if nearness else worded[:0]
     exact = _best(mentions.named, 30)
-    seeds = np.unique(np.concatenate([worded[:_SEEDS], near[:_SEEDS], exact[:_SEEDS]]))
+    seeds = unique(np.concatenate([worded[:_SEEDS], near[:_SEEDS], exact[:_SEEDS]]))
     found = [worded, near, exact, _best(mentions.hinted, 20)]
-    found.append(corpus.children.members(np.unique(corpus.family[seeds]), _NEIGHBOURS)[1])
+    found.append(corpus.children.members(unique(corpus.family[seeds]), _NEIGHBOURS)[1])
     for kind in links.values():
         found += (kind.follow(seeds, back=back, most=_NEIGHBOURS)[1] for back in (False, True))
     units = np.concatenate(found)
-    units = np.unique(np.concatenate([units, corpus.family[units]]))
+    units = unique(np.concatenate([units, corpus.family[units]]))
     admitted: Ints = units[position[layout.ids[units]] == units]
     return admitted
 
@@ -228,7 +228,7 @@ def _best(scores: Floats, count: int) -> Ints:
 
 def _rank(scores: Floats, *, distinct: bool = False) -> Floats:
     """0 for the best, and falling with the logarithm of the number above."""
-    ordered = np.unique(scores) if distinct else np.sort(scores)
+    ordered = unique(scores) if distinct else np.sort(scores)
     above = len(ordered) - np.searchsorted(ordered, scores, side="right")
     return -np.log1p(above) / 5
 
