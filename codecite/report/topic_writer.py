@@ -13,8 +13,8 @@ from codecite.report.outline import TOPICS, Topic
 from codecite.report.page import Prose
 from codecite.report.records import Estimate, PageWriter
 from codecite.report.rules import data_file
-from codecite.report.sources import fitted, relocated
-from codecite.store.model_texts import StoredText, TextStore, key_of
+from codecite.report.sources import fitted
+from codecite.store.model_texts import StoredText, TextStore, key_of, relocated
 
 _SAME_FILES = 0.7
 """An outline is kept while the Jaccard similarity of the source files, then and now, is this."""

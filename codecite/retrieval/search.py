@@ -21,6 +21,7 @@ from codecite.retrieval.edges import links_of
 from codecite.retrieval.packing import CONSIDERED, Hit, fit_pinned, pack
 from codecite.retrieval.query import Query
 from codecite.retrieval.question import ParsedQuestion, read_question
+from codecite.retrieval.report_pages import ReportPages
 from codecite.retrieval.spelling import correct_spelling
 from codecite.store.snapshot import Snapshot
 
@@ -40,6 +41,7 @@ class SnapshotResults:
     presence: abstention.Presence
     vectors: bool
     warning: str | None
+    report_votes: dict[int, float]
 
 
 class Retriever:
@@ -62,7 +64,8 @@ class Retriever:
         for survey, standing in zip(surveys, verdict.standings, strict=True):
             if survey.candidates:
                 parts = survey.parts if query.explain else None
-                hits += hits_of(survey.candidates, survey.shares * standing, parts)
+                ranked = hits_of(survey.candidates, survey.shares * standing, parts)
+                hits += _with_votes(ranked, survey.report_votes, standing)
             worth |= survey.matches.worth_by_term
         hits.sort(key=lambda hit: (not hit.required, -hit.probability))
         pinned = fit_pinned(analysis.pinned, analysis.pointed_at, query.budget)
@@ -125,8 +128,9 @@ class Retriever:
         model = self._embedder.load() if nearness else None
         default = model if isinstance(model, MiniLm) else None
         presence = abstention.presence(snapshot, question, matches, candidates, shares, default)
+        votes = snapshot.derived(ReportPages).votes(question.terms, position)
         return SnapshotResults(
-            matches, candidates, shares, parts, presence, nearness is not None, warning
+            matches, candidates, shares, parts, presence, nearness is not None, warning, votes
         )
 
     def _nearness(self, corpus: Corpus, question: ParsedQuestion, position: Ints) -> DenseScorer:
@@ -155,6 +159,18 @@ def hits_of(
         )
         for index in dict.fromkeys([*required, *order[:CONSIDERED].tolist()])
     ]
+
+
+def _with_votes(hits: list[Hit], votes: dict[int, float], standing: float) -> list[Hit]:
+    """One snapshot's hits, joined and lifted by the definitions that its report cites."""
+    by_unit = {hit.unit: hit for hit in hits}
+    corpus, explains = hits[0].corpus, hits[0].why is not None
+    for unit, vote in votes.items():
+        hit = by_unit.get(unit, Hit(corpus, unit, 0, required=False))
+        why = {"share": 0, **(hit.why or {}), "report_cites_it": round(vote, 2)}
+        probability = hit.probability + vote * standing
+        by_unit[unit] = replace(hit, probability=probability, why=why if explains else None)
+    return list(by_unit.values())
 
 
 def _why(parts: ranking.Features, index: int, shares: Floats) -> dict[str, float]:

@@ -151,3 +151,29 @@ def test_an_outline_that_cannot_be_read_is_asked_for_again(guide, server, tmp_pa
     assert all(map(is_planning, server.requests))
     server.default = write
     assert guide().report(tmp_path / "out").model == "openai:scripted"
+
+
+def test_a_page_leads_a_search_to_the_code_that_it_cites(home, server, repo, tmp_path):
+    def explain(request):
+        if "Is it locked?" not in request.prompt:
+            return write(request)
+        return f"Two cashiers never collide [{request.source('with LOCK')}]."
+
+    def found(**filters):
+        spans = cc.search(
+            "can cashiers collide in the shop", repos=repo.path, explain=True, **filters
+        ).spans
+        return [span.symbol for span in spans if "report_cites_it" in span.why]
+
+    cc = Codecite(Settings.load(**server.settings))
+    cc.index(repo, vectors=False)
+    assert found() == []
+    server.default = explain
+    cc.guide(repo).report(tmp_path / "out")
+    assert found() == ["write_backup"]
+    assert found(paths=["shop/cli.py"]) == []
+
+    backup = repo.path / "shop/storage/backup.py"
+    backup.write_text(backup.read_text().replace("with LOCK", "if line"))
+    cc.index(repo, vectors=False)
+    assert found() == []
