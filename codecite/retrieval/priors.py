@@ -9,7 +9,7 @@ from codecite.ingest.parsing import KINDS
 from codecite.ingest.roles import Purpose
 from codecite.ingest.terms import FIELDS
 from codecite.retrieval.commit_log import CommitLog
-from codecite.retrieval.corpus import ROLES, Corpus, Floats, Ints
+from codecite.retrieval.corpus import ROLES, Corpus, Floats, Ints, unique
 from codecite.retrieval.edges import UnitEdges, links_of
 from codecite.retrieval.question import ParsedQuestion
 from codecite.store import postings
@@ -95,7 +95,7 @@ def _users_of_files(snapshot: Snapshot) -> Ints:
     assert links
     user, used = (corpus.layout.file[end] for end in links["uses"].ends)
     count = len(corpus.role)
-    pairs = np.unique((user * count + used)[(user != used) & (corpus.role[user] == 0)])
+    pairs = unique((user * count + used)[(user != used) & (corpus.role[user] == 0)])
     return np.bincount(pairs % max(count, 1), minlength=count)
 
 

@@ -10,6 +10,7 @@ def test_a_repeated_search_imports_no_library_that_it_can_do_without(cli, make_r
     imported = {line.rpartition(" ")[2] for line in result.stderr.splitlines()}
     assert result.json["vectors"] and "numpy" in imported
     assert not imported & {"chromadb", "huggingface_hub.file_download", "chardet", "rich"}
+    assert "numpy.ma" not in imported, "use `unique` of retrieval/corpus.py, and no `np.median`"
 
 
 def test_index_search_list_and_remove(cli, make_repo):
