@@ -52,11 +52,28 @@ class ModuleEdge(NamedTuple):
     implicit: bool = False
 
 
+class Inputs(set["str | Inputs"]):
+    """The paths and names that a result was read from, and the inputs of the results it used.
+
+    Those are shared rather than copied, since most results use a few large ones.
+    """
+
+    __slots__ = ()
+    __hash__ = object.__hash__  # type: ignore[assignment]
+    __eq__ = object.__eq__
+
+    def flattened(self) -> set[str]:
+        found, new = set(self), set(self)
+        while new := set().union(*(one for one in new if isinstance(one, Inputs))) - found:
+            found |= new
+        return {one for one in found if isinstance(one, str)}
+
+
 class Circular(Exception):
     """A value is defined by way of itself."""
 
     def __init__(self) -> None:
-        self.inputs: set[str] = set()
+        self.inputs = Inputs()
         """Of all that led to the circle: each member of it depends on the whole."""
 
 
@@ -70,14 +87,14 @@ def remembered(method: Callable[Concatenate[L, P], T]) -> Callable[Concatenate[L
     @wraps(method)
     def call(self: L, /, *args: P.args, **kwargs: P.kwargs) -> T:
         key = (method, *args)
-        if key not in self.memory:
-            outer, self.inputs = self.inputs, set()
+        if (known := self.memory.get(key)) is None:
+            outer, self.inputs = self.inputs, Inputs()
             self.memory[key] = (Circular, self.inputs)
             try:
-                self.memory[key] = (method(self, *args, **kwargs), self.inputs)
+                known = self.memory[key] = (method(self, *args, **kwargs), self.inputs)
             except Circular as circle:
-                outer |= self.inputs
-                circle.inputs |= self.inputs
+                outer.add(self.inputs)
+                circle.inputs.add(self.inputs)
                 self.memory[key] = (Circular, circle.inputs)
                 raise
             except Exception:
@@ -85,8 +102,8 @@ def remembered(method: Callable[Concatenate[L, P], T]) -> Callable[Concatenate[L
                 raise
             finally:
                 self.inputs = outer
-        result, inputs = self.memory[key]
-        self.inputs |= inputs
+        result, inputs = known
+        self.inputs.add(inputs)
         if result is Circular:
             raise Circular
         return result  # type: ignore[no-any-return]
@@ -98,8 +115,8 @@ class Linker(ABC):
     def __init__(self, paths: Sequence[str], bindings_of: Callable[[str], Bindings]) -> None:
         self.paths = paths
         self.bindings_of = bindings_of
-        self.inputs: set[str] = set()
-        self.memory: dict[Hashable, tuple[Any, set[str]]] = {}
+        self.inputs = Inputs()
+        self.memory: dict[Hashable, tuple[Any, Inputs]] = {}
 
     def link(self, path: str, value: str, use: Use) -> list[Target]:
         """What a use of `value` in the file `path` refers to."""

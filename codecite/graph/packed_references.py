@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 
 from codecite.graph import linker as kinds
 from codecite.graph.facts import EXTENSION, INTERFACE, UNREAD, Body, Use, bare, pack, plain
-from codecite.graph.linker import Linker, Target
+from codecite.graph.linker import Inputs, Linker, Target
 from codecite.graph.python.modules import stem_of
 from codecite.ingest.roles import role_of
 from codecite.languages.table import LANGUAGES, language_of
@@ -85,7 +85,7 @@ def spread(
 
 
 def link_file(linker: Linker, family: str, path: str, body: Body) -> PackedReferences:
-    linker.inputs = set()
+    linker.inputs = Inputs()
     targets: dict[Target, int] = {}
     line, owner, value, use = np.frombuffer(body.uses, "<i4").reshape(-1, 4).T
     # Each value is linked once for each way that it is used, and may have several targets.
@@ -104,7 +104,7 @@ def link_file(linker: Linker, family: str, path: str, body: Body) -> PackedRefer
     imports = list(dict.fromkeys(edges))
     labels = ["" if t.value.kind == kinds.DEFINITION else t.value.name for t in targets]
     return PackedReferences(
-        inputs=np.array(sorted(map(input_hash, linker.inputs)), "<u4").tobytes(),
+        inputs=np.array(sorted(map(input_hash, linker.inputs.flattened())), "<u4").tobytes(),
         imports=pack(imports),
         labels=pack(([plain(defined.name) for defined in body.definitions], labels)),
         definitions=_definitions(family, path, body),

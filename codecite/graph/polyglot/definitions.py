@@ -77,6 +77,7 @@ class Definitions:
         """With their fields."""
         self._scopes: list[str] = []
         self._names: set[str] = set()
+        self._nested: set[str] = set()
 
     def read(self, symbols: Sequence[Symbol], matches: dict[str, list[Match]]) -> None:
         tests = [(match["test"][0], match["title"][0]) for match in matches["test"]]
@@ -91,6 +92,7 @@ class Definitions:
         self._names = {plain(one.name) for one in self.facts.definitions}
         outer = {name.rpartition(".")[0] for name in self._names}
         for name, kind, *_ in self.facts.definitions:
+            self._nested.update(plain(name).split(".")[1 : -1 if kind == "method" else None])
             # Functions that define nothing share a scope, so that their names are linked once.
             name = "" if kind == "test" else plain(name)
             is_scope = name in outer or name in self.classes
@@ -98,6 +100,12 @@ class Definitions:
 
     def scope(self, line: int) -> str:
         return self._scopes[self.owners[line]]
+
+    def root(self, word: str, line: int) -> str:
+        """A name as a value. It has its scope only where that can matter, to be linked once."""
+        if self.language.implicit_this or word in self._nested:
+            return f"{self._scopes[self.owners[line]]}:{word}"
+        return f":{word}"
 
     def enclosing_class(self, line: int) -> str:
         _, kind, *_ = owner = self.facts.definitions[self.owners[line]]

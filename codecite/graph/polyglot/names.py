@@ -45,6 +45,8 @@ class PolyglotLinker(Types):
         if use in (Use.MEMBER_OF, Use.EXTENDS):
             types = self.named(path, name, A_TYPE)
             return [Target(one) for one in types if one.kind == DEFINITION][:1]
+        if name[0] == UNKNOWN:
+            return self.unproven(name, use)
         arguments = None
         if has_arguments and given != ANY_ARGUMENTS:
             arguments = given.split("\n") if given else []
@@ -55,13 +57,15 @@ class PolyglotLinker(Types):
             found = self.named(path, name)
         else:
             found = self._chosen(path, self.used(path, name, wanted), arguments)
+        if not found:
+            return self.unproven(name, use)
         if len(found) == 1 and self._is_standard(found[0]):
             return [self._standard(found[0].name)]
         if any(one.kind == NAMESPACE for one in found):
             return []
         meanings = len({(one.path, plain(one.name)) for one in found})
         shown = (DEFINITION, FOREIGN, GLOBAL, IMPORTED)
-        if not 0 < meanings <= _MOST_CANDIDATES or any(one.kind not in shown for one in found):
+        if meanings > _MOST_CANDIDATES or any(one.kind not in shown for one in found):
             return self.unproven(name, use)
         found = tuple(filter(None, map(self._shown, found)))
         if not found:

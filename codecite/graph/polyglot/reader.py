@@ -82,7 +82,8 @@ class _Reader:
         self.accessor = re.compile(
             rf"(?:\b(this|[sS]elf|static|super)\s*)?(?<!\.)([?!&]*)(?:{accessors})$".encode()
         )
-        self.accessor_ends = {accessor.encode()[-1] for accessor in self.family.accessors}
+        self.accessors = {accessor.encode() for accessor in self.family.accessors}
+        self.accessor_ends = {accessor[-1] for accessor in self.accessors}
         self.has_paths = "::" in self.family.accessors and self.family.imports != "dotted"
         self.nodes: defaultdict[str, list[Node]] = defaultdict(list)
         self.matches: defaultdict[str, list[Match]] = defaultdict(list)
@@ -90,6 +91,7 @@ class _Reader:
         """By the first byte of a name that is declared, what the patterns say of it."""
         self.scopes: list[tuple[int, _Names]] = [(len(data) + 1, {})]
         """The last byte and the locals of each. A type parameter's name ends in `<`."""
+        self.local_words: set[str] = set()
         self.waiting: list[tuple[int, int, Callable[[], None]]] = []
         """A heap of what is to be done at a later byte, in the scope that holds there."""
         self.order = count()
@@ -117,7 +119,7 @@ class _Reader:
         local = self._local(word, is_type, is_called)
         if local is None and word in self.rules.self_type:
             return self.this(line)
-        return local or f"{self.defined.scope(line)}:{word}"
+        return local or self.defined.root(word, line)
 
     def this(self, line: int) -> str:
         return self.defined.this(line)
@@ -185,7 +187,7 @@ class _Reader:
             self._later(match["implementation"][0].start_byte, partial(self._implementation, match))
         traits = {match["base"][0].start_byte: match for match in self.matches["implementer"]}
         latest = {"import": (0, 0), "base": (0, 0)}
-        previous_end = 0
+        previous_start, previous_end, line = 0, 0, 1
         for start in sorted(tokens):
             node, capture = tokens[start]
             while waiting and waiting[0][0] <= start:
@@ -198,7 +200,8 @@ class _Reader:
                     latest[kind] = first, last
                 elif last > start:
                     scopes.append((last, {}))
-            end, line = node.end_byte, node.start_point[0] + 1
+            line += data.count(b"\n", previous_start, start)
+            previous_start, end = start, node.end_byte
             word = data[start : min(end, start + _LONGEST_NAME)].decode(errors="replace")
             if start < latest["import"][1] or not word or " " in word or "\n" in word:
                 continue
@@ -302,6 +305,7 @@ class _Reader:
         if word == "this" or (word == "self" and self.rules.self_type & {"Self"}):
             return self.this(line)
         parts, (scope_end, names) = self.declaring[node.start_byte], self.scopes[-1]
+        self.local_words.add(word)
         if capture == "generic":
             word = f"{word}<"
             if "type" not in parts:
@@ -332,6 +336,8 @@ class _Reader:
         return {}
 
     def _local(self, word: str, is_type: bool, is_called: bool) -> str | None:
+        if word not in self.local_words:
+            return None
         hides = not is_type and (self.family.callable_locals or not is_called)
         generic = f"{word}<"
         for _, names in reversed(self.scopes):
@@ -345,6 +351,8 @@ class _Reader:
         """A token's value, and whether it refers to a definition rather than a local."""
         start = node.start_byte
         spaced = self.data[max(after, start - _LOOK_BACK) : start]
+        if spaced in self.accessors:
+            return step(self.ends.get(after, UNKNOWN), word), True
         gap = spaced.rstrip()
         if gap and gap[-1] in self.accessor_ends and (access := self.accessor.search(gap[-12:])):
             end = start - len(spaced) + len(gap)
@@ -361,7 +369,7 @@ class _Reader:
             return local, False
         if word in self.rules.self_type:
             return self.this(line), False
-        return f"{self.defined.scope(line)}:{word}", True
+        return self.defined.root(word, line), True
 
     def _is_in_comment(self, position: int) -> bool:
         node = self.root.descendant_for_byte_range(position, position + 1)

@@ -71,6 +71,8 @@ class Types(Scopes):
         """What has the members of `value`: for a variable, an object of its type."""
         if ":" in value and " " not in value and not self.named(path, value):
             word = value.rpartition(":")[2]
+            if self.family.imports == "rust" and word.islower() and self.imported(path, word):
+                return Value(IMPORTED, path, word)  # `crate`, `super`, or another crate
             return Value(FOREIGN, name=word) if word in self.rules.builtins else None
         found = _only({self._content(one) for one in self.used(path, value, ANYTHING)})
         return found[0] if found else None
@@ -91,8 +93,6 @@ class Types(Scopes):
         found = self.in_scope(path, scope, word, wanted)
         if not found and wanted == A_TYPE and word in self.rules.builtins:
             return () if self.named(path, value) else (Value(FOREIGN, name=word),)
-        if not found and self.family.imports == "rust" and self.imported(path, word):
-            return (Value(IMPORTED, path, word),)  # `crate`, `super`, or another crate
         return found
 
     def _content(self, value: Value) -> Value | None:
