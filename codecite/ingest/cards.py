@@ -1,6 +1,7 @@
 """The short text that is embedded for a chunk: names, path, doc summary and distinct words.
 
-A card finds as much as the chunk's own text does, in a fraction of the tokens.
+Each word is there once, so a card covers a long function, its comments and messages included, in a
+fraction of the tokens.
 """
 
 import hashlib
@@ -13,11 +14,13 @@ from numpy.typing import NDArray
 
 from codecite import words
 from codecite.ingest.parsing import KINDS
-from codecite.ingest.roles import role_of
+from codecite.ingest.roles import purposes_of
 from codecite.records import Symbol
 
-CARD_WORDS = 48
-_READ_CHARS = 1000
+CARD_WORDS = 96
+_MINOR_CARD_WORDS = 48
+_SUMMARY_WORDS = 24
+_READ_CHARS = 2400
 _WORD = re.compile(r"[^\W\d_]{2,}")
 _UNTELLING = words.STOPWORDS | frozenset(
     """self cls def return none true false else elif import const let var func fn pub void int str
@@ -41,27 +44,29 @@ class Card(NamedTuple):
 def cards_of(
     path: str, lines: list[str], symbols: Sequence[Symbol], chunks: NDArray[Any]
 ) -> list[Card]:
-    role = role_of(path)
-    if role == "translation":
+    (purpose,) = purposes_of([path])
+    if purpose == "translation":
         return [Card("", True)] * len(chunks)
     place = words.words(" ".join(path.rpartition(".")[0].split("/")[-2:]) or path)
+    minor = purpose not in ("source", "build")
     cards = []
     for start, end, index, kind in chunks[["start", "end", "symbol", "kind"]].tolist():
         symbol = symbols[index] if index >= 0 else None
-        body = "\n".join(lines[start - 1 : end])[:_READ_CHARS]
-        minor = role != "source" or symbol is None
-        text = "" if KINDS[kind] == "output" else _text(place, symbol, start, body)
-        cards.append(Card(text, minor))
+        # The summary stands for a comment above the definition.
+        first = max(start, symbol.line) if symbol and symbol.line <= end else start
+        body = "\n".join(lines[first - 1 : end])[:_READ_CHARS]
+        found = [] if KINDS[kind] == "output" else _words(place, symbol, start, body)
+        cards.append(Card(" ".join(found[: _MINOR_CARD_WORDS if minor else CARD_WORDS]), minor))
     return cards
 
 
-def _text(place: list[str], symbol: Symbol | None, start: int, body: str) -> str:
+def _words(place: list[str], symbol: Symbol | None, start: int, body: str) -> list[str]:
     name = words.words(symbol.name) if symbol else []
     summary = []
     if symbol and start <= symbol.line:
-        summary = words.words(symbol.doc.partition("\n\n")[0])[: CARD_WORDS // 2]
+        summary = words.words(symbol.doc.partition("\n\n")[0])[:_SUMMARY_WORDS]
     head = [*name, *(word for word in place if word not in _UNTELLING), *summary]
     seen = _UNTELLING.union(head)
     distinct = dict.fromkeys(chain.from_iterable(map(words.split, _WORD.findall(body))))
     rest = (word for word in distinct if word not in seen and word[1:])
-    return " ".join([*head, *rest][:CARD_WORDS])
+    return [*head, *rest]

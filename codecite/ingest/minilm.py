@@ -24,7 +24,7 @@ _DIMENSIONS = 384
 _CLS, _SEP = 101, 102  # the ids of the tokens that BERT puts around a text
 _FIRST_WORD = 1996  # tokens from here on are words, commonest first
 _QUERY_TOKENS = 254  # the model's limit of 256, less [CLS] and [SEP]
-_CARD_TOKENS = 30  # twice as many find no more evidence
+_CARD_TOKENS = 96  # the mean card has about 30; a limit of 30 misses what long functions do
 _STATIC_TOKENS = 64
 _BATCH_TOKENS = 512  # small batches stay in the CPU's cache
 

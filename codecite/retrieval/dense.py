@@ -9,6 +9,9 @@ from codecite.store.derived_cache import cached_on_disk
 from codecite.store.snapshot import Snapshot
 
 NEAREST = 100
+# Chroma's search is approximate, and looks further the more it is asked for. Asked for 150, it lost
+# a third of the true best 20 on one question in 30; asked for this many, on none.
+_LEAST_FETCHED = 400
 _MOST_FETCHED = 20_000
 
 
@@ -27,7 +30,7 @@ class DenseScorer:
         self._query = query
         self._cards, chunks_of = snapshot.derived(_cards)
         # Chroma's filters are slow, so fetch more than needed and keep what is in the snapshot.
-        count = NEAREST * 3 // 2
+        count = _LEAST_FETCHED
         while True:
             found = snapshot.repository.chroma.nearest(embedder, query, count)
             _, places = chunks_of.members(np.array(found, np.int64), most=4)
