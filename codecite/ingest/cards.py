@@ -31,7 +31,7 @@ _UNTELLING = words.STOPWORDS | frozenset(
 class Card(NamedTuple):
     text: str
     minor: bool
-    """True for tests, docs and code outside definitions, where a cheaper vector will do."""
+    """True outside the source and build files, where a cheaper vector will do."""
 
     @property
     def hash(self) -> int:

@@ -16,11 +16,12 @@ CONSIDERED = 60
 """The hits that packing chooses from. Those below hardly ever fit."""
 
 # The characters that a hit may take grow with its probability, between these two.
-_LEAST_ALLOWANCE = 1_800
+_LEAST_ALLOWANCE = 2_800  # most functions fit whole; 1,800 gave more sources and no more evidence
 _MOST_ALLOWANCE = 6_000
 _ALLOWANCE_AT_CERTAINTY = 14_000
 _MOST_OF_BUDGET = 0.6  # so that a small budget still holds a second definition
-_SPAN_PENALTY = 2_000  # characters: one more source costs the reader this much attention
+_TINY_BUDGET = 1_800  # but this much is not worth sharing
+_SPAN_PENALTY = 1_000  # characters: one more source costs the reader this much attention
 _LONG_COMMENT = 500  # characters: a longer comment above a definition is left out
 _SMALL_CLASS = 1_200  # characters: a class up to this size is shown with its methods
 _PINNED_SHARE = 0.7  # of the budget; ranking keeps the rest, for what else the question asks
@@ -79,7 +80,7 @@ def fit_pinned(pinned: Sequence[Span], pointed_at: Sequence[Span], budget: int) 
 def _allowance(hit: Hit, budget: int) -> int:
     earned = _ALLOWANCE_AT_CERTAINTY * hit.probability**0.5
     size = min(max(earned, _LEAST_ALLOWANCE), _MOST_ALLOWANCE)
-    return int(min(size, max(_MOST_OF_BUDGET * budget, _LEAST_ALLOWANCE)))
+    return int(min(size, max(_MOST_OF_BUDGET * budget, _TINY_BUDGET)))
 
 
 def _definition(hit: Hit) -> Span:
