@@ -27,23 +27,24 @@ _TOP = 10
 
 
 def python_coverage(checkout: Path, python: str, arguments: list[str], scratch: Path) -> Coverage:
-    from coverage import CoverageData
-
-    config, data = scratch / "coveragerc", CoverageData(str(scratch / "data"))
+    config, report = scratch / "coveragerc", scratch / "coverage.json"
     config.write_text(
-        f"[run]\ndynamic_context = test_function\nsource = .\ndata_file = {data.data_filename()}\n"
+        f"[run]\ndynamic_context = test_function\nsource = .\ndata_file = {scratch / 'data'}\n"
     )
-    command = [python, "-m", "coverage", "run", f"--rcfile={config}", "-m", "pytest", "-q"]
-    subprocess.run([*command, *arguments], cwd=checkout, stdout=sys.stderr, check=False)
-    data.read()
+    for verb, *rest in (
+        ("run", "-m", "pytest", "-q", *arguments),
+        ("json", "--show-contexts", "-o", str(report)),
+    ):
+        command = [python, "-m", "coverage", verb, f"--rcfile={config}", *rest]
+        subprocess.run(command, cwd=checkout, stdout=sys.stderr, check=False)
     found: Coverage = defaultdict(lambda: defaultdict(list))
-    for file in data.measured_files():
-        for line, contexts in data.contexts_by_lineno(file).items():
-            for context in filter(None, contexts):
+    files = json.loads(report.read_text())["files"] if report.exists() else {}
+    for path, measured in files.items():
+        for line, contexts in measured["contexts"].items():
+            for context in contexts:
                 # A context is the test's dotted name: `tests.test_api.TestGet.test_text`.
                 if named := re.fullmatch(r"(.*?\btest_\w+)\.(.+)", context):
-                    test = f"{named[1].replace('.', '/')}.py::{named[2]}"
-                    found[test][Path(file).relative_to(checkout).as_posix()].append(line)
+                    found[f"{named[1].replace('.', '/')}.py::{named[2]}"][path].append(int(line))
     return found
 
 
