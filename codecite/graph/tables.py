@@ -104,6 +104,11 @@ class Tables:
         return at_top & ~self.is_member & ~self.is_kind("test")
 
     @cached_property
+    def is_loose_prototype(self) -> Mask:
+        """Prototypes that no function was linked to, as when its file does not include them."""
+        return self.is_kind("declaration") & self.is_global & ~self.is_replaced
+
+    @cached_property
     def warnings(self) -> tuple[str, ...]:
         unread = np.flatnonzero(self.has_duty(UNREAD)).tolist()
         return tuple(f"The graph lacks the references in {self.path(index)}" for index in unread)

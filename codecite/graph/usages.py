@@ -46,6 +46,9 @@ def usages_of(tables: Tables, definitions: Indexes) -> Usages:
         targets = np.flatnonzero(asking)
         keys = words[spellings[eligible[spellings]]]
         possible[targets[np.isin(tables.targets["key"][targets], keys)]] = True
+    defined = tables.is_global[definitions] & ~tables.is_kind("declaration")[definitions]
+    loose = tables.is_loose_prototype & np.isin(words, words[definitions[defined]])
+    possible |= _over_targets(tables, np.flatnonzero(loose))
     methods, replaced = tables.overriding
     relatives = np.union1d(replaced[np.isin(methods, definitions)], _relatives(tables, definitions))
     possible |= _over_targets(tables, relatives) & tables.flagged(Flag.VIRTUAL)

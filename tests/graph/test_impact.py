@@ -235,3 +235,15 @@ def test_a_renamed_method_of_a_named_slice_is_missed_in_its_own_file(cc, make_re
     cc.index(repo, vectors=False)
     repo.write({"tags.go": tags.replace(") first(", ") front(")})
     assert [one.line for one in cc.graph(repo).impact().dangling] == [7]
+
+
+def test_a_prototype_does_not_hide_that_its_function_is_gone(cc, make_repo):
+    sums = "int own(void);\nint first(void) { return own(); }\n"
+    sums += "int own(void) { return 1; }\nint far(void) { return 2; }\n"
+    repo = make_repo({"sums.c": sums, "main.c": "int far(void);\nint main() { return far(); }\n"})
+    cc.index(repo, vectors=False)
+    (caller,) = cc.graph(repo).refs("sums.c::far", roles=["call"]).references
+    assert (caller.path, caller.line, caller.certainty) == ("main.c", 2, "possible")
+    repo.write({"sums.c": sums.replace("own(void) {", "mine(void) {").replace("far", "near")})
+    dangling = cc.graph(repo).impact().dangling
+    assert [(one.path, one.line) for one in dangling] == [("main.c", 2), ("sums.c", 2)]

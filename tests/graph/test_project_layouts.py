@@ -348,7 +348,7 @@ def test_a_c_header_stands_for_the_struct_and_the_variable_behind_it(graph_of):
 
 def test_a_macro_for_linkage_does_not_hide_a_c_function(graph_of):
     files = {
-        "api.h": "LIB_API int (*lib_open)(int mode) LIB_ATTR; // <definition lib_open>\n",
+        "api.h": "LIB_API int (*lib_open)(File *f) LIB_ATTR; // <definition lib_open>\n",
         "use.c": '#include "api.h"\nint run() { return lib_open(1); } // <call lib_open>\n',
     }
     check_marks(graph_of(files))

@@ -16,7 +16,7 @@ def dangling_uses(base: Tables, head: Tables, paths: list[str]) -> Usages:
     """
     touched = np.zeros(len(base.files), bool)
     touched[[base.index_of[path] for path in paths if path in base.index_of]] = True
-    gone = touched[base.file_of] & ~np.isin(base.definitions["key"], head.definitions["key"])
+    gone = touched[base.file_of] & ~_remaining(base, head)
     imports = base.uses_of_kind(Use.IMPORT)
     passed_on = base.meant[base.target_of[imports[touched[base.use_file[imports]]]]]
     lost = np.union1d(np.flatnonzero(gone), passed_on[passed_on >= 0])
@@ -49,8 +49,19 @@ def dangling_uses(base: Tables, head: Tables, paths: list[str]) -> Usages:
     # A lost method is taken for one of the standard type that its own is built on.
     possible = (possible & ~outside) | (gone_over & was_member)
     uses, certain = Usages(uses, certain).only(certain | possible)
-    diverted = _diverted(base, head, np.flatnonzero(vanished))
+    bodies = words[vanished & base.is_global & ~base.is_kind("declaration")]
+    bodiless = head.is_loose_prototype & np.isin(head.definitions["word"], bodies)
+    diverted = np.union1d(
+        _diverted(base, head, np.flatnonzero(vanished)), _uses_of(head, np.flatnonzero(bodiless))
+    )
     return Usages(np.append(uses, diverted), np.append(certain, np.zeros(len(diverted), bool)))
+
+
+def _remaining(base: Tables, head: Tables) -> Mask:
+    """The definitions that are still there. A prototype does not make up for a function."""
+    keys, kept = base.definitions["key"], head.definitions["key"]
+    with_body = np.isin(keys, kept[~head.is_kind("declaration")])
+    return with_body | (base.is_kind("declaration") & np.isin(keys, kept))
 
 
 def _diverted(base: Tables, head: Tables, vanished: Indexes) -> Indexes:
@@ -67,11 +78,15 @@ def _diverted(base: Tables, head: Tables, vanished: Indexes) -> Indexes:
 
 def _leading_to(tables: Tables, definitions: Indexes) -> dict[int, tuple[str, str, str]]:
     """The uses of these definitions, each with its file, its line's text and the name it means."""
-    uses = np.flatnonzero(np.isin(tables.meant, definitions)[tables.target_of])
-    uses = usages.with_roles(tables, _doubted(uses), ("import", "call", "read", "write")).uses
+    uses = _uses_of(tables, definitions)
     meant = tables.meant[tables.target_of[uses]].tolist()
     rows = zip(uses.tolist(), _by_text(tables, uses), meant, strict=True)
     return {use: (path, text, tables.name(one)) for use, (path, text, _), one in rows}
+
+
+def _uses_of(tables: Tables, definitions: Indexes) -> Indexes:
+    uses = np.flatnonzero(np.isin(tables.meant, definitions)[tables.target_of])
+    return usages.with_roles(tables, _doubted(uses), ("import", "call", "read", "write")).uses
 
 
 def _doubted(uses: Indexes) -> Usages:
