@@ -143,10 +143,9 @@ class PolyglotLinker(Types):
                 return found
             types = types_for(binding.parameters, len(arguments))
             candidates[one] = [self._parameter(one.path, name) for name in types]
-        if len(found) == 1:
-            return found
         given = [self._argument(path, value) for value in arguments]
-        return tuple(most_specific(candidates, given)) or found
+        # Without a table of conversions, an argument that seems to fit nothing may still do so.
+        return tuple(most_specific(candidates, given)) or (() if self.rules.converts else found)
 
     @remembered
     def _parameter(self, path: str, name: str) -> Parameter:

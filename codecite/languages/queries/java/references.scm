@@ -27,3 +27,7 @@
 (enum_declaration name: (_) @owner @type body: (enum_body (enum_constant name: (_) @constant)))
 (type_parameter (type_identifier) @generic (type_bound)? @type)
 (object_creation_expression type: (_) @implemented (class_body) @implementation)
+(annotation_type_declaration
+  name: (_) @owner
+  body: (_ (annotation_type_element_declaration type: (_) @type name: (_) @signature)))
+(annotation arguments: (_ (element_value_pair key: (_) @field))) @literal
