@@ -138,6 +138,13 @@ PROJECTS = {
                     other.set();
                 }
             }
+            class Builder<B extends Builder<B>> {
+                B named() { return null; }
+            }
+            class DiskBuilder extends Builder<DiskBuilder> {
+                Disk build() { return named().build(); }
+                void use() { this.named().build().set(); } // <call Disk.set>
+            }
         """,
     },
     "kotlin": {
@@ -203,6 +210,9 @@ PROJECTS = {
               std::unique_ptr<Disk> spare_;
               Disk* first_;
               Other other_;
+              Disk two_[2];
+              struct Shelf;
+              Shelf* shelf_;
               std::string name_;
               const Disk& Find() const;
               void Use(void* any);
@@ -219,8 +229,18 @@ PROJECTS = {
               for (auto* each : all_) each->set(); // <call Disk.set>
               static_cast<Disk*>(any)->set(); // <call Disk.set>
               std::make_unique<Disk>()->set(); // <call Disk.set>
+              two_[1].set(); // <call Disk.set>
+              shelf_->top->set(); // <call Disk.set>
               other_.set();
               name_.set();
+            }
+            namespace io::disks { Disk* open(); }
+            struct Rack::Shelf { Disk* top; };
+            class RackTest { Rack::Shelf shelf_; };
+            TEST_F(RackTest, Sets) {
+              shelf_.top->set(); // <call Disk.set>
+              io::disks::open()->set(); // <call Disk.set>
+              elsewhere::open()->set(); // <call? Disk.set>
             }
         """,
     },

@@ -94,7 +94,8 @@ class Definitions:
         for name, kind, *_ in self.facts.definitions:
             self._nested.update(plain(name).split(".")[1 : -1 if kind == "method" else None])
             # Functions that define nothing share a scope, so that their names are linked once.
-            name = "" if kind == "test" else plain(name)
+            # GoogleTest's `Fixture.Name` is a method of the fixture.
+            name = "" if kind == "test" and self.language.family != "c" else plain(name)
             is_scope = name in outer or name in self.classes
             self._scopes.append(name if is_scope else name.rpartition(".")[0])
 

@@ -24,16 +24,18 @@ from codecite.graph.facts import (
     Facts,
     Imported,
     Use,
+    bare,
     step,
 )
 from codecite.graph.polyglot.definitions import (
     ANY_ARGUMENTS,
     CALLABLE,
+    NAMESPACE,
     Definitions,
     Implementation,
     Match,
 )
-from codecite.graph.polyglot.expressions import RECEIVER, Expressions, instance, operands
+from codecite.graph.polyglot.expressions import INSTANCE, RECEIVER, Expressions, instance, operands
 from codecite.graph.polyglot.imports import PACKAGE, from_file, holding_type, read_import
 from codecite.graph.polyglot.macros import macro_names
 from codecite.languages.syntax import load_query
@@ -57,7 +59,7 @@ _DECLARING = ("local", "generic", "defined", "attribute", "constant", "signature
 _GROUPS = (
     *("enumerator", "opaque"),
     *(*_DECLARING, "test", "parameters", "interface", "implementer", "implemented"),
-    *("field_with_accessors", "bounded", "lambda", "extension", "literal"),
+    *("field_with_accessors", "bounded", "lambda", "extension", "literal", "owner"),
 )
 _Names = dict[str, str]
 
@@ -112,6 +114,8 @@ class _Reader:
             self.facts.bind(PACKAGE, "import", MODULE + self._text(package).replace(".", "/"))
         for macro in self.nodes["macro"]:
             self._macro(macro)
+        for node in self.nodes["namespace"]:
+            self.facts.bind(f"{self._text(node)}::", NAMESPACE, "")
         self.defined.bind()
         return self.facts
 
@@ -132,7 +136,9 @@ class _Reader:
             for capture, found in parts.items():
                 if capture in groups:
                     self.matches[capture].append(parts)
-                    if capture in _DECLARING:
+                    if capture == "owner":
+                        found[:] = map(_declared_name, found)
+                    elif capture in _DECLARING:
                         found[:] = map(_declared_name, found)
                         for node in found:
                             self.declaring[node.start_byte] |= parts
@@ -280,9 +286,18 @@ class _Reader:
         if written and self._text(written, 20).lstrip(": ") in self.rules.self_type:
             return RECEIVER + self.this(line)
         value = self._held(parts)
+        is_parameter = written and self._local(self._text(written, 50), True, False)
+        if is_parameter and value.endswith(
+            f"{bare(self.defined.enclosing_class(line))} {INSTANCE}"
+        ):
+            return RECEIVER + value  # `T` in `Builder<T extends Builder<T>>`
         if "payload" in parts:  # read as the second result of a function that makes the enum
             return f"{value}\n{self.expressions.of_type(parts['payload'][0])}"
-        if written and written.type.endswith("_specifier") and value.endswith(f":{word} <>"):
+        if (
+            written
+            and written.type.endswith("_specifier")
+            and value.endswith(f":{word} {INSTANCE}")
+        ):
             return ""  # `typedef struct list list`
         return "" if value[0] == UNKNOWN else value
 

@@ -72,6 +72,8 @@ class Scopes(Files):
             return self._exported(receiver.path, receiver.name, word, wanted)
         if receiver.kind == FOREIGN:
             return (Value(FOREIGN, name=f"{receiver.name}.{word}"),)
+        if receiver.kind == NAMESPACE and not receiver.path:
+            return self._in_namespace(path, receiver.name, word, wanted)
         if receiver.kind == NAMESPACE:
             return self._own(receiver.path, f"{receiver.name}.{word}", wanted)
         if receiver.kind not in (DEFINITION, OBJECT):
@@ -101,6 +103,18 @@ class Scopes(Files):
                     found = self.base_named(one.path, base) or (None,)
                     line += (new for new in found if new not in line)
         return tuple(line[1:])
+
+    def is_namespace(self, path: str, word: str) -> bool:
+        """Whether the file, or one that it includes, opens a C++ namespace of this name."""
+        key = f"{word}::"
+        return self.family.name == "c" and bool(self.bound(path, key) or self._seen_with(path, key))
+
+    def _in_namespace(self, path: str, namespace: str, word: str, wanted: Wanted) -> Values:
+        for files in ([path], self._seen_with(path, word)):
+            opening = [file for file in files if self.bound(file, f"{namespace}::")]
+            if found := self._at_top(opening, word, wanted):
+                return found
+        return (Value(NAMESPACE, name=word),) if self.is_namespace(path, word) else ()
 
     def prototypes(self, path: str, name: str) -> list[Value]:
         word, own = bare(plain(name)), self._parameters(Value(DEFINITION, path, name))

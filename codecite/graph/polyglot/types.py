@@ -11,7 +11,7 @@ from codecite.graph.facts import (
     bare,
 )
 from codecite.graph.linker import DEFINITION, FOREIGN, Value, remembered
-from codecite.graph.polyglot.definitions import SIGNED
+from codecite.graph.polyglot.definitions import NAMESPACE, SIGNED
 from codecite.graph.polyglot.expressions import INSTANCE, RECEIVER, RETURNED, WRAPPED
 from codecite.graph.polyglot.scopes import (
     A_TYPE,
@@ -28,6 +28,7 @@ STANDARD_MEMBER = "standard member"  # `name`, which returns `inner`
 _WRAPPER = "wrapper"  # a smart pointer to `inner`
 _FUNCTION = "function"  # which returns `inner`
 _BASES = "bases"  # `super`, in the class `name` of the file `path`
+_C_CONTAINER = ("operator[]", "begin")
 _A_VALUE = Wanted("value")
 
 
@@ -73,8 +74,10 @@ class Types(Scopes):
             word = value.rpartition(":")[2]
             if self.family.imports == "rust" and word.islower() and self.imported(path, word):
                 return Value(IMPORTED, path, word)  # `crate`, `super`, or another crate
+            if word != "std" and self.is_namespace(path, word):
+                return Value(NAMESPACE, name=word)
             return Value(FOREIGN, name=word) if word in self.rules.builtins else None
-        found = _only({self._content(one) for one in self.used(path, value, ANYTHING)})
+        found = _only({self._content(one, path) for one in self.used(path, value, ANYTHING)})
         return found[0] if found else None
 
     def is_standard(self, name: str) -> bool:
@@ -95,7 +98,7 @@ class Types(Scopes):
             return () if self.named(path, value) else (Value(FOREIGN, name=word),)
         return found
 
-    def _content(self, value: Value) -> Value | None:
+    def _content(self, value: Value, user: str = "") -> Value | None:
         if value.kind == STANDARD_MEMBER:
             return value.inner
         if value.kind != DEFINITION:
@@ -104,9 +107,16 @@ class Types(Scopes):
         if binding is None or binding.kind in ("class", "type"):
             return self._instance(value) if binding else value
         if binding.type:
-            held = self.held(value.path, binding.type.removeprefix(RECEIVER).partition("\n")[0])
+            held = self._declared(value.path, binding.type.partition("\n")[0], user)
             return value._replace(kind=_FUNCTION, inner=held) if binding.kind in SIGNED else held
         return value  # it may have functions inside it, as a JavaScript object does
+
+    def _declared(self, path: str, written: str, user: str) -> Value | None:
+        """A C++ header may only announce a class, whose body the file `user` then includes."""
+        if not (value := written.removeprefix(RECEIVER)):
+            return None
+        found = self.held(path, value)
+        return self.held(user, value) if not found and user and self.family.name == "c" else found
 
     def _instance(self, value: Value) -> Value | None:
         if value.kind == FOREIGN:
@@ -134,8 +144,7 @@ class Types(Scopes):
                     if receiver and receiver.kind in (DEFINITION, OBJECT):
                         results.add(self._instance(receiver))
                         continue
-                value = "".join(written).removeprefix(RECEIVER)
-                results.add(self.held(one.path, value) if value else None)
+                results.add(self._declared(one.path, "".join(written), path))
             else:
                 results.add(
                     self._result_of_value(one) if self.rules.closed or not position else None
@@ -166,6 +175,10 @@ class Types(Scopes):
         if word == SUPER:
             return value and value._replace(kind=_BASES)
         if word == ELEMENT:
+            if value and value.kind == OBJECT and not value.inner and self.family.name == "c":
+                # An array or a pointer is declared with the type of its elements.
+                is_container = any(self.member(path, value, w, ANYTHING) for w in _C_CONTAINER)
+                return None if is_container else value
             while value and value.kind in (OBJECT, _WRAPPER):
                 value = value.inner
             if value and value.kind == STANDARD:

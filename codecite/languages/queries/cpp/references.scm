@@ -21,3 +21,4 @@
 (struct_specifier name: (_) @owner body: (_ (field_declaration declarator: (_) @attribute)))
 (type_parameter_declaration (type_identifier) @generic)
 (enum_specifier ["class" "struct"] name: (_) @owner body: (_ (enumerator name: (_) @constant)))
+(namespace_definition name: [(namespace_identifier) @namespace (_ (namespace_identifier) @namespace)])
