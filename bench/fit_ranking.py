@@ -38,11 +38,10 @@ _GROUPS: dict[str, Callable[[str], bool]] = {
     "the class's and file's words": lambda n: n.startswith(
         ("words_in_file", "words_in_its", "words_in_whole")
     ),
+    "the commit log": lambda name: name.startswith(("commits_", "changes_")),
     "named symbols": lambda name: name.startswith("named"),
     "neighbours in the file": lambda name: name in ("its_class", "its_siblings", "next_to_it"),
-    "kind, role and size": lambda n: (
-        (n.startswith(("is_", "has_")) and "use" not in n) or n.endswith(("size", "_for"))
-    ),
+    "kind, role and size": lambda n: n.startswith(("is_", "has_")) or n.endswith(("size", "_for")),
 }
 
 

@@ -11,7 +11,7 @@ from codecite.eval.history_questions import draft_from_history
 from codecite.eval.labels import ground
 from codecite.eval.loading import load_suite
 from codecite.eval.measures import LineRange, Scores, score_context, score_key_lines
-from codecite.eval.suite import Question
+from codecite.eval.suite import Pin, Question
 from codecite.eval.workspace import SuiteRepository, Workspace
 from codecite.ingest.embedding import Embedder
 from codecite.retrieval import ranking
@@ -64,11 +64,14 @@ class CaseMaker:
         self._workspace = Workspace(settings)
         self._retriever = Retriever(Embedder(settings.embedder))
 
+    def open(self, name: str, pin: Pin) -> SuiteRepository:
+        return self._workspace.open(name, pin, vectors=True)
+
     def questions(self, given: str, *, history: bool = False) -> Iterator[Labelled]:
         """Those of a suite. With `history`, also those from the commits of its git repositories."""
         suite = load_suite(given)
         for name, pin in suite.repos.items():
-            repository = self._workspace.open(name, pin, vectors=True)
+            repository = self.open(name, pin)
             snapshot = repository.snapshot
             for question in suite.questions_on(name):
                 yield Labelled(suite.name, ground(question, snapshot)[0], snapshot)
@@ -89,6 +92,7 @@ class CaseMaker:
                 survey = self.survey(each.snapshot, question.question, signals)
                 if found := survey.candidates:
                     if each.suite == HISTORY:  # the question is in the log
+                        found.log = None
                         found.signals |= dict.fromkeys(_FROM_THE_LOG, 0 * found.named)
                     evidence = _evidence(question, found)
                     cases.append(Case(each.suite, question, survey, found, evidence))

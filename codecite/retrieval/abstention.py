@@ -15,6 +15,8 @@ from codecite.retrieval.ranking import Candidates, Weights, fitted
 from codecite.store.snapshot import Snapshot
 
 _MOST_NEAR = 5
+_MOSTLY_UNKNOWN = 0.6  # of the asker's words
+_WEAK = -2  # odds at which a context comes with a warning
 _PLAINLY_THERE = 5  # odds at which a missing ordinary word is not worth a mention
 
 
@@ -37,6 +39,19 @@ def odds_of(signs: Weights, rule: Weights) -> float:
     odds = rule["bias"] + sum(rule[name] * value for name, value in signs.items())
     # A short question on a name that is nowhere has no answer, however near the code comes.
     return min(odds, 0) if signs["unknown_names"] == 1 else odds
+
+
+def is_refused(presences: Sequence[Presence], odds: float) -> bool:
+    """Only what occurs nowhere justifies a refusal: a poor match may be the asker's wording."""
+    return odds <= 0 and all(
+        p.signs["unknown_names"] == 1
+        or (p.unknown_words and p.signs["unknown_words"] >= _MOSTLY_UNKNOWN)
+        for p in presences
+    )
+
+
+def is_weak(odds: float) -> bool:
+    return odds <= _WEAK
 
 
 @dataclass(frozen=True, slots=True)
@@ -98,16 +113,11 @@ def judge(snapshots: Sequence[Snapshot], presences: Sequence[Presence]) -> Verdi
         for word in presences[0].unknown_words
         if word not in in_names and all(word in p.unknown_words for p in presences)
     ]
-    # Only what occurs nowhere justifies a refusal: a poor match may be the asker's wording.
-    lacks_subject = all(
-        p.signs["unknown_names"] == 1 or (p.unknown_words and p.signs["unknown_words"] >= 0.6)
-        for p in presences
-    )
-    found = max(odds) > 0 or not lacks_subject
+    found = not is_refused(presences, max(odds))
     near = [] if found else [n for name in names for s in snapshots for n in s.near_names(name)]
     return Verdict(
         found=found,
-        is_weak=max(odds) <= -2,
+        is_weak=is_weak(max(odds)),
         standings=[lift / sum(lifts) for lift in lifts],
         unknown=(*names, *(plain if max(odds) < _PLAINLY_THERE else ())),
         near=tuple(dict.fromkeys(near))[:_MOST_NEAR],

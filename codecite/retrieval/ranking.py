@@ -43,6 +43,7 @@ class Candidates:
     signals: Features
     covered: Floats
     """The share of the asker's own words that each holds, by rarity."""
+    log: CommitLog | None
 
 
 @cache
@@ -67,7 +68,8 @@ def candidates_for(
         return None
     nothing = np.zeros(len(units))
     priors = priors_of(corpus, question, links, units)
-    candidates = Candidates(corpus, links, units, nothing, priors, nothing)
+    log = corpus.snapshot.derived(CommitLog)
+    candidates = Candidates(corpus, links, units, nothing, priors, nothing, log)
     # The match alone, without priors. Tests and docs can win it, and lead to what they use.
     match = nothing
     if matches.terms:
@@ -173,6 +175,8 @@ def _spread(candidates: Candidates, share: Floats) -> Features:
         "its_siblings": of_siblings**0.5,
         "next_to_it": beside**0.5,
     }
+    if candidates.log:
+        gains["changes_with_a_hit"] = candidates.log.changing_with(file, share)[file] ** 0.5
     if candidates.links:
         used = _flow(candidates, "uses", share)
         related = _flow(candidates, "extends", share)
