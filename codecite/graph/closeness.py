@@ -29,6 +29,7 @@ from codecite.store.snapshot import Snapshot
 _NEAR = 7.5  # a test that costs more is distant
 _FAR, _BEYOND = 8.0, 0.1  # past this cost a route says little, and the rest counts by this factor
 _NAMED_BONUS = 4.0  # for a test whose name has all the telling words of the code's
+_TYPE_BONUS = 4.0  # for one named after a method's type, or that uses it
 _FILE_BONUS = 1.5  # for a test in `FooTest` or `test_foo`, of code in `foo`
 _UNRELATED = 4.0  # for a possible route from a file that does not depend on the code
 _NO_ROUTE = 11.0  # for a test that only has the code's name: it may get there by reflection
@@ -79,8 +80,10 @@ class Closeness:
         for steps_away, weight in enumerate(_CALLER_WEIGHTS, 1):
             callers = self._callers(any_way, steps_away)
             named = np.maximum(named, weight * self._named_after(callers, is_caller=True))
+        holders = self._tables.holder[subjects[self._tables.is_member[subjects]]]
+        after_type = self._named_after(holders, is_caller=True)
         cost = np.minimum(cost, _FAR + (cost - _FAR) * _BEYOND)
-        cost -= _NAMED_BONUS * named + _FILE_BONUS * in_own_file
+        cost -= _NAMED_BONUS * named + _TYPE_BONUS * after_type + _FILE_BONUS * in_own_file
 
         order = np.lexsort((cost, ~(direct & ~doubtful)))
         order = order[np.isfinite(cost[order])]

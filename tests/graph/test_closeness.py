@@ -54,3 +54,10 @@ def test_a_route_passes_through_an_interface_and_a_closure_in_typescript(graph_o
     """
     (test,) = graph_of({"schema.ts": code, "a.test.ts": tests}).tests("remainder").tests
     assert (test.name, test.via[:2]) == ("takes two", ("Schema.even", "methods.even"))
+
+
+def test_of_two_equal_routes_the_test_named_after_the_class_leads(graph_of):
+    code = "class Invoice:\n    def total(self): ...\ndef run():\n    Invoice().total()\n"
+    tests = "from shop import run\ndef test_a():\n    run()\ndef test_invoice():\n    run()\n"
+    found = graph_of({"shop.py": code, "test_all.py": tests}).tests("Invoice.total")
+    assert [one.name for one in found.tests] == ["test_invoice", "test_a"]
