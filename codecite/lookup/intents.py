@@ -43,7 +43,9 @@ _LISTABLE = _DIRECTED | {"usages", "callers", "callees", "writes", "subclasses",
 
 
 @dataclass(frozen=True, slots=True)
-class Argument:
+class AskedName:
+    """What a request is about, as it was typed: `load` in "who calls `load`?"."""
+
     text: str
     marked: bool
     """It is written as code, and so is not just a word that may be a name."""
@@ -52,7 +54,7 @@ class Argument:
 @dataclass(frozen=True, slots=True)
 class Intent:
     kind: str
-    names: tuple[Argument, ...]
+    names: tuple[AskedName, ...]
     """What it is about. A topic of several words is one name."""
     classes: frozenset[str]
     """The classes of the clause's words."""
@@ -69,7 +71,7 @@ class _Word(NamedTuple):
 class _ClauseSplit(NamedTuple):
     """One way to split a clause into what it is about and the rest."""
 
-    names: tuple[Argument, ...]
+    names: tuple[AskedName, ...]
     rest: list[frozenset[str]]
 
 
@@ -107,10 +109,10 @@ def tokens(text: str) -> list[str]:
     return found
 
 
-def as_name(token: str) -> Argument:
+def as_name(token: str) -> AskedName:
     bare = token.strip("`").removesuffix("()")
     path_like = re.search(r"\w\w(?:\.|::|/)[A-Za-z_]|\w/$", bare) is not None
-    return Argument(bare, bare != token or path_like or words.looks_like_code(bare))
+    return AskedName(bare, bare != token or path_like or words.looks_like_code(bare))
 
 
 def _split(clause: list[_Word], ends: frozenset[str]) -> Iterator[list[_Word]]:
@@ -149,7 +151,7 @@ def _readings(clause: list[_Word], about: str, cues: set[str]) -> Iterator[_Clau
         topic = clause[unknown[0] : unknown[-1] + 1]
         if len(topic) <= _LONGEST_TOPIC:
             rest = clause[: unknown[0]] + clause[unknown[-1] + 1 :]
-            yield _ClauseSplit((Argument(_joined(topic), False),), [word.classes for word in rest])
+            yield _ClauseSplit((AskedName(_joined(topic), False),), [word.classes for word in rest])
     elif about in ("name", "topic") and len(marked) <= 1:
         pronouns = [at for at, word in enumerate(clause) if "pronoun" in word.classes]
         bare = [at for at in unknown or range(len(clause)) if _may_be_a_name(clause, at)]
@@ -171,7 +173,7 @@ def _may_be_a_name(clause: list[_Word], at: int) -> bool:
 def _about(clause: list[_Word], places: list[int], cues: set[str]) -> Iterator[_ClauseSplit]:
     """The split that takes the words at `places` as the names, if few others are unknown."""
     names = tuple(
-        Argument(THIS, True) if "pronoun" in clause[at].classes else as_name(clause[at].text)
+        AskedName(THIS, True) if "pronoun" in clause[at].classes else as_name(clause[at].text)
         for at in places
     )
     stray = [at for at, word in enumerate(clause) if not word.classes and at not in places]

@@ -2,6 +2,7 @@
 
 from codecite.graph.drift import find_drift
 from codecite.graph.drift.records import Drift
+from codecite.ingest.roles import role_of
 from codecite.lookup.context import WINDOW, Location, LookupContext, cite
 from codecite.markup import code, prose
 from codecite.records import Fact, Symbol
@@ -28,8 +29,11 @@ def pin_surroundings(place: Location, lookup: LookupContext) -> None:
     links.sort(key=lambda link: max(start - link.line, link.line - end, 0))
     read = (link.target for link in links if link.role == "read")
     state = [target for target in read if target and target.kind in ("attribute", "variable")]
+    in_test = role_of(path) == "test"
     for attribute in list(dict.fromkeys(state))[:_MOST_ATTRIBUTES]:
-        for write in graph.writes(attribute).references[:_MOST_WRITES]:
+        # What a test sets up says nothing of the value that the product sees.
+        writes = graph.writes(attribute).references
+        for write in [w for w in writes if in_test or role_of(w.path) != "test"][:_MOST_WRITES]:
             lookup.pin_definition(snapshot, write.path, write.line)
     for symbol in symbols:
         for call in graph.callers(symbol, limit=_MOST_CALLERS).references:

@@ -15,7 +15,7 @@ from codecite.graph.releases import Releases
 from codecite.lookup import browse, changes, commit_log, graph_findings
 from codecite.lookup.context import LookupContext
 from codecite.lookup.grep import grep
-from codecite.lookup.intents import Argument
+from codecite.lookup.intents import AskedName
 from codecite.lookup.owners import owners_of
 from codecite.lookup.release_notes import changes_between
 from codecite.lookup.results import Observation, Result, excerpts_of, result_of
@@ -126,7 +126,7 @@ class Operations:
         attach: append it to your answer. Only if the question asks for this very list.
         """
         lookup = self._lookup()
-        if not (subjects := subjects_of(Argument(symbol, True), symbol, lookup)):
+        if not (subjects := subjects_of(AskedName(symbol, True), symbol, lookup)):
             return self.definition(symbol)
         for subject in subjects:
             _LISTS[relation](subject, lookup)

@@ -6,7 +6,7 @@ from codecite.graph.records import Definition, References
 from codecite.human_language import spaced
 from codecite.lookup.context import Location, LookupContext
 from codecite.lookup.identifiers import correct_name, occurs
-from codecite.lookup.intents import THIS, Argument, as_name, tokens
+from codecite.lookup.intents import THIS, AskedName, as_name, tokens
 from codecite.lookup.neighbors import definitions_at
 from codecite.lookup.paths import named_files
 from codecite.store.snapshot import Snapshot
@@ -26,7 +26,7 @@ class Subject(NamedTuple):
     """The lines or the file, where the question pointed at them."""
 
 
-def subjects_of(name: Argument | None, text: str, lookup: LookupContext) -> list[Subject]:
+def subjects_of(name: AskedName | None, text: str, lookup: LookupContext) -> list[Subject]:
     """One for each repository that has `name`. A pronoun means linked lines or an earlier name."""
     if name and name.text != THIS:
         return _named(name, lookup) or _corrected(name, lookup)
@@ -48,7 +48,7 @@ def mentioned(text: str, lookup: LookupContext) -> list[Subject]:
     return []
 
 
-def _named(name: Argument, lookup: LookupContext) -> list[Subject]:
+def _named(name: AskedName, lookup: LookupContext) -> list[Subject]:
     if not name.text.strip(".:"):
         return []
     if "." in name.text and (files := named_files(lookup.analysis.snapshots, name.text)):
@@ -73,7 +73,7 @@ def _is_used(found: References) -> bool:
     return bool(found.total) or any(m.kind in ("skipped", "unparsed") for m in found.text_matches)
 
 
-def _corrected(name: Argument, lookup: LookupContext) -> list[Subject]:
+def _corrected(name: AskedName, lookup: LookupContext) -> list[Subject]:
     """Typos that `correct_identifiers` misses: `get_rank` for `get_ranks`, or a plain word."""
     known = any(occurs(name.text, snapshot) for snapshot in lookup.analysis.snapshots)
     meant = (
@@ -81,7 +81,7 @@ def _corrected(name: Argument, lookup: LookupContext) -> list[Subject]:
         if name.marked == known and name.text.isidentifier()
         else None
     )
-    return _named(Argument(meant, True), lookup) if meant else []
+    return _named(AskedName(meant, True), lookup) if meant else []
 
 
 def _at(place: Location, lookup: LookupContext) -> Subject:

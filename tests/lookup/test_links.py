@@ -70,6 +70,18 @@ def test_a_permalink_brings_the_definition_its_state_its_callers_and_its_drift(a
     assert "github" not in analysis.text and not analysis.warnings
 
 
+def test_state_that_a_test_sets_is_brought_only_for_lines_of_a_test(cc, make_repo):
+    files = {
+        "a_test.go": "package a\n\nfunc Set() {\n\tlimit = 1\n}\n\nfunc Get() int { return limit }\n",
+        "b.go": "package a\n\nvar limit = 5\n",
+        "c.go": "package a\n\nfunc Limit() int { return limit }\n",
+        "d.go": "package a\n\nfunc Raise() { limit = 9 }\n",
+    }
+    ask = Asker(cc, make_repo(files))
+    assert [path for path, *_ in pins(ask("c.go:3"))] == ["c.go", "b.go", "d.go"]
+    assert ("a_test.go", 3, 5) in pins(ask("a_test.go:7"))
+
+
 @pytest.mark.parametrize("ref", ["first", "short", "old/names"])
 def test_a_permalink_is_read_at_its_own_commit(ask, ref):
     ref = {"first": ask.repo.first, "short": ask.repo.first[:8]}.get(ref, ref)
