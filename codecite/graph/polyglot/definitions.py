@@ -24,6 +24,7 @@ from codecite.graph.facts import (
     qualify,
     step,
 )
+from codecite.graph.polyglot.captures import Match, text_of
 from codecite.graph.polyglot.expressions import instance
 from codecite.graph.polyglot.lombok import accessors
 from codecite.graph.polyglot.signatures import OPTIONAL, go_signature, parameter_types, type_name
@@ -36,9 +37,7 @@ NAMESPACE = "namespace"  # binds a name that only qualifies others, such as an i
 CALLABLE = ("function", "method")
 SIGNED = (*CALLABLE, "declaration")
 ANY_ARGUMENTS = "*"
-_LONGEST_NAME = 300
 _MEMBER_KINDS = {"signature": "declaration", "attribute": "attribute", "constant": "variable"}
-Match = dict[str, list[Node]]
 
 
 class Binding(NamedTuple):
@@ -156,8 +155,7 @@ class Definitions:
             facts.use(line, index, IMPLEMENTS + name, Use.IMPLEMENTS)
 
     def _text(self, node: Node) -> str:
-        end = min(node.end_byte, node.start_byte + _LONGEST_NAME)
-        return self.data[node.start_byte : end].decode(errors="replace")
+        return text_of(node, self.data)
 
     def _place(self, name: Node) -> tuple[int, str]:
         return name.start_point[0] + 1, self._text(name)

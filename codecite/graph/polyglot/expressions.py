@@ -7,6 +7,7 @@ from typing import Protocol
 from tree_sitter import Node
 
 from codecite.graph.facts import CALLED, ELEMENT, LITERAL, SEQUENCE, SUPER, UNKNOWN, step
+from codecite.graph.polyglot.captures import text_of
 from codecite.languages.type_rules import TypeRules
 
 # Steps, besides those in `facts`. `SEQUENCE` and `WRAPPED` come before a generic type's name.
@@ -15,7 +16,6 @@ WRAPPED = "&"
 RETURNED = "->"  # a function that returns what came before
 RECEIVER = "$"  # before the result of a method that returns the type that it was called on
 _DEEPEST = 60  # nodes; a longer chain of calls has no known type
-_LONGEST_NAME = 300
 _WRITTEN_TYPE = re.compile(
     r"(?:(?:const|struct|class|enum|mut|dyn|impl)\s+|[*&?\s])*((?:\w+(?:\.|::))*\w+)(?:<.*>)?\??",
     re.DOTALL,
@@ -24,7 +24,7 @@ _NUMBER_SUFFIXES = {"int": {"l": "long"}, "double": {"f": "float"}}
 _NO_TYPE = ("null", "undefined", "lifetime")
 
 
-class Scope(Protocol):
+class NameSource(Protocol):
     def name(self, word: str, line: int, *, is_type: bool, is_called: bool = False) -> str: ...
 
     def this(self, line: int) -> str: ...
@@ -43,8 +43,10 @@ def operands(node: Node) -> list[Node]:
     return [child for child in node.named_children if not child.is_extra]
 
 
-class Expressions:
-    def __init__(self, rules: TypeRules, data: bytes, scope: Scope, *, overloads: bool) -> None:
+class ValueWriter:
+    def __init__(
+        self, rules: TypeRules, data: bytes, scope: NameSource, *, overloads: bool
+    ) -> None:
         self.rules, self.data, self.scope, self.overloads = rules, data, scope, overloads
         self.known: dict[int, str] = {}
         """By node. Each link of a chain asks for the one before it."""
@@ -88,8 +90,7 @@ class Expressions:
         return self.value(before)
 
     def _text(self, node: Node) -> str:
-        end = min(node.end_byte, node.start_byte + _LONGEST_NAME)
-        return self.data[node.start_byte : end].decode(errors="replace")
+        return text_of(node, self.data)
 
     def _child(self, node: Node, place: str) -> Node | None:
         if not place[-1].isdigit():
@@ -191,20 +192,20 @@ class Expressions:
         return LITERAL + _NUMBER_SUFFIXES.get(places[0], {}).get(suffix, places[0])
 
 
-_RULES: dict[str, Callable[[Expressions, Node, Sequence[str], str], str]] = {
-    "name": Expressions._name,
-    "type_name": Expressions._type_name,
-    "member": Expressions._member,
-    "method": Expressions._method,
-    "call": Expressions._call,
-    "same": Expressions._same,
-    "instance": Expressions._instance,
-    "element": Expressions._element,
-    "array": Expressions._array,
-    "function": Expressions._function,
-    "generic": Expressions._generic,
-    "union": Expressions._union,
-    "this": Expressions._this,
-    "super": Expressions._super,
-    "literal": Expressions._literal,
+_RULES: dict[str, Callable[[ValueWriter, Node, Sequence[str], str], str]] = {
+    "name": ValueWriter._name,
+    "type_name": ValueWriter._type_name,
+    "member": ValueWriter._member,
+    "method": ValueWriter._method,
+    "call": ValueWriter._call,
+    "same": ValueWriter._same,
+    "instance": ValueWriter._instance,
+    "element": ValueWriter._element,
+    "array": ValueWriter._array,
+    "function": ValueWriter._function,
+    "generic": ValueWriter._generic,
+    "union": ValueWriter._union,
+    "this": ValueWriter._this,
+    "super": ValueWriter._super,
+    "literal": ValueWriter._literal,
 }

@@ -16,10 +16,10 @@ from codecite.graph.linker import (
     Value,
     remembered,
 )
+from codecite.graph.polyglot.declared_types import STANDARD, STANDARD_MEMBER, Types
 from codecite.graph.polyglot.definitions import ANY_ARGUMENTS, IMPLEMENTS, NAMESPACE, SIGNED
-from codecite.graph.polyglot.overloads import Argument, Parameter, most_specific, types_for
+from codecite.graph.polyglot.overloads import ArgumentType, ParameterType, most_specific, types_for
 from codecite.graph.polyglot.scopes import A_TYPE, ANYTHING, IMPORTED, OBJECT, Values, Wanted
-from codecite.graph.polyglot.types import STANDARD, STANDARD_MEMBER, Types
 
 _MOST_CANDIDATES = 3
 _TYPE_PARAMETER = re.compile(r"[A-Z][A-Z\d]*|T[A-Z]\w*|[A-Z]\w*[a-z]T")
@@ -148,25 +148,25 @@ class PolyglotLinker(Types):
         return tuple(most_specific(candidates, given)) or (() if self.rules.converts else found)
 
     @remembered
-    def _parameter(self, path: str, name: str) -> Parameter:
+    def _parameter(self, path: str, name: str) -> ParameterType:
         converts = self.rules.converts
         found = self.named(path, f":{name}", A_TYPE) if name.isidentifier() else ()
         is_ours = any(one.kind == DEFINITION for one in found)
         is_generic = not found and bool(_TYPE_PARAMETER.fullmatch(name.rstrip("[]")))
-        return Parameter(name, is_ours, name in converts or name.endswith("[]"), is_generic)
+        return ParameterType(name, is_ours, name in converts or name.endswith("[]"), is_generic)
 
-    def _argument(self, path: str, value: str) -> Argument:
+    def _argument(self, path: str, value: str) -> ArgumentType:
         try:
             held = None if value == UNKNOWN else self.held(path, value)
         except Circular:
             held = None
         if held is None or held.kind not in (OBJECT, STANDARD):
-            return Argument(())
+            return ArgumentType(())
         name, converts = bare(held.name), self.rules.converts
         if held.kind == STANDARD:
             if name == "[]":
-                return Argument(())
-            return Argument([name, *converts.get(name, ())], name in converts, is_standard=True)
+                return ArgumentType(())
+            return ArgumentType([name, *converts.get(name, ())], name in converts, is_standard=True)
         line = self.ancestors(Value(DEFINITION, held.path, held.name))
         is_complete = all(one and one.kind == DEFINITION for one in line)
-        return Argument([name, *(bare(one.name) for one in line if one)], is_complete)
+        return ArgumentType([name, *(bare(one.name) for one in line if one)], is_complete)

@@ -11,7 +11,7 @@ _TOP = ("Object", "object", "Any")
 _FARTHEST = 1000  # the distance to the type that all others have as a base
 
 
-class Argument(NamedTuple):
+class ArgumentType(NamedTuple):
     types: Sequence[str]
     """Its own type, then those that it can be passed as, the nearest first. Empty if unknown."""
     is_complete: bool = False
@@ -19,7 +19,7 @@ class Argument(NamedTuple):
     is_standard: bool = False
 
 
-class Parameter(NamedTuple):
+class ParameterType(NamedTuple):
     type: str
     is_ours: bool
     """The repository defines the type, so no standard one extends it."""
@@ -45,7 +45,7 @@ def types_for(parameters: str, arguments: int) -> list[str]:
 
 
 def most_specific(
-    candidates: Mapping[T, Sequence[Parameter]], arguments: Sequence[Argument]
+    candidates: Mapping[T, Sequence[ParameterType]], arguments: Sequence[ArgumentType]
 ) -> list[T]:
     """Those that the arguments may fit, less those that another is known to fit better."""
     distances = {
@@ -66,7 +66,7 @@ def most_specific(
     return [one for one in fitting if not any(beats(other, one) for other in fitting)]
 
 
-def _distance(argument: Argument, parameter: Parameter) -> int | None:
+def _distance(argument: ArgumentType, parameter: ParameterType) -> int | None:
     """0 for the same type, -1 for one that does not fit, and None where that is not known."""
     if not argument.types or not parameter.type:
         return None

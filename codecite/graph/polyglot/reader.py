@@ -4,14 +4,11 @@ Bindings are kept by bare name here. A use's root is `Scope:name`: a name, and w
 Where a language has overloads, the value of a call is followed by its arguments', a line each.
 """
 
-import heapq
 import re
-from collections import defaultdict
-from collections.abc import Callable, Sequence
-from functools import cache, partial
-from itertools import count
+from collections.abc import Sequence
+from functools import partial
 
-from tree_sitter import Node, Query, QueryCursor
+from tree_sitter import Node
 
 from codecite.graph.facts import (
     CALLED,
@@ -24,26 +21,24 @@ from codecite.graph.facts import (
     Facts,
     Imported,
     Use,
-    bare,
     step,
 )
+from codecite.graph.polyglot.captures import Captures, Match, text_of
 from codecite.graph.polyglot.definitions import (
     ANY_ARGUMENTS,
     CALLABLE,
     NAMESPACE,
     Definitions,
     Implementation,
-    Match,
 )
-from codecite.graph.polyglot.expressions import INSTANCE, RECEIVER, Expressions, instance, operands
+from codecite.graph.polyglot.expressions import instance, operands
 from codecite.graph.polyglot.imports import PACKAGE, from_file, holding_type, read_import
+from codecite.graph.polyglot.locals import Locals
 from codecite.graph.polyglot.macros import macro_names
-from codecite.languages.syntax import load_query
 from codecite.languages.table import LANGUAGES
 from codecite.languages.type_rules import type_rules
 from codecite.records import Symbol
 
-_DEEPEST = 10_000
 _LONGEST_IMPORT = 20_000
 _LONGEST_NAME = 300
 _LOOK_BACK = 200
@@ -55,18 +50,6 @@ _MACRO_BODY = re.compile(rb"(?:/\*.{0,2000}?\*/|\\\r?\n|[^\n])*+", re.DOTALL)
 _TYPES_ONLY = re.compile(r"(?:import|export)\s+type\s")
 # A later capture of one token overrules an earlier one.
 _TOKENS = ("name", "call", "field", "local", "generic", "label")
-_DECLARING = ("local", "generic", "defined", "attribute", "constant", "signature", "global")
-_GROUPS = (
-    *("enumerator", "opaque"),
-    *(*_DECLARING, "test", "parameters", "interface", "implementer", "implemented"),
-    *("field_with_accessors", "bounded", "lambda", "extension", "literal", "owner"),
-)
-_Names = dict[str, str]
-
-
-@cache
-def _query(language: str) -> Query:
-    return load_query(language, "references")
 
 
 def read_other(language: str, root: Node, data: bytes, symbols: Sequence[Symbol]) -> Facts:
@@ -79,7 +62,10 @@ class _Reader:
         self.family, self.rules = LANGUAGES[language], type_rules(language)
         self.facts = Facts(data)
         self.defined = Definitions(self.family, data, self.facts)
-        self.expressions = Expressions(self.rules, data, self, overloads=self.family.overloads)
+        captures = Captures(language, root)
+        self.nodes, self.matches = captures.nodes, captures.matches
+        self.declaring, self.locals = captures.declaring, Locals(self.defined, captures)
+        self.writer = self.locals.writer
         accessors = "|".join(map(re.escape, self.family.accessors)) or "(?!)"
         self.accessor = re.compile(
             rf"(?:\b(this|[sS]elf|static|super)\s*)?(?<!\.)([?!&]*)(?:{accessors})$".encode()
@@ -87,27 +73,16 @@ class _Reader:
         self.accessors = {accessor.encode() for accessor in self.family.accessors}
         self.accessor_ends = {accessor[-1] for accessor in self.accessors}
         self.has_paths = "::" in self.family.accessors and self.family.imports != "dotted"
-        self.nodes: defaultdict[str, list[Node]] = defaultdict(list)
-        self.matches: defaultdict[str, list[Match]] = defaultdict(list)
-        self.declaring: defaultdict[int, Match] = defaultdict(dict)
-        """By the first byte of a name that is declared, what the patterns say of it."""
-        self.scopes: list[tuple[int, _Names]] = [(len(data) + 1, {})]
-        """The last byte and the locals of each. A type parameter's name ends in `<`."""
-        self.local_words: set[str] = set()
-        self.waiting: list[tuple[int, int, Callable[[], None]]] = []
-        """A heap of what is to be done at a later byte, in the scope that holds there."""
-        self.order = count()
-        self.arguments: dict[int, Node] = {}
-        self.literals: dict[int, Node] = {}
-        """By the first byte of a key, the object that is being written."""
-        self.keys: set[int] = set()
-        self.with_lambda: set[int] = set()
+        self.arguments = {node.start_byte: node for node in self.nodes["arguments"]}
+        self.with_lambda = {match["arguments"][0].id for match in self.matches["lambda"]}
         """The lists of arguments that one more follows, as in Kotlin."""
+        self.literals = {m["field"][0].start_byte: m["literal"][0] for m in self.matches["literal"]}
+        """By the first byte of a key, the object that is being written."""
+        self.keys = {node.start_byte for node in self.nodes["key"]}
         self.ends: dict[int, str] = {}
         """By last byte, the value of a token, or of a call in the arguments of a Rust macro."""
 
     def read(self, symbols: Sequence[Symbol]) -> Facts:
-        self._capture()
         self.defined.read(symbols, self.matches)
         self._names(self._imports(self.nodes["import"]))
         for package in self.nodes["package"]:
@@ -119,38 +94,8 @@ class _Reader:
         self.defined.bind()
         return self.facts
 
-    def name(self, word: str, line: int, *, is_type: bool, is_called: bool = False) -> str:
-        local = self._local(word, is_type, is_called)
-        if local is None and word in self.rules.self_type:
-            return self.this(line)
-        return local or self.defined.root(word, line)
-
-    def this(self, line: int) -> str:
-        return self.defined.this(line)
-
-    def _capture(self) -> None:
-        cursor = QueryCursor(_query(self.family.name))
-        cursor.set_max_start_depth(_DEEPEST)
-        nodes, groups = self.nodes, frozenset(_GROUPS)
-        for _, parts in cursor.matches(self.root):
-            for capture, found in parts.items():
-                if capture in groups:
-                    self.matches[capture].append(parts)
-                    if capture == "owner":
-                        found[:] = map(_declared_name, found)
-                    elif capture in _DECLARING:
-                        found[:] = map(_declared_name, found)
-                        for node in found:
-                            self.declaring[node.start_byte] |= parts
-                nodes[capture] += found
-        self.arguments = {node.start_byte: node for node in nodes["arguments"]}
-        self.literals = {m["field"][0].start_byte: m["literal"][0] for m in self.matches["literal"]}
-        self.keys = {node.start_byte for node in nodes["key"]}
-        self.with_lambda = {match["arguments"][0].id for match in self.matches["lambda"]}
-
-    def _text(self, node: Node, longest: int = _LONGEST_IMPORT) -> str:
-        end = min(node.end_byte, node.start_byte + longest)
-        return self.data[node.start_byte : end].decode(errors="replace")
+    def _text(self, node: Node) -> str:
+        return text_of(node, self.data, _LONGEST_IMPORT)
 
     def _imports(self, nodes: list[Node]) -> list[Node]:
         """Bind what the statements import, and return those that hold no other use of a name."""
@@ -183,21 +128,24 @@ class _Reader:
         return whole
 
     def _names(self, imports: list[Node]) -> None:
-        data, scopes, waiting, defined = self.data, self.scopes, self.waiting, self.defined
+        data, defined = self.data, self.defined
+        scopes, waiting = self.locals.scopes, self.locals.waiting
         tokens = {node.start_byte: (node, c) for c in _TOKENS for node in self.nodes[c]}
         called = {node.start_byte for node in self.nodes["call"]}
         regions = [(n.start_byte, n.end_byte, "import") for n in imports]
         regions += ((n.start_byte, n.end_byte, c) for c in ("scope", "base") for n in self.nodes[c])
         regions.sort(key=lambda region: (-region[0], region[1]))
         for match in (*self.matches["implementer"], *self.matches["implemented"]):
-            self._later(match["implementation"][0].start_byte, partial(self._implementation, match))
+            self.locals.later(
+                match["implementation"][0].start_byte, partial(self._implementation, match)
+            )
         traits = {match["base"][0].start_byte: match for match in self.matches["implementer"]}
         latest = {"import": (0, 0), "base": (0, 0)}
         previous_start, previous_end, line = 0, 0, 1
         for start in sorted(tokens):
             node, capture = tokens[start]
-            while waiting and waiting[0][0] <= start:
-                heapq.heappop(waiting)[2]()
+            if waiting and waiting[0][0] <= start:
+                self.locals.catch_up(start)
             while scopes[-1][0] <= start:
                 scopes.pop()
             while regions and regions[-1][0] <= start:
@@ -215,8 +163,10 @@ class _Reader:
                 value = self._definition(node, word, line, names.pop(0), capture)
             elif capture == "label":
                 value = UNKNOWN
+            elif capture == "local" and word == "this":
+                value = defined.this(line)
             elif capture in ("local", "generic"):
-                value = self._declare(node, word, line, capture)
+                value = self.locals.declare(node, word, is_generic=capture == "generic")
             else:
                 follower = _FOLLOWER.match(data, end)
                 role = "call" if start in called else follower and follower.lastgroup
@@ -234,18 +184,16 @@ class _Reader:
                     if arguments.type == "token_tree":
                         self.ends[arguments.end_byte] = step(value, CALLED)
                     elif refers and use == Use.CALL:
-                        self._later(arguments.end_byte, partial(self._call, line, value, arguments))
+                        self.locals.later(
+                            arguments.end_byte, partial(self._call, line, value, arguments)
+                        )
                         refers = False
                 if refers:
                     after_path = self.rules.fields_apart and data.endswith(b"::", 0, start)
                     asked = f"{value}\n{ANY_ARGUMENTS}" if after_path else value
                     self.facts.use(line, owner, asked, use)
             self.ends[end], previous_end = value, end
-        while waiting:
-            heapq.heappop(waiting)[2]()
-
-    def _later(self, position: int, work: Callable[[], None]) -> None:
-        heapq.heappush(self.waiting, (position, next(self.order), work))
+        self.locals.catch_up(len(data))
 
     def _defines(self, node: Node, line: int, names: list[str]) -> bool:
         """Not the type in `Order Order { get; }`, where a later token is known to be the name."""
@@ -259,106 +207,20 @@ class _Reader:
     def _definition(self, node: Node, word: str, line: int, name: str, capture: str) -> str:
         index = self.facts.indexes[name]
         self.facts.use(line, index, DEFINED + name, Use.DEFINITION)
-        if parts := self.declaring.get(node.start_byte):
-
-            def store() -> None:
-                self.defined.types[name, line] = self._result(parts, word, line)
-
-            self._later(_end_of(parts, node), store)
+        self.locals.give_type(node, name, line)
+        parts = self.declaring.get(node.start_byte, {})
         kind = self.facts.definitions[index].kind
-        if parts and "getter" in parts:
+        if "getter" in parts:
             self.defined.bound_as[name, line] = "attribute"
-        elif parts and "payload" in parts:
+        elif "payload" in parts:
             self.defined.bound_as[name, line] = "function"
         elif capture == "field" and self.family.imports == "script" and kind in CALLABLE:
             self.defined.bound_as[name, line] = "method"
             if node.start_byte in self.keys:  # it may be the member that some interface declares
                 self.facts.use(line, index, step(UNKNOWN, word), Use.DEFINITION)
-        if capture == "local" and kind == "attribute":
-            self._declare(node, word, line, capture)  # a parameter that is a field as well
+        if capture == "local" and kind == "attribute" and not self.family.implicit_this:
+            self.locals.declare(node, word)  # a parameter that is a field as well
         return DEFINED + name
-
-    def _result(self, parts: Match, word: str, line: int) -> str:
-        """The type of a definition, as `Binding.type` has it."""
-        written = next(iter(parts.get("type") or parts.get("value", ())), None)
-        if written and written.type in ("parameter_list", "tuple_type"):
-            return "\n".join(map(self.expressions.of_type, operands(written)))
-        if written and self._text(written, 20).lstrip(": ") in self.rules.self_type:
-            return RECEIVER + self.this(line)
-        value = self._held(parts)
-        is_parameter = written and self._local(self._text(written, 50), True, False)
-        if is_parameter and value.endswith(
-            f"{bare(self.defined.enclosing_class(line))} {INSTANCE}"
-        ):
-            return RECEIVER + value  # `T` in `Builder<T extends Builder<T>>`
-        if "payload" in parts:  # read as the second result of a function that makes the enum
-            return f"{value}\n{self.expressions.of_type(parts['payload'][0])}"
-        if (
-            written
-            and written.type.endswith("_specifier")
-            and value.endswith(f":{word} {INSTANCE}")
-        ):
-            return ""  # `typedef struct list list`
-        return "" if value[0] == UNKNOWN else value
-
-    def _held(self, parts: Match) -> str:
-        """What a declared name holds: by its type, or else by what it is given."""
-        expressions = self.expressions
-        value = expressions.of_type(parts["type"][0]) if "type" in parts else UNKNOWN
-        if value[0] == UNKNOWN and "value" in parts:
-            value = expressions.value(parts["value"][0])
-        elif value[0] == UNKNOWN and "each" in parts:
-            value = step(expressions.value(parts["each"][0]), ELEMENT)
-        elif "second" in parts:
-            value = expressions.value(parts["second"][0])
-            value = f"{value}1" if value.endswith(CALLED) else UNKNOWN
-        elif "variant" in parts:
-            value = step(expressions.value(parts["variant"][0]), f"{CALLED}1")
-        return UNKNOWN if value[0] == UNKNOWN else value
-
-    def _declare(self, node: Node, word: str, line: int, capture: str) -> str:
-        if word == "this" or (word == "self" and self.rules.self_type & {"Self"}):
-            return self.this(line)
-        parts, (scope_end, names) = self.declaring[node.start_byte], self.scopes[-1]
-        self.local_words.add(word)
-        if capture == "generic":
-            word = f"{word}<"
-            if "type" not in parts:
-                parts = self._bound_of(node, scope_end)
-        elif len(self.scopes) == 1 and self.family.callable_locals:
-            return UNKNOWN  # a prototype's parameter, or a global that the outline has not listed
-
-        def bind() -> None:
-            value = self._held(parts)
-            if value != UNKNOWN or self.rules.binds_late:
-                names[word] = value
-
-        if capture == "generic" or not self.rules.binds_late:
-            names.setdefault(word, UNKNOWN)
-        if capture == "generic" or (end := _end_of(parts, node)) == node.end_byte:
-            bind()
-        else:
-            self._later(end, bind)
-        return names.get(word, UNKNOWN)
-
-    def _bound_of(self, generic: Node, scope_end: int) -> Match:
-        """The `where` clause that constrains a type parameter."""
-        for match in self.matches["bounded"]:
-            bounded = match["bounded"][0]
-            is_inside = generic.start_byte < bounded.start_byte < scope_end
-            if is_inside and self._text(bounded) == self._text(generic):
-                return match
-        return {}
-
-    def _local(self, word: str, is_type: bool, is_called: bool) -> str | None:
-        if word not in self.local_words:
-            return None
-        hides = not is_type and (self.family.callable_locals or not is_called)
-        generic = f"{word}<"
-        for _, names in reversed(self.scopes):
-            if names and (found := (hides and names.get(word)) or names.get(generic)):
-                return found
-        return None
 
     def _value(
         self, node: Node, word: str, line: int, after: int, capture: str, use: Use, is_type: bool
@@ -372,18 +234,17 @@ class _Reader:
         if gap and gap[-1] in self.accessor_ends and (access := self.accessor.search(gap[-12:])):
             end = start - len(spaced) + len(gap)
             if end == start or not self._is_in_comment(end - 1):
-                return step(
-                    self._receiver(node, line, access, gap.lstrip(), after, end), word
-                ), True
+                receiver = self._receiver(node, line, access, gap.lstrip(), after, end)
+                return step(receiver, word), True
         if capture == "field":
-            return step(self.expressions.value(self.literals.get(start)), word), True
+            return step(self.writer.value(self.literals.get(start)), word), True
         if word == "super" and self.has_paths and _modules_around(node, self.data):
             return f"{MODULE}self", False
         is_type = is_type or (self.has_paths and self.data.startswith(b"::", node.end_byte))
-        if local := self._local(word, is_type, use == Use.CALL):
+        if local := self.locals.find(word, is_type=is_type, is_called=use == Use.CALL):
             return local, False
         if word in self.rules.self_type:
-            return self.this(line), False
+            return self.defined.this(line), False
         return self.defined.root(word, line), True
 
     def _is_in_comment(self, position: int) -> bool:
@@ -398,16 +259,16 @@ class _Reader:
         if is_whole and not access[1] and not (access[2] and has_rules):
             return self.ends.get(after, UNKNOWN)
         if access[1] and (is_whole or not gap.endswith(b"." + access[0])):
-            this = self.this(line)
+            this = self.defined.this(line)
             return step(this, SUPER) if access[1] == b"super" else this
-        if (value := self.expressions.receiver(node)) != UNKNOWN:
+        if (value := self.writer.receiver(node)) != UNKNOWN:
             return value
         if gap.endswith((b").", b")?.")) and (value := self.ends.get(end - len(access[0]), "")):
             return step(value, ELEMENT) if access[2] else value
         return UNKNOWN
 
     def _call(self, line: int, callee: str, arguments: Node) -> None:
-        values = [self.expressions.value(node) for node in operands(arguments)]
+        values = [self.writer.value(node) for node in operands(arguments)]
         values += [UNKNOWN] * (arguments.id in self.with_lambda)
         given = "\n".join(UNKNOWN if value[0] == UNKNOWN else value for value in values)
         self.facts.use(line, self.defined.owners[line], f"{callee}\n{given}", Use.CALL)
@@ -416,9 +277,13 @@ class _Reader:
         """Records a base, and returns the definition that has it."""
         defined, owner = self.defined, self.defined.owners[line]
         if impl is None:
-            defined.classes.get(defined.enclosing_class(line), []).append(base)
-            return self.facts.indexes.get(defined.enclosing_class(line), owner) or owner
-        value = self.expressions.value(impl["implementer"][0])
+            # A class may be on one line with its first method. A type with no name has no owner.
+            heir = self.facts.indexes.get(defined.enclosing_class(line), owner)
+            if heir != owner and self.facts.definitions[heir].line != line:
+                return owner
+            defined.classes.get(self.facts.definitions[heir].name, []).append(base)
+            return heir
+        value = self.writer.value(impl["implementer"][0])
         outer = self.root.descendant_for_byte_range(*impl["implementation"][0].byte_range)
         word, modules = value.rpartition(":")[2], _modules_around(outer, self.data)
         for name in (f"{defined.scope(line)}.{word}", ".".join([*modules, word]), word):
@@ -430,7 +295,7 @@ class _Reader:
 
     def _implementation(self, match: Match) -> None:
         body = match["implementation"][0]
-        base = self.expressions.value((match.get("implemented") or match["base"])[0])
+        base = self.writer.value((match.get("implemented") or match["base"])[0])
         lines = body.start_point[0] + 1, body.end_point[0] + 1
         self.defined.implementations.append(Implementation(*lines, instance(base)))
 
@@ -460,23 +325,3 @@ def _modules_around(node: Node | None, data: bytes) -> list[str]:
         if node.type == "mod_item" and (name := node.child_by_field_name("name")):
             names.insert(0, data[name.start_byte : name.end_byte].decode(errors="replace"))
     return names
-
-
-def _end_of(parts: Match, name: Node) -> int:
-    """Where a declaration has said all that it says of the name's type."""
-    said = (
-        parts[capture][0]
-        for capture in ("type", "value", "each", "second", "payload")
-        if capture in parts
-    )
-    return max(node.end_byte for node in (name, *said))
-
-
-def _declared_name(node: Node) -> Node:
-    """The name inside a C declarator such as `*name[2] = {0}` or `Owner::name()`."""
-    while node.type in ("ref_pattern", "mut_pattern") and node.named_child_count:
-        node = node.named_children[-1]
-    while node.type.endswith(("declarator", "qualified_identifier")) and node.named_child_count:
-        inner = node.child_by_field_name("declarator") or node.child_by_field_name("name")
-        node = inner or node.named_children[0]
-    return node
