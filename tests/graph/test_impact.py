@@ -209,11 +209,14 @@ def test_a_rename_in_one_platforms_file_leaves_its_callers_in_doubt(cc, make_rep
     assert [(one.path, one.line, one.certainty) for one in dangling] == [("disk.go", 3, "possible")]
 
 
-def test_removing_an_override_leaves_nothing_dangling(cc, repo):
+def test_an_override_leaves_its_callers_in_doubt_if_renamed_but_not_if_removed(cc, repo):
     child = "from core import Grid\n\nclass Torus(Grid):\n    wraps = True\n"
     override = "\n    def size(self):\n        return 0\n"
     use = "from torus import Torus\n\ndef area(torus: Torus):\n    return torus.size()\n"
     repo.commit({"torus.py": child + override, "area.py": use})
+    repo.write({"torus.py": child + override.replace("size", "extent")})
+    (use,) = cc.graph(repo).impact().dangling
+    assert (use.path, use.line, use.certainty) == ("area.py", 4, "possible")
     repo.write({"torus.py": child})
     assert cc.graph(repo).impact().dangling == ()
 

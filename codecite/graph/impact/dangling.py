@@ -1,15 +1,18 @@
 """The uses that a change leaves behind, of definitions that it removed or renamed."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from codecite.graph import linker, usages
-from codecite.graph.facts import Use
+from codecite.graph.facts import Use, bare
 from codecite.graph.packed_references import Flag
+from codecite.graph.records import Change
 from codecite.graph.tables import Indexes, Mask, Tables
 from codecite.graph.usages import Usages
 
 
-def dangling_uses(base: Tables, head: Tables, paths: list[str]) -> Usages:
+def dangling_uses(base: Tables, head: Tables, paths: list[str], changed: list[Change]) -> Usages:
     """Uses that now lead nowhere, of names that the changed files defined or passed on.
 
     One is resolved if the same code was proven to mean the lost definition before.
@@ -40,7 +43,7 @@ def dangling_uses(base: Tables, head: Tables, paths: list[str]) -> Usages:
     certain &= ~gone_over
     # Any other open use of a lost name may be broken too, unless the definition only moved.
     fresh = ~np.isin(head.definitions["key"], base.definitions["key"])
-    vanished = gone & ~np.isin(words, head.definitions["word"][fresh])
+    vanished = gone & ~np.isin(_identity(base), _identity(head)[fresh])
     is_member = head.target_is(linker.MEMBER)[targets]
     was_member = np.isin(keys, words[vanished & base.is_member])
     possible = np.isin(keys, words[vanished & base.is_global]) | (
@@ -52,9 +55,16 @@ def dangling_uses(base: Tables, head: Tables, paths: list[str]) -> Usages:
     bodies = words[vanished & base.is_global & ~base.is_kind("declaration")]
     bodiless = head.is_loose_prototype & np.isin(head.definitions["word"], bodies)
     diverted = np.union1d(
-        _diverted(base, head, np.flatnonzero(vanished)), _uses_of(head, np.flatnonzero(bodiless))
+        _diverted(base, head, np.flatnonzero(vanished), changed),
+        _uses_of(head, np.flatnonzero(bodiless)),
     )
     return Usages(np.append(uses, diverted), np.append(certain, np.zeros(len(diverted), bool)))
+
+
+def _identity(tables: Tables) -> Indexes:
+    """What a definition keeps when it moves. A class does not live on in its constructor."""
+    identity: Indexes = tables.definitions["word"] ^ tables.is_kind("class")
+    return identity
 
 
 def _remaining(base: Tables, head: Tables) -> Mask:
@@ -64,24 +74,31 @@ def _remaining(base: Tables, head: Tables) -> Mask:
     return with_body | (base.is_kind("declaration") & np.isin(keys, kept))
 
 
-def _diverted(base: Tables, head: Tables, vanished: Indexes) -> Indexes:
-    """Unedited uses that could mean a vanished definition, and now lead to one of its full name.
+def _diverted(base: Tables, head: Tables, vanished: Indexes, changed: list[Change]) -> Indexes:
+    """Unedited uses that could mean a vanished definition, and now lead to a namesake.
 
-    That one may be another overload, or be built only on another platform. An inherited method
-    has another full name: it takes the place of a removed override, and nothing breaks.
+    That may be another overload, one for another platform, or an inherited method. Where an
+    override was removed and not renamed, the inherited one is meant to take its place.
     """
-    before = set(_leading_to(base, vanished).values())
+    renamed = {one.was for one in changed if one.change == "renamed"}
+    before = set()
+    for _, line, meant in _leading_to(base, vanished):
+        name = base.name(meant)
+        before.add((line, bare(name) if f"{base.path(meant)}::{name}" in renamed else name))
     namesakes = np.isin(head.definitions["word"], base.definitions["word"][vanished])
-    now = _leading_to(head, np.flatnonzero(namesakes))
-    return np.array([use for use, one in now.items() if one in before], np.int64)
+    found = [
+        use
+        for use, line, meant in _leading_to(head, np.flatnonzero(namesakes))
+        if not before.isdisjoint(((line, head.name(meant)), (line, bare(head.name(meant)))))
+    ]
+    return np.array(found, np.int64)
 
 
-def _leading_to(tables: Tables, definitions: Indexes) -> dict[int, tuple[str, str, str]]:
-    """The uses of these definitions, each with its file, its line's text and the name it means."""
+def _leading_to(tables: Tables, definitions: Indexes) -> Iterator[tuple[int, tuple[str, str], int]]:
+    """The uses of these definitions, each with its file and its line's text, and what it means."""
     uses = _uses_of(tables, definitions)
-    meant = tables.meant[tables.target_of[uses]].tolist()
-    rows = zip(uses.tolist(), _by_text(tables, uses), meant, strict=True)
-    return {use: (path, text, tables.name(one)) for use, (path, text, _), one in rows}
+    lines = ((path, text) for path, text, _ in _by_text(tables, uses))
+    return zip(uses.tolist(), lines, tables.meant[tables.target_of[uses]].tolist(), strict=True)
 
 
 def _uses_of(tables: Tables, definitions: Indexes) -> Indexes:

@@ -31,7 +31,7 @@ def impact_of(sides: Sides, limit: int | None) -> Impact:
     definitions = _indexes(head, present)
     named = definitions[~head.is_kind("module")[definitions]]
     used = usages.with_roles(head, usages.usages_of(head, named), ("call", "read", "write"))
-    dangling = dangling_uses(base, head, paths) if base else _NO_USAGES
+    dangling = dangling_uses(base, head, paths, changed) if base else _NO_USAGES
 
     reach = sides.head.derived(Reach)
     # A class's own lines are its bases and attributes; its methods are compared by themselves.
