@@ -23,7 +23,8 @@ _MOST_LINKS = 4  # each may have a commit indexed
 _MOST_PLACES = 12
 _MOST_SURROUNDED = 3
 _PATCH = re.compile(r"(?m)^(?:diff --git a/|--- \S.*\n\+\+\+ \S)")
-_REVISION = re.compile(r"\w\.\.\.?\w|\b(?=[a-f]*\d)[0-9a-f]{7,40}\b")
+_RANGE = re.compile(r"[\w^]\.\.\.?\w")
+_REVISION = re.compile(rf"{_RANGE.pattern}|\b(?=[a-f]*\d)[0-9a-f]{{7,40}}\b")
 _TURN_ON = (
     "The question is not in English and names no identifier, so little of the code can match it. "
     "Choose an LLM (--llm), which translates it, or index with a multilingual embedder: "
@@ -61,6 +62,8 @@ def analyze_query(
         from codecite.lookup.changes import follow_changes
 
         follow_changes(text, patch, changes, impact, lookup)
+    # "What does main..fix break?" reads like a request about a symbol, but a range is none.
+    intents = [i for i in intents if not any(_RANGE.search(name.text) for name in i.names)]
     if intents := [intent for intent in intents if intent is not impact]:
         from codecite.lookup.run_intents import run_intents
 

@@ -99,6 +99,14 @@ def test_a_change_gets_its_impact(ask, question):
     assert "test_one_replica" in titled(analysis, "Tests to run").facts[0].text
 
 
+def test_a_range_is_not_also_read_as_a_symbol(cc, make_repo):
+    repo = make_repo({"a.py": "def run(app):\n    return app.main()\n"})
+    repo.git("branch", "-M", "main")
+    repo.commit({"b.py": "b = 1\n"})
+    titles = [f.title for f in Asker(cc, repo)("What does `main~1..main` break?").findings]
+    assert titles[0].startswith("Changed") and not any("..main" in title for title in titles)
+
+
 def test_a_pull_request_is_fetched_by_its_ref(cc, hosts):
     upstream = Repo(hosts / "github.test/team/mesh", {"a.py": "def f():\n    return 1\n"})
     upstream.git("clone", "-q", REMOTE, hosts.parent / "clone")
