@@ -17,7 +17,9 @@ import threading
 import time
 from collections import deque
 from dataclasses import dataclass, field
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
+
+from tests.loopback import LoopbackServer
 
 
 @dataclass
@@ -67,7 +69,7 @@ def _text_of(content):
     return "\n".join(_text_of(block.get("text") or block.get("content") or "") for block in content)
 
 
-class LlmServer:
+class LlmServer(LoopbackServer):
     def __init__(self, *replies, default="The first source shows it [1].", model="scripted"):
         self.replies = deque(replies)
         self.default = default
@@ -82,20 +84,10 @@ class LlmServer:
         """Set by the first chat request."""
         self.disconnected = threading.Event()
         """Set when a client leaves before its reply has ended."""
-        self._http = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
-        self._http.script = self
-        self.root = f"http://127.0.0.1:{self._http.server_port}"
+        super().__init__(_Handler)
         self.url = f"{self.root}/v1"
         self.settings = {"llm": f"openai:{model}", "llm_url": self.url}
         self.env = {f"CODECITE_{name.upper()}": value for name, value in self.settings.items()}
-
-    def __enter__(self):
-        threading.Thread(target=self._http.serve_forever, args=(0.02,), daemon=True).start()
-        return self
-
-    def __exit__(self, *_):
-        self._http.shutdown()
-        self._http.server_close()
 
     def queue(self, *replies):
         self.replies.extend(replies)
@@ -116,7 +108,7 @@ class _Handler(BaseHTTPRequestHandler):
         pass
 
     def do_GET(self):
-        script = self.server.script
+        script = self.server.owner
         if self._refuses_key():
             return
         if self.path == "/api/tags":
@@ -142,7 +134,7 @@ class _Handler(BaseHTTPRequestHandler):
             self._json(404, {"error": {"message": "No such route"}})
             return
         request = Request(self.path, {k.lower(): v for k, v in self.headers.items()}, body)
-        reply = self.server.script.reply_to(request)
+        reply = self.server.owner.reply_to(request)
         try:
             self._wait(reply.delay, reply.gate)
             if reply.status != 200:
@@ -160,7 +152,7 @@ class _Handler(BaseHTTPRequestHandler):
                 choice = {"index": 0, "message": message, "finish_reason": reply.finish}
                 self._json(200, {"choices": [choice], "usage": _usage(request, reply)})
         except ConnectionError:
-            self.server.script.disconnected.set()
+            self.server.owner.disconnected.set()
 
     def _wait(self, seconds, gate=None):
         end = time.monotonic() + seconds
@@ -170,7 +162,7 @@ class _Handler(BaseHTTPRequestHandler):
                 raise ConnectionResetError
 
     def _refuses_key(self):
-        wanted = self.server.script.key
+        wanted = self.server.owner.key
         given = self.headers["x-api-key"] or (self.headers["Authorization"] or "").split(" ")[-1]
         if wanted in (None, given):
             return False

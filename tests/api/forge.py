@@ -3,29 +3,24 @@
 import threading
 from contextlib import suppress
 from functools import partial
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from http.server import SimpleHTTPRequestHandler
+
+from tests.loopback import LoopbackServer
 
 
-class Forge:
+class Forge(LoopbackServer):
     def __init__(self, folder):
         self.asked = threading.Event()
         self.open = threading.Event()
         """While this is clear, requests hang."""
         self.open.set()
-        self._http = ThreadingHTTPServer(("127.0.0.1", 0), partial(_Handler, directory=folder))
-        self._http.forge = self
-        self.host = f"127.0.0.1:{self._http.server_port}"
+        super().__init__(partial(_Handler, directory=folder))
         self.settings = {"git_hosts": [self.host], "git_schemes": ["http"]}
         self.env = {"CODECITE_GIT_HOSTS": self.host, "CODECITE_GIT_SCHEMES": "http"}
 
-    def __enter__(self):
-        threading.Thread(target=self._http.serve_forever, args=(0.02,), daemon=True).start()
-        return self
-
     def __exit__(self, *_):
         self.open.set()
-        self._http.shutdown()
-        self._http.server_close()
+        super().__exit__()
 
     def push(self, repo):
         """Publish the repository as it is now, and give its URL."""
@@ -38,8 +33,8 @@ class _Handler(SimpleHTTPRequestHandler):
         pass
 
     def do_GET(self):
-        self.server.forge.asked.set()
-        self.server.forge.open.wait()
+        self.server.owner.asked.set()
+        self.server.owner.open.wait()
         self.path = self.path.replace(".git/", "/.git/", 1)
         with suppress(ConnectionError):
             super().do_GET()

@@ -5,10 +5,11 @@ All play one model: it thinks, calls the tools of `BATCHES` a batch per round, a
 
 import hashlib
 import json
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 from itertools import pairwise
 from urllib.parse import parse_qsl, urlsplit
+
+from tests.loopback import LoopbackServer
 
 BATCHES = [
     [("read", {"path": "cart.py"}), ("refs", {"symbol": "total"}), ("read", {"path": "tax.py"})],
@@ -34,7 +35,7 @@ def halves(text):
     return text[: len(text) // 2], text[len(text) // 2 :]
 
 
-class StandIn:
+class StandIn(LoopbackServer):
     provider, base, model = "openai", "/v1", "the-model"
     listed = ("the-model",)
     refusals = ()
@@ -42,19 +43,9 @@ class StandIn:
 
     def __init__(self):
         self.accepted, self.refused = [], []
-        self._http = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
-        self._http.standin = self
-        self.root = f"http://127.0.0.1:{self._http.server_port}"
+        super().__init__(_Handler)
         llm = f"{self.provider}:{self.model}"
         self.settings = {"llm": llm, "llm_url": self.root + self.base, "llm_api_key": KEY}
-
-    def __enter__(self):
-        threading.Thread(target=self._http.serve_forever, args=(0.02,), daemon=True).start()
-        return self
-
-    def __exit__(self, *_):
-        self._http.shutdown()
-        self._http.server_close()
 
     def check(self, path, query, headers):
         require(headers["Authorization"] == f"Bearer {KEY}", "Incorrect API key", 401)
@@ -428,7 +419,7 @@ class _Handler(BaseHTTPRequestHandler):
         pass
 
     def do_GET(self):
-        standin, address = self.server.standin, urlsplit(self.path)
+        standin, address = self.server.owner, urlsplit(self.path)
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"] or 0)) or "null")
         status = 200
         try:
