@@ -215,10 +215,9 @@ def _show_candidates(result: References | ReachingTests) -> None:
     warn(result.warnings)
     found = result.candidates
     if len(found) > 1:
-        say(
-            f"{result.symbol} names {len(found):,} definitions. For one, give its full name:",
-            "yellow",
-        )
+        has_overloads = len({one.full_name for one in found}) < len(found)
+        way = "PATH:LINE" if has_overloads else "full name"
+        say(f"{result.symbol} names {len(found):,} definitions. For one, give its {way}:", "yellow")
     for one in found[:_MOST_NAMED]:
         say(f"{one.full_name}  {one.kind}, {one.path}:{one.line}", "bold")
     if len(found) > _MOST_NAMED:

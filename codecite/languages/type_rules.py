@@ -18,6 +18,7 @@ class TypeRules:
     """The comment at the top of `types.toml` explains each field."""
 
     nodes: Mapping[str, list[str]] = field(default_factory=dict)
+    interfaces: Mapping[str, list[str]] = field(default_factory=dict)
     converts: Mapping[str, list[str]] = field(default_factory=dict)
     standard: re.Pattern[str] = re.compile("(?!)")
     builtins: _Words = frozenset()

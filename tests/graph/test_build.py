@@ -43,6 +43,8 @@ LINES = {
     "ts": [
         *("import { f } from './a'", "export * from './b'", "export function f() {}", "f()"),
         *("import * as b from '../b'\nb.f()", "export { f } from './a'"),
+        *("import { K, k } from './b'", "export class K { m(): K {} }", "export const k = f()"),
+        *("export function f(): K {}", "export type K = typeof k", "k.m().m()"),
     ],
     "mod": ["module m", "module n"],
     "go": [
@@ -51,6 +53,8 @@ LINES = {
         "func G(t T) { F(); g.F(); t.M() }",
         "type T struct{}",
         "func (t T) M() {}",
+        *("func (t T) M() *U { return nil }", "type U struct{ T; t T }", "type U []T"),
+        *("var V = W.M()", "var W = V.t", "var W T", "func H() { V.t.M(); W.M()[0].M() }"),
     ],
     "h": ['#include "b.h"', "int f();", "class A { void m(); };"],
     "cc": ['#include "a.h"', "int f() { return 0; }", "void A::m() { f(); m(); }"],
@@ -59,6 +63,7 @@ LINES = {
         "import x.*;",
         "class A extends B { void n() { m(); } }",
         "class B { void m() {} }",
+        "class B extends A { A m(B b) { return b.m(this).m(); } B m(A a) {} }",
     ],
 }
 

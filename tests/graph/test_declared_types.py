@@ -258,7 +258,7 @@ def test_a_call_on_a_standard_type_may_run_an_override_or_an_extension(graph_of)
         class Bag extends AbstractList<String> {
             public int size() { return 0; } // <definition Bag.size>
         }
-        class Box {
+        class Box implements Iterable<String> {
             int size() { return 0; } // <definition Box.size>
             int of(List<String> names) { return names.size(); } // <call? Bag.size>
         }

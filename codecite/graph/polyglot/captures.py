@@ -50,6 +50,10 @@ def text_of(node: Node, data: bytes, longest: int = _LONGEST_NAME) -> str:
     return data[start : min(node.end_byte, start + longest)].decode(errors="replace")
 
 
+def lines_of(node: Node) -> range:
+    return range(node.start_point[0] + 1, node.end_point[0] + 2)
+
+
 def _declared_name(node: Node) -> Node:
     """The name inside a C declarator such as `*name[2] = {0}`, or Rust's `mut name`."""
     while node.type in ("ref_pattern", "mut_pattern") and node.named_child_count:

@@ -24,7 +24,7 @@ from codecite.graph.facts import (
     qualify,
     step,
 )
-from codecite.graph.polyglot.captures import Match, text_of
+from codecite.graph.polyglot.captures import Match, lines_of, text_of
 from codecite.graph.polyglot.expressions import instance
 from codecite.graph.polyglot.lombok import accessors
 from codecite.graph.polyglot.signatures import OPTIONAL, go_signature, parameter_types, type_name
@@ -49,14 +49,6 @@ class Binding(NamedTuple):
     """The types of `signatures.parameter_types`, between commas."""
 
 
-class Implementation(NamedTuple):
-    """A block of methods that implement `base`: Rust's `impl`, or an anonymous class."""
-
-    first_line: int
-    last_line: int
-    base: str
-
-
 class Definitions:
     def __init__(self, language: Language, data: bytes, facts: Facts) -> None:
         self.language, self.data, self.facts = language, data, facts
@@ -70,7 +62,8 @@ class Definitions:
         """By name and line, what `Binding.type` is to hold."""
         self.bound_as: dict[tuple[str, int], str] = {}
         """By name and line, those that are used as another kind, as a getter is as an attribute."""
-        self.implementations: list[Implementation] = []
+        self.implemented: dict[int, str] = {}
+        """By line, the base of the `impl` block or of the anonymous class that it is in."""
         self._bound: list[tuple[int, Binding]] = []
         self._accessors: dict[str, str] = {}
         """With their fields."""
@@ -142,9 +135,8 @@ class Definitions:
     def _relate(self, index: int, name: str, kind: str, line: int) -> None:
         """A function's links to its type, to what it overrides and to its prototype."""
         facts, (owner, _, word) = self.facts, plain(name).rpartition(".")
-        around = [one for one in self.implementations if one.first_line <= line <= one.last_line]
-        if around:
-            bases = [max(around).base]
+        if line in self.implemented:
+            bases = [self.implemented[line]]
         else:  # a Rust method outside the `impl` of a trait overrides nothing
             bases = [] if self.language.imports == "rust" else self.classes.get(owner, [])
         for base in bases:
@@ -225,22 +217,24 @@ class Definitions:
                 variants[name][at] = "field"
             elif symbol.kind in SIGNED:
                 variants[name][at] = parameters[at].replace(OPTIONAL, "")
-        told = list(names)
+        told, traits = list(names), self._traits(impls)
         for name, by_position in variants.items():
             for at in by_position if impls and len(by_position) > 1 else ():
-                by_position[at] = self._trait_at(symbols[at].line, impls)
+                by_position[at] = traits.get(symbols[at].line, "")
             if len(set(by_position.values())) > 1:
                 for at, variant in by_position.items():
                     told[at] = f"{name}{VARIANT}{variant}"
         return told
 
-    def _trait_at(self, line: int, impls: list[Match]) -> str:
-        for match in impls:
-            body = match["implementation"][0]
-            if body.start_point[0] < line <= body.end_point[0] + 1:
-                written = self._text(match["base"][0]) + self._text(match["implementer"][0])
-                return re.sub(r"\W+", "_", written)
-        return ""
+    def _traits(self, impls: list[Match]) -> dict[int, str]:
+        """By line, the `impl` of a trait that it is in."""
+        found: dict[int, str] = {}
+        for match in sorted(impls, key=lambda match: match["base"][0].start_byte):
+            written = self._text(match["base"][0]) + self._text(match["implementer"][0])
+            found |= dict.fromkeys(
+                lines_of(match["implementation"][0]), re.sub(r"\W+", "_", written)
+            )
+        return found
 
     def _tests(self, tests: list[tuple[Node, Node]]) -> Iterator[tuple[int, int, int]]:
         for node, title in tests:
@@ -276,14 +270,24 @@ class Definitions:
                 else:
                     is_apart = name in taken and kind in type_rules(self.language.name).fields_apart
                     self._add(f"{name}{VARIANT}field" if is_apart else name, kind, line)
-        for match in matches["field_with_accessors"] if b"lombok" in self.data else ():
+        if b"lombok" in self.data:
+            self._lombok(matches["field_with_accessors"], taken)
+
+    def _lombok(self, fields: list[Match], taken: set[str]) -> None:
+        """Lombok leaves out an accessor if a method has its name and as many parameters."""
+        methods = {
+            (plain(one.name), bool(one.parameters))
+            for _, one in self._bound
+            if one.kind in CALLABLE and "," not in one.parameters
+        }
+        for match in fields:
             line, word = place = self._place(match["defined"][0])
             declaration = match["field_with_accessors"][0]
             written = type_name(match["type"][0], self.data)
             for field in self.declared.get(place, ())[:1]:
                 for accessor, parameters in accessors(declaration, word, written, self.data):
                     name = f"{plain(field).rpartition('.')[0]}.{accessor}"
-                    if not self._has_method(name, parameters):
+                    if (name, bool(parameters)) not in methods:
                         variant = f"{VARIANT}made{parameters}" * (name in taken or accessor == word)
                         self._add_accessor(name + variant, field, line, parameters)
 
@@ -309,15 +313,6 @@ class Definitions:
         for index, (name, kind, line, *_) in enumerate(facts.definitions):
             if kind in ("class", "type") and self.language.family == "c":
                 facts.use(line, index, IMPLEMENTS + name, Use.IMPLEMENTS)
-
-    def _has_method(self, name: str, parameters: str) -> bool:
-        return any(
-            one.kind in CALLABLE
-            and plain(one.name) == name
-            and "," not in one.parameters
-            and bool(one.parameters) == bool(parameters)
-            for _, one in self._bound
-        )
 
     def _add(self, name: str, kind: str, line: int) -> None:
         self.facts.define(Defined(name, kind, line, line))

@@ -121,7 +121,11 @@ class PolyglotLinker(Types):
             if ours := [one for one in found if one.kind == DEFINITION]:
                 return list(map(Target, self.same_parameters(ours, parameters)))
         line = [*owners, *(above for owner in owners for above in self.ancestors(owner))]
-        if owners and all(one and one.kind == DEFINITION for one in line):
+        known = self.rules.interfaces
+        if owners and all(
+            one and (one.kind == DEFINITION or word not in known.get(bare(one.name), [word]))
+            for one in line
+        ):
             return []
         return [Target(Value(FOREIGN, name=f".{word}"), certain=False)]
 

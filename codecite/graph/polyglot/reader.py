@@ -23,13 +23,12 @@ from codecite.graph.facts import (
     Use,
     step,
 )
-from codecite.graph.polyglot.captures import Captures, Match, text_of
+from codecite.graph.polyglot.captures import Captures, Match, lines_of, text_of
 from codecite.graph.polyglot.definitions import (
     ANY_ARGUMENTS,
     CALLABLE,
     NAMESPACE,
     Definitions,
-    Implementation,
 )
 from codecite.graph.polyglot.expressions import instance, operands
 from codecite.graph.polyglot.imports import PACKAGE, from_file, holding_type, read_import
@@ -296,8 +295,7 @@ class _Reader:
     def _implementation(self, match: Match) -> None:
         body = match["implementation"][0]
         base = self.writer.value((match.get("implemented") or match["base"])[0])
-        lines = body.start_point[0] + 1, body.end_point[0] + 1
-        self.defined.implementations.append(Implementation(*lines, instance(base)))
+        self.defined.implemented |= dict.fromkeys(lines_of(body), instance(base))
 
     def _macro(self, macro: Node) -> None:
         # The grammar ends a body at its first comment, so the text is read to its last line.

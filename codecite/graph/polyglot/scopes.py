@@ -6,7 +6,7 @@ from posixpath import dirname
 from typing import NamedTuple
 
 from codecite.graph.facts import STAR, Bindings, bare, plain
-from codecite.graph.linker import DEFINITION, FOREIGN, GLOBAL, Value, remembered
+from codecite.graph.linker import DEFINITION, FOREIGN, GLOBAL, MEMBER, Value, remembered
 from codecite.graph.polyglot.definitions import NAMESPACE, SIGNED, Binding
 from codecite.graph.polyglot.files import Files
 from codecite.graph.polyglot.imports import DEFAULT, REQUIRED
@@ -17,6 +17,7 @@ IMPORTED = "imported"  # the module `name`, as the file `path` writes it
 OBJECT = "object"  # of the class `name` in the file `path`; `inner` is what that is an alias of
 _MOST_INCLUDED = 100
 _MOST_ANCESTORS = 50
+_MOST_OVERLOADS = 40  # more are not compared, and a use of them stays open
 Values = tuple[Value, ...]
 
 
@@ -136,7 +137,7 @@ class Scopes(Files):
         ]
 
     def _parameters(self, function: Value) -> str:
-        binding = self.binding(function)
+        binding = self.binding(function) if function.kind == DEFINITION else None
         return binding.parameters.replace("=", "") if binding else "*"
 
     def _declared_in(self, path: str, owner: Value, word: str, wanted: Wanted) -> Values:
@@ -163,7 +164,8 @@ class Scopes(Files):
             for entry in entries
             if plain(entry[1]) == name and entry[0] != unwanted and self._suits(entry, wanted)
         )
-        return tuple(dict.fromkeys(found))
+        distinct = tuple(dict.fromkeys(found))
+        return distinct if len(distinct) <= _MOST_OVERLOADS else (Value(MEMBER, name=bare(name)),)
 
     def _suits(self, entry: list[str], wanted: Wanted) -> bool:
         kind = entry[0]

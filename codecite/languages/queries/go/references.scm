@@ -4,7 +4,8 @@
 (composite_literal body: (_ (keyed_element . (literal_element (identifier) @field)))) @literal
 (parameter_declaration name: (identifier) @local type: (_) @type)
 (variadic_parameter_declaration name: (identifier) @local)
-(var_spec name: (identifier) @local type: (_)? @type value: (_)? @value)
+(var_spec name: (identifier) @local type: (_)? @type)
+(var_spec . name: (identifier) @local value: (expression_list . (_) @value))
 (const_spec name: (identifier) @local type: (_)? @type)
 (short_var_declaration left: (expression_list (identifier) @local))
 (short_var_declaration left: (expression_list . (identifier) @local) right: (expression_list . (_) @value))
