@@ -106,7 +106,7 @@ def remembered(method: Callable[Concatenate[L, P], T]) -> Callable[Concatenate[L
         self.inputs.add(inputs)
         if result is Circular:
             raise Circular
-        return result  # type: ignore[no-any-return]
+        return result
 
     return call
 

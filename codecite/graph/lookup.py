@@ -75,17 +75,26 @@ def _closure(start: Indexes, sources: Indexes, targets: Indexes) -> Indexes:
 def _in_file(tables: Tables, file: int, name: str) -> list[int]:
     indexes = range(*tables.first_definition[file : file + 2])
     if name.isascii() and name.isdigit():
-        rows = ((i, tables.definitions[i]) for i in indexes)
-        around = [
-            (row["line"], i) for i, row in rows if row["line"] <= int(name) <= row["end_line"]
-        ]
-        return [max(around)[1]] if around else []
+        return _at_line(tables, file, int(name))
     exact = [
         index
         for index in indexes
         if tables.name(index) == name.replace("::", ".") or tables.name(index) == name
     ]
     return exact or [index for index in indexes if tables.name(index).endswith(f".{name}")]
+
+
+def _at_line(tables: Tables, file: int, line: int) -> list[int]:
+    """The innermost definition. One may be written several times, as with `@overload`."""
+    indexes = range(*tables.first_definition[file : file + 2])
+    rows = ((index, tables.definitions[index]) for index in indexes)
+    around = [(row["line"], True, i) for i, row in rows if row["line"] <= line <= row["end_line"]]
+    for symbol in tables.snapshot.symbols(tables.files[file].path):
+        if symbol.line <= line <= symbol.end_line:
+            around += [(symbol.line, False, i) for i in indexes if tables.name(i) == symbol.name][
+                :1
+            ]
+    return [max(around)[-1]] if around else []
 
 
 def _by_name(tables: Tables, wanted: list[str]) -> list[int]:

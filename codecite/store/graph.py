@@ -14,7 +14,7 @@ from codecite.errors import NotFound
 from codecite.store.database import Database
 from codecite.store.snapshot import File, Snapshot
 
-GRAPH_VERSION = 7
+GRAPH_VERSION = 8
 """Raise it when code is read or linked differently. Stored graphs are then built again unasked."""
 _GRAPHS_COMPARED = 16  # the newest; an older one is seldom the most similar
 

@@ -261,6 +261,9 @@ def test_a_call_on_a_standard_type_may_run_an_override_or_an_extension(graph_of)
         class Box implements Iterable<String> {
             int size() { return 0; } // <definition Box.size>
             int of(List<String> names) { return names.size(); } // <call? Bag.size>
+            public String toString() { return ""; } // <definition Box.toString>
+            String of(Object any) { return any.toString(); } // <call? Box.toString>
+            String of(StringBuilder text) { return text.toString(); }
         }
     """
     rust = """

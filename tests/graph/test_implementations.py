@@ -52,6 +52,10 @@ RUST = {
         }
         pub trait Switch: Flag {}
         fn show(flag: &dyn Flag) { flag.name(); } // <call? Color.name> <call? Far.name>
+        fn all(flags: Vec<Box<dyn Flag + Send>>, one: impl Flag) {
+            for flag in flags { flag.name(); } // <call? Color.name> <call? Far.name>
+            Flag::name(&one); // <call? Color.name> <call? Far.name>
+        }
         fn each<F>(flag: F) where F: Flag {
             flag.name(); // <call? Color.name> <call? Far.name>
         }

@@ -25,6 +25,7 @@ def test_rust_macros_and_their_arguments_use_names(graph_of):
         pub fn emit(m: &str) {} // <definition emit>
         macro_rules! warn {
             ($m:expr) => { emit($m) }; // <call emit>
+            () => { $crate::emit("") }; // <call emit>
         }
         fn run() {
             assert_eq!(emit("x"), ()); // <call emit>

@@ -129,3 +129,15 @@ def test_accessors_that_are_not_written_are_uses_of_their_field(graph_of):
     graph = graph_of({"Order.java": order, "Pay.java": pay})
     check_marks(graph)
     assert [found.name for found in graph.find("Order.getCoupon")] == ["Order.coupon"]
+
+
+def test_any_line_of_a_function_that_is_written_twice_names_it(graph_of):
+    graph = graph_of(
+        {
+            "a.ts": "function f(a: string): void\nfunction f(a: number): void\nfunction f(a) {}\n",
+            "a.py": "class A:\n  @overload\n  def g(self): ...\n  def g(self, *a):\n    pass\n",
+            "a.c": "#ifdef X\nvoid h(void) {}\n#else\nvoid h(void) {}\n#endif\n",
+        }
+    )
+    places = {"a.ts:2": "f", "a.py:5": "A.g", "a.c:4": "h"}
+    assert {place: graph.find(place)[0].name for place in places} == places

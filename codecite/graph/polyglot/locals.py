@@ -98,7 +98,7 @@ class Locals:
 
     def _result(self, parts: Match, word: str, line: int) -> str:
         """As `Binding.type` has it."""
-        if not (written := next(iter(parts.get("type") or parts.get("value", ())), None)):
+        if not (written := next(iter(parts.get("type") or parts.get("value", [])), None)):
             return ""
         if written.type in ("parameter_list", "tuple_type"):
             return "\n".join(map(self.writer.of_type, operands(written)))

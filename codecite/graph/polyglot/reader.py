@@ -260,6 +260,8 @@ class _Reader:
         if access[1] and (is_whole or not gap.endswith(b"." + access[0])):
             this = self.defined.this(line)
             return step(this, SUPER) if access[1] == b"super" else this
+        if gap.endswith(b"crate::"):  # in a macro, where it is no name
+            return f"{MODULE}crate"
         if (value := self.writer.receiver(node)) != UNKNOWN:
             return value
         if gap.endswith((b").", b")?.")) and (value := self.ends.get(end - len(access[0]), "")):
