@@ -46,8 +46,10 @@ class Captures:
 
 
 def text_of(node: Node, data: bytes, longest: int = _LONGEST_NAME) -> str:
-    start = node.start_byte
-    return data[start : min(node.end_byte, start + longest)].decode(errors="replace")
+    start, end = node.start_byte, node.end_byte
+    return data[start : end if end - start < longest else start + longest].decode(
+        "utf-8", "replace"
+    )
 
 
 def lines_of(node: Node) -> range:

@@ -37,6 +37,8 @@ class PolyglotLinker(Types):
             yield ModuleEdge(line, when, module.replace("\t", " "), target)
 
     def targets(self, path: str, value: str, use: Use) -> list[Target]:
+        if value[0] == UNKNOWN and use < Use.OVERRIDES:
+            return self.unproven(value, use)
         if use == Use.IMPLEMENTS and value.startswith(IMPLEMENTS):
             return list(map(Target, self.prototypes(path, value[1:])))
         name, has_arguments, given = value.partition("\n")
@@ -45,8 +47,6 @@ class PolyglotLinker(Types):
         if use in (Use.MEMBER_OF, Use.EXTENDS):
             types = self.named(path, name, A_TYPE)
             return [Target(one) for one in types if one.kind == DEFINITION][:1]
-        if name[0] == UNKNOWN:
-            return self.unproven(name, use)
         arguments = None
         if has_arguments and given != ANY_ARGUMENTS:
             arguments = given.split("\n") if given else []

@@ -45,6 +45,7 @@ _FOLLOWER = re.compile(
     rb"(?P<call>\s*(?:(?:::)?<[\w\s,:.*&\[\]<>]{0,80}>|!|\?\.|<<<[^;]{0,200}?>>>)?\()"
     rb"|(?P<write>\s*(?:[-+*/%&|^]?=(?![=>~])|\+\+|--))"
 )
+_USES = {"call": Use.CALL, "write": Use.WRITE, None: Use.READ}
 _MACRO_BODY = re.compile(rb"(?:/\*.{0,2000}?\*/|\\\r?\n|[^\n])*+", re.DOTALL)
 _TYPES_ONLY = re.compile(r"(?:import|export)\s+type\s")
 # A later capture of one token overrules an earlier one.
@@ -155,8 +156,9 @@ class _Reader:
                     scopes.append((last, {}))
             line += data.count(b"\n", previous_start, start)
             previous_start, end = start, node.end_byte
-            word = data[start : min(end, start + _LONGEST_NAME)].decode(errors="replace")
-            if start < latest["import"][1] or not word or " " in word or "\n" in word:
+            if start < latest["import"][1] or not 0 < end - start <= _LONGEST_NAME:
+                continue
+            if " " in (word := data[start:end].decode("utf-8", "replace")) or "\n" in word:
                 continue
             if (names := defined.declared.get((line, word))) and self._defines(node, line, names):
                 value = self._definition(node, word, line, names.pop(0), capture)
@@ -168,12 +170,10 @@ class _Reader:
                 value = self.locals.declare(node, word, is_generic=capture == "generic")
             else:
                 follower = _FOLLOWER.match(data, end)
-                role = "call" if start in called else follower and follower.lastgroup
+                role = "call" if start in called else follower.lastgroup if follower else None
                 is_type = node.type == "type_identifier"  # as in `let x: Type = y`
-                use = (
-                    Use.CALL if role == "call" else Use.WRITE if role and not is_type else Use.READ
-                )
-                value, refers = self._value(node, word, line, previous_end, capture, use, is_type)
+                use = _USES[None if is_type and role == "write" else role]
+                value, refers = self._value(node, word, line, previous_end, capture, role, is_type)
                 owner = defined.owners[line]
                 if start < latest["base"][1] and self._is_base(latest["base"][0], node):
                     impl = traits.get(latest["base"][0])
@@ -222,11 +222,18 @@ class _Reader:
         return DEFINED + name
 
     def _value(
-        self, node: Node, word: str, line: int, after: int, capture: str, use: Use, is_type: bool
+        self,
+        node: Node,
+        word: str,
+        line: int,
+        after: int,
+        capture: str,
+        role: str | None,
+        is_type: bool,
     ) -> tuple[str, bool]:
         """A token's value, and whether it refers to a definition rather than a local."""
         start = node.start_byte
-        spaced = self.data[max(after, start - _LOOK_BACK) : start]
+        spaced = self.data[after if start - after < _LOOK_BACK else start - _LOOK_BACK : start]
         if spaced in self.accessors:
             return step(self.ends.get(after, UNKNOWN), word), True
         gap = spaced.rstrip()
@@ -240,7 +247,7 @@ class _Reader:
         if word == "super" and self.has_paths and _modules_around(node, self.data):
             return f"{MODULE}self", False
         is_type = is_type or (self.has_paths and self.data.startswith(b"::", node.end_byte))
-        if local := self.locals.find(word, is_type=is_type, is_called=use == Use.CALL):
+        if local := self.locals.find(word, is_type=is_type, is_called=role == "call"):
             return local, False
         if word in self.rules.self_type:
             return self.defined.this(line), False
