@@ -170,6 +170,8 @@ def report(measured: Measured) -> str:
         ]
         ratio = stock[key] / ours[key] if key in stock else None
         goal = f"{target}: {verdict(ratio >= target)}" if target and ratio else ""
+        if target and ratio and ratio < target and stock.get("done", 1) < 1:
+            goal = f"{target}: unknown"  # the ratio is only a lower bound
         rows.append(
             f"| {title} | {' | '.join(cells)} | {f'{ratio:.1f}' if ratio else '-'} | {goal} |"
         )

@@ -20,6 +20,8 @@ def test_every_figure_is_measured_and_judged_against_its_target(make_repo, tmp_p
     assert rows["| Repeated one-shot search, times faster"].endswith("| 4.00 | at least 3: met |")
     assert rows["| Full index"].endswith("| 9.0 | 8: met |")
     assert rows["| First searchable"].endswith("| 1.0 | 40: MISSED |")
+    stopped = report(Measured("shop", ours, stock | {"done": 0.5, "chunks": 4}, {}))
+    assert "| 9.0 | 8: met |" in stopped and "| 1.0 | 40: unknown |" in stopped
 
 
 def test_growth_with_size_is_judged_for_this_version_only():
