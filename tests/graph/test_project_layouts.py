@@ -178,6 +178,21 @@ LAYOUTS = {
             fees.gross(); // <call gross>
         """,
     },
+    "rust's associated types": {
+        "src/lib.rs": "mod parse;\npub struct Rate; // <definition Rate>\n",
+        "src/parse.rs": """
+            use crate::Rate; // <import Rate>
+            struct Error; // <definition parse.rs::Error>
+            impl TryFrom<u8> for Rate { // <read Rate>
+                type Error = ();
+            }
+            struct Tax;
+            impl TryFrom<u8> for Tax {
+                type Error = ();
+                fn check() -> Error {} // <read parse.rs::Error>
+            }
+        """,
+    },
     "a static import": {
         "tax/Rate.java": "package tax;\npublic enum Rate { LOW } // <definition Rate>\n",
         "app/App.java": "package app;\nimport static tax.Rate.LOW; // <import Rate>\n",

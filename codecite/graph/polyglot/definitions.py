@@ -127,7 +127,10 @@ class Definitions:
                 facts.bind(bare(plain(name)), kind, name, held, parameters)
         for index, (name, kind, line, *_) in enumerate(facts.definitions):
             outer = name.rpartition(".")[0] if kind not in ("method", "test") else ""
-            if outer and self.language.imports in ("script", "rust") and outer not in self._names:
+            # In Rust a capital is the type of an `impl`, which may be defined in another file.
+            is_module = self.language.imports == "rust" and bare(outer)[:1].islower()
+            is_namespace = is_module or self.language.imports == "script"
+            if outer and is_namespace and outer not in self._names:
                 facts.bind(bare(outer), NAMESPACE, outer, "", ANY_ARGUMENTS)
             if kind in SIGNED:
                 self._relate(index, name, kind, line)

@@ -59,7 +59,9 @@ class Scopes(Files):
             if has_this and (found := self.member(path, owners[0], word, wanted)):
                 return found
             # A TypeScript namespace may have a type's name, and its types are then in scope.
-            if found := self._own(path, f"{scope}.{word}", A_TYPE if owners else wanted, "method"):
+            # Rust's associated types are not: they are written `Self::Error`.
+            found = self._own(path, f"{scope}.{word}", A_TYPE if owners else wanted, "method")
+            if found and not (owners and self.family.imports == "rust"):
                 return found
             scope = scope.rpartition(".")[0]
         return (
