@@ -35,12 +35,9 @@ _START = {
 _MEASURES = ("enough", "key_lines", "spans", "evidence_recall", "context_facts")
 _GROUPS: dict[str, Callable[[str], bool]] = {
     "the graph": lambda name: "use" in name or name.startswith("base_"),
-    "the class's and file's words": lambda n: n.startswith(
-        ("words_in_file", "words_in_its", "words_in_whole")
-    ),
-    "the commit log": lambda name: name.startswith(("commits_", "changes_")),
+    "the class's and file's words": lambda n: n.startswith(("words_in_file", "words_in_whole")),
+    "the commit log": lambda name: name.startswith("commits_"),
     "named symbols": lambda name: name.startswith("named"),
-    "neighbours in the file": lambda name: name in ("its_class", "its_siblings", "next_to_it"),
     "kind, role and size": lambda n: n.startswith(("is_", "has_")) or n.endswith(("size", "_for")),
 }
 

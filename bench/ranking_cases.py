@@ -92,7 +92,6 @@ class CaseMaker:
                 survey = self.survey(each.snapshot, question.question, signals)
                 if found := survey.candidates:
                     if each.suite == HISTORY:  # the question is in the log
-                        found.log = None
                         found.signals |= dict.fromkeys(_FROM_THE_LOG, 0 * found.named)
                     evidence = _evidence(question, found)
                     cases.append(Case(each.suite, question, survey, found, evidence))

@@ -131,7 +131,10 @@ def _code_names(
     paths = [path for path in question.paths if "/" in path]
     for path in paths:
         ending = "/" + "/".join(path.split("/")[-2:])
-        yield path, any(f"/{known}".endswith(ending) for known in snapshot.files)
+        is_file = any(f"/{known}".endswith(ending) for known in snapshot.files)
+        # `/etc/app.conf` and `~/.apprc` are files of a running program, which the code only names.
+        name = words.stems(path.rpartition("/")[2])
+        yield path, is_file or (path.startswith("/") and all(map(matches.has, name)))
     for name in question.names:
         dotted, last = ".".join(name.parts), name.parts[-1]
         if name.is_code and not any(dotted in path for path in paths):

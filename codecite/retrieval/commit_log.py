@@ -1,4 +1,4 @@
-"""Commit messages as a bridge from the asker's words to files, and which files change together.
+"""Commit messages as a bridge from the asker's words to files, and how often each file changes.
 
 A message says in a user's words what a file does: "Fix logout after a password change".
 """
@@ -21,7 +21,6 @@ _COMMITS = 2_000  # the newest; git reads them in about 0.1 s
 _SECONDS = 5
 _MOST_FILES = 20  # a larger commit is a sweep, and its message describes none of its files
 _BEST_COMMITS = 20
-_FEW_COMMITS = 3  # a file with no more than these says little of what changes with it
 _SOFTNESS = 3  # a commit counts 1/e as much as one whose score is this much higher
 
 
@@ -48,8 +47,7 @@ class CommitLog:
         places = {path: index for index, path in enumerate(snapshot.files)}
         file = np.array([places.get(path, -1) for path in log.paths], np.int64)[log.path]
         self._sizes = np.bincount(log.commit)
-        self._file, self._commit = file[file >= 0], log.commit[file >= 0]
-        self._changes = Groups(self._commit)
+        self._file, self._changes = file[file >= 0], Groups(log.commit[file >= 0])
         self.churn: Ints = np.bincount(self._file, minlength=len(places))
         """The number of commits that changed each file."""
 
@@ -66,13 +64,6 @@ class CommitLog:
         votes /= np.sqrt(self._sizes[best])
         which, changes = self._changes.members(best)
         return np.bincount(self._file[changes], votes[which], len(self.churn)).astype(np.float64)
-
-    def changing_with(self, files: Ints, shares: Floats) -> Floats:
-        """For every file, how likely a commit to one of `files` is to change it too."""
-        count = len(self.churn)
-        given = (np.bincount(files, shares, count) / (self.churn + _FEW_COMMITS))[self._file]
-        from_others = np.bincount(self._commit, given, len(self._sizes))[self._commit] - given
-        return np.bincount(self._file, np.maximum(from_others, 0), count).astype(np.float64)
 
 
 def _log_of(snapshot: Snapshot) -> _Log:

@@ -43,7 +43,6 @@ class Candidates:
     signals: Features
     covered: Floats
     """The share of the asker's own words that each holds, by rarity."""
-    log: CommitLog | None
 
 
 @cache
@@ -68,8 +67,7 @@ def candidates_for(
         return None
     nothing = np.zeros(len(units))
     priors = priors_of(corpus, question, links, units)
-    log = corpus.snapshot.derived(CommitLog)
-    candidates = Candidates(corpus, links, units, nothing, priors, nothing, log)
+    candidates = Candidates(corpus, links, units, nothing, priors, nothing)
     # The match alone, without priors. Tests and docs can win it, and lead to what they use.
     match = nothing
     if matches.terms:
@@ -77,11 +75,7 @@ def candidates_for(
     if nearness:
         match = match + _describe_meaning(candidates, nearness, mentions.named.max())
     if links:
-        named = candidates.named / max(mentions.named.sum(), 1)
-        candidates.signals |= {
-            "a_match_uses_it": _flow(candidates, "uses", shares(match)) ** 0.5,
-            "a_named_one_uses_it": _flow(candidates, "uses", named) ** 0.5,
-        }
+        candidates.signals["a_match_uses_it"] = _flow(candidates, "uses", shares(match)) ** 0.5
     return candidates
 
 
@@ -130,7 +124,6 @@ def _describe_words(
     candidates.signals |= {
         "words_rank": _rank(scores["all"]),
         "words_in_code": scores["code"] / best,
-        "words_in_its_class": in_class * ~is_class,
         "words_in_whole_class": in_class * is_class,
         "words_in_file": _relative(in_file),
         "words_in_file_rank": _rank(in_file, distinct=True),
@@ -165,18 +158,7 @@ def _spread(candidates: Candidates, share: Floats) -> Features:
     family, file = corpus.family[units], corpus.layout.file[units]
     is_member = family != units
     of_class = np.where(is_member, share[np.searchsorted(units, family)], 0)
-    of_siblings = np.maximum(_sum(share, family) - share - of_class, 0) * is_member
-    beside = np.zeros(len(units))
-    adjacent = (np.diff(units) <= 2) & (np.diff(file) == 0)
-    beside[1:] += share[:-1] * adjacent
-    beside[:-1] += share[1:] * adjacent
-    gains = {
-        "its_class": of_class**0.5,
-        "its_siblings": of_siblings**0.5,
-        "next_to_it": beside**0.5,
-    }
-    if candidates.log:
-        gains["changes_with_a_hit"] = candidates.log.changing_with(file, share)[file] ** 0.5
+    gains = {"its_class": of_class**0.5}
     if candidates.links:
         used = _flow(candidates, "uses", share)
         related = _flow(candidates, "extends", share)

@@ -82,3 +82,9 @@ def test_a_card_reaches_the_end_of_a_long_function(cc, make_repo):
         "a.py", snapshot.lines("a.py"), snapshot.symbols("a.py"), snapshot.layout.chunks
     )
     assert card.text == "nightly total advance archive receipts"
+
+
+def test_a_path_that_the_code_only_names_is_not_called_absent(cc, make_repo):
+    repo = make_repo({"config.py": 'def load():\n    return read(home() / ".shoprc")\n'})
+    assert cc.search("is ~/.shoprc loaded?", repos=repo).found
+    assert not cc.search("is conf/shoprc.py loaded?", repos=repo).found
