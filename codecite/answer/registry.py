@@ -13,6 +13,7 @@ from codecite.store.snapshot import Snapshot
 
 Source = Excerpt | Observation
 
+_CLOSERS = frozenset({"}", "};", "},", ")", ");", "})", "});", "]", "end"})
 _SMALL_GAP = 5  # lines; a model cites two matches of a grep that are this close as one range
 
 
@@ -73,6 +74,10 @@ class CitationRegistry:
             if _file(span) == _file(first) and span.start_line <= start <= end <= span.end_line:
                 return span.part(start, end)
         shown, snapshot = self.shown_lines(first), snapshot_of(first, self.snapshots)
+        if snapshot and end <= len(text := snapshot.lines(first.path)):
+            # A model counts on to the bracket that closes what it saw.
+            while end > start and end not in shown and text[end - 1].strip() in _CLOSERS:
+                end -= 1
         seen = sum(start <= line <= end for line in shown)
         unseen = end - start + 1 - seen
         has_ends = start < end and start in shown and end in shown

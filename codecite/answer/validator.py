@@ -260,6 +260,8 @@ class CitationValidator:
             return is_place and self._grounding.is_invented_path(name)
         if before.lower().endswith("commit "):
             return self._grounding.is_invented_commit(name)
+        if "_" in name and name.replace("_", "-") in self._checked:
+            return False  # `pt_BR`, after the example `pt-BR`
         return self._grounding.is_invented_name(name)
 
     def _is_claimed(self, token: re.Match[str], name: str) -> bool:

@@ -128,6 +128,7 @@ def test_a_reply_with_no_valid_citation_is_never_shown(ask, reply):
         ("The result is `net + tax` [1].", None),
         ("Above `net > 100.0` it is `net * 0.90` [1].", None),
         ("For N items it makes `N - 1` additions [1].", None),
+        ("Take `pt-BR`. It looks up `pt_BR` [1].", None),
         ("It adds SalesTax [2].", "It adds SalesTax [1]."),
     ],
 )
@@ -206,6 +207,21 @@ def test_a_real_commit_is_not_marked(check, shop):
 @pytest.mark.parametrize("table", ["|a|b|\n|-|-|\n{}", "{}\n|-|-|", "> a|b\n> -|-\n> {}"])
 def test_a_table_cannot_free_a_link_from_its_code(check, table, row):
     assert rendered_marks(check("Sums [1].\n\n" + table.format(row)).text) == {1}
+
+
+@pytest.mark.parametrize(
+    ("end", "cited"), [(3, "function fee(net) {\n  return net / 50;"), (4, None)]
+)
+def test_a_range_may_run_on_to_a_closing_bracket(cc, make_repo, end, cited):
+    repo = make_repo({"fee.js": "function fee(net) {\n  return net / 50;\n}\nfee(1);\n"})
+    snapshot = cc.snapshot(cc.index(repo, vectors=False).repo)
+    registry, source = (
+        CitationRegistry([snapshot]),
+        Excerpt.of(snapshot, [snapshot.span("fee.js", 1, 2)]),
+    )
+    registry.add(source)
+    span = registry.lines(source, 1, end)
+    assert (span and span.text) == cited
 
 
 def test_a_diagram_cannot_load_or_link(check):
