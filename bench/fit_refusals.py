@@ -18,7 +18,7 @@ from bench.fit_ranking import softmax_fit
 from bench.ranking_cases import CaseMaker, Labelled
 from codecite.eval.suite import Pin, Question
 from codecite.retrieval import ranking
-from codecite.retrieval.abstention import Presence, is_refused, is_weak, odds_of
+from codecite.retrieval.abstention import AbstentionFeatures, is_refused, is_weak, log_odds
 from codecite.retrieval.query import Signals
 from codecite.retrieval.ranking import Weights
 from codecite.settings import Settings
@@ -28,15 +28,15 @@ _DOUBTED = 0.012  # the share of answerable questions whose odds may fall to 0 o
 
 class Example(NamedTuple):
     repo: str
-    presence: Presence
+    abstention_features: AbstentionFeatures
     answerable: bool
 
 
 def fit_presence(examples: Sequence[Example]) -> Weights:
     """A logistic rule, with its threshold where it doubts few of the answerable questions."""
-    signs = [example.presence.signs for example in examples]
-    names = list(dict.fromkeys(name for each in signs for name in each))
-    x = np.array([[1, *(each.get(name, 0) for name in names)] for each in signs])
+    features = [example.abstention_features.by_name for example in examples]
+    names = list(dict.fromkeys(name for each in features for name in each))
+    x = np.array([[1, *(each.get(name, 0) for name in names)] for each in features])
     y = np.array([example.answerable for example in examples])
     # A softmax over the signs and nothing is a logistic fit.
     tables = [np.stack([row, 0 * row]) for row in x]
@@ -51,9 +51,9 @@ def show_held_out(examples: Sequence[Example]) -> None:
     for answerable, label in ((False, "unanswerable"), (True, "answerable")):
         chosen = [example for example in examples if example.answerable == answerable]
         refused = warned = 0
-        for repo, presence, _ in chosen:
-            odds = odds_of(presence.signs, rules[repo])
-            refused += (is_out := is_refused([presence], odds))
+        for repo, abstention_features, _ in chosen:
+            odds = log_odds(abstention_features.by_name, rules[repo])
+            refused += (is_out := is_refused([abstention_features], odds))
             warned += is_weak(odds) and not is_out
         print(f"  of {len(chosen)} {label}: {refused} refused, and {warned} more called weak")
 
@@ -80,8 +80,10 @@ def main() -> None:
     for signals in choices:
         examples = []
         for each in questions:
-            survey = maker.survey(each.snapshot, each.question.question, signals)
-            examples.append(Example(each.question.repo, survey.presence, each.question.answerable))
+            result = maker.search_snapshot(each.snapshot, each.question.question, signals)
+            examples.append(
+                Example(each.question.repo, result.abstention_features, each.question.answerable)
+            )
         print(f"signals: {signals}")
         show_held_out(examples)
         rules[signals] = fit_presence(examples)

@@ -43,7 +43,7 @@ class Labelled:
 class Case:
     suite: str
     question: Question
-    survey: SnapshotResults
+    result: SnapshotResults
     candidates: Candidates
     evidence: Floats
     """Each candidate's share of the question's labels."""
@@ -52,7 +52,7 @@ class Case:
         """The measures of the context that these weights give."""
         snapshot = self.candidates.corpus.snapshot
         hits = hits_of(self.candidates, ranking.score(self.candidates, weights)[0])
-        spans = pack([], hits, self.survey.matches.worth_by_term, BUDGET)
+        spans = pack([], hits, self.result.matches.term_weights, BUDGET)
         places = [LineRange(span.path, span.start_line, span.end_line) for span in spans]
         if self.question.evidence:
             return score_key_lines(self.question, places, snapshot) | {"spans": len(spans)}
@@ -78,10 +78,10 @@ class CaseMaker:
             for question in self._from_history(repository) if history and pin.git else ():
                 yield Labelled(HISTORY, question, snapshot)
 
-    def survey(self, snapshot: Snapshot, text: str, signals: Signals) -> SnapshotResults:
+    def search_snapshot(self, snapshot: Snapshot, text: str, signals: Signals) -> SnapshotResults:
         query = Query(text, BUDGET, signals=signals)
         question = self._retriever.parse(query, QueryAnalysis(text, [snapshot]))
-        return self._retriever.survey(snapshot, question, query)
+        return self._retriever.search_snapshot(snapshot, question, query)
 
     def cases(self, questions: Sequence[Labelled], signals: Signals) -> list[Case]:
         """A case for each question that has labelled lines."""
@@ -89,12 +89,12 @@ class CaseMaker:
         for each in questions:
             question = each.question
             if question.evidence or question.symbols:
-                survey = self.survey(each.snapshot, question.question, signals)
-                if found := survey.candidates:
+                result = self.search_snapshot(each.snapshot, question.question, signals)
+                if found := result.candidates:
                     if each.suite == HISTORY:  # the question is in the log
                         found.signals |= dict.fromkeys(_FROM_THE_LOG, 0 * found.named)
                     evidence = _evidence(question, found)
-                    cases.append(Case(each.suite, question, survey, found, evidence))
+                    cases.append(Case(each.suite, question, result, found, evidence))
         return cases
 
     def _from_history(self, repository: SuiteRepository) -> list[Question]:

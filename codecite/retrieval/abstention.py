@@ -16,37 +16,37 @@ from codecite.store.snapshot import Snapshot
 
 _MOST_NEAR = 5
 _MOSTLY_UNKNOWN = 0.6  # of the asker's words
-_WEAK = -2  # odds at which a context comes with a warning
-_PLAINLY_THERE = 5  # odds at which a missing ordinary word is not worth a mention
+_WEAK = -2  # log-odds at which a context comes with a warning
+_PLAINLY_THERE = 5  # log-odds at which a missing ordinary word is not worth a mention
 
 
 @dataclass(frozen=True, slots=True)
-class Presence:
-    """The signs that one snapshot holds what a question asks about."""
+class AbstentionFeatures:
+    """The features that tell whether one snapshot holds what a question asks about."""
 
-    signs: Weights
+    by_name: Weights
     unknown_names: list[str]
     unknown_words: list[str]
 
     @property
     def odds(self) -> float:
-        rule = fitted()["presence"]["all" if "meaning" in self.signs else "words"]
-        return odds_of(self.signs, rule)
+        rule = fitted()["presence"]["all" if "meaning" in self.by_name else "words"]
+        return log_odds(self.by_name, rule)
 
 
-def odds_of(signs: Weights, rule: Weights) -> float:
-    """Above 0 where the snapshot seems to hold the answer."""
-    odds = rule["bias"] + sum(rule[name] * value for name, value in signs.items())
+def log_odds(features: Weights, rule: Weights) -> float:
+    """A logistic regression. It is above 0 where the snapshot seems to hold the answer."""
+    odds = rule["bias"] + sum(rule[name] * value for name, value in features.items())
     # A short question on a name that is nowhere has no answer, however near the code comes.
-    return min(odds, 0) if signs["unknown_names"] == 1 else odds
+    return min(odds, 0) if features["unknown_names"] == 1 else odds
 
 
-def is_refused(presences: Sequence[Presence], odds: float) -> bool:
+def is_refused(by_snapshot: Sequence[AbstentionFeatures], odds: float) -> bool:
     """Only what occurs nowhere justifies a refusal: a poor match may be the asker's wording."""
     return odds <= 0 and all(
-        p.signs["unknown_names"] == 1
-        or (p.unknown_words and p.signs["unknown_words"] >= _MOSTLY_UNKNOWN)
-        for p in presences
+        p.by_name["unknown_names"] == 1
+        or (p.unknown_words and p.by_name["unknown_words"] >= _MOSTLY_UNKNOWN)
+        for p in by_snapshot
     )
 
 
@@ -58,20 +58,20 @@ def is_weak(odds: float) -> bool:
 class Verdict:
     found: bool
     is_weak: bool
-    standings: list[float]
+    repo_shares: list[float]
     """Each repository's share of the evidence."""
     unknown: tuple[str, ...]
     near: tuple[str, ...]
 
 
-def presence(
+def features_of(
     snapshot: Snapshot,
     question: ParsedQuestion,
     matches: BM25Scorer,
     candidates: Candidates | None,
     shares: Floats,
     model: MiniLm | None,
-) -> Presence:
+) -> AbstentionFeatures:
     """`model` is given where its vectors took part: the rule was fitted on no other's."""
     frequency = dict(zip(matches.terms, matches.frequency.tolist(), strict=True))
     paths = matches.corpus.path_terms
@@ -84,7 +84,7 @@ def presence(
     missing /= max(count - len(unknown) + missing, 1e-9)
     # The larger a repository, the more it matches by chance, and the more a missing word says.
     size = float(np.clip(np.log1p(matches.corpus.file_length.sum()) - 12, -4, 3.5))
-    signs = {
+    features = {
         "unknown_words": missing,
         "unknown_for_size": missing * max(size, -1.5),
         "any_unknown": bool(unknown) * matches.corpus.wordiness,
@@ -98,27 +98,29 @@ def presence(
     if model and candidates:
         # A missing term of art says more than a missing everyday word.
         jargon = sum(not model.is_everyday(word) for word in unknown)
-        signs["unknown_jargon"] = min(jargon, 2) * matches.corpus.wordiness
-        signs["meaning"] = float(candidates.signals["meaning"].max())
-    return Presence(signs, unknown_names, unknown)
+        features["unknown_jargon"] = min(jargon, 2) * matches.corpus.wordiness
+        features["meaning"] = float(candidates.signals["meaning"].max())
+    return AbstentionFeatures(features, unknown_names, unknown)
 
 
-def judge(snapshots: Sequence[Snapshot], presences: Sequence[Presence]) -> Verdict:
-    odds = [each.odds for each in presences]
+def judge(snapshots: Sequence[Snapshot], by_snapshot: Sequence[AbstentionFeatures]) -> Verdict:
+    odds = [each.odds for each in by_snapshot]
     lifts = [math.exp((min(value, 6) - min(max(odds), 6)) / 2) for value in odds]
-    names = [n for n in presences[0].unknown_names if all(n in p.unknown_names for p in presences)]
+    names = [
+        n for n in by_snapshot[0].unknown_names if all(n in p.unknown_names for p in by_snapshot)
+    ]
     in_names = set(words.words(" ".join(names)))
     plain = [
         word
-        for word in presences[0].unknown_words
-        if word not in in_names and all(word in p.unknown_words for p in presences)
+        for word in by_snapshot[0].unknown_words
+        if word not in in_names and all(word in p.unknown_words for p in by_snapshot)
     ]
-    found = not is_refused(presences, max(odds))
+    found = not is_refused(by_snapshot, max(odds))
     near = [] if found else [n for name in names for s in snapshots for n in s.near_names(name)]
     return Verdict(
         found=found,
         is_weak=is_weak(max(odds)),
-        standings=[lift / sum(lifts) for lift in lifts],
+        repo_shares=[lift / sum(lifts) for lift in lifts],
         unknown=(*names, *(plain if max(odds) < _PLAINLY_THERE else ())),
         near=tuple(dict.fromkeys(near))[:_MOST_NEAR],
     )

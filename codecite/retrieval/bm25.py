@@ -7,7 +7,7 @@ from codecite.retrieval.corpus import Corpus, Floats, Ints, unique
 from codecite.retrieval.question import ParsedQuestion
 from codecite.store import postings
 
-# Each field's worth against the body, in the order of FIELDS.
+# Each field's weight against the body, in the order of FIELDS.
 _FIELD_WEIGHTS = np.array([4.0, 2.0, 1.0, 1.5, 1.0], np.float32)
 _K1 = 1.5
 _B = 0.6
@@ -37,12 +37,12 @@ class BM25Scorer:
         self._counts = entries["counts"][live].astype(np.float32)
         self._weighted = self._counts @ _FIELD_WEIGHTS
         self.frequency = np.bincount(self._term, minlength=len(self.terms))
-        self.rarity = np.log1p(len(corpus.unit) / (self.frequency + 0.5))
-        self.worth = self.rarity * np.array([question.terms[t] for t in self.terms])
-        self.worth_by_term = dict(zip(self.terms, self.worth.tolist(), strict=True))
+        self.idf = np.log1p(len(corpus.unit) / (self.frequency + 0.5))
+        self.weights = self.idf * np.array([question.terms[t] for t in self.terms])
+        self.term_weights = dict(zip(self.terms, self.weights.tolist(), strict=True))
         self._own = np.array([term in question.own_words for term in self.terms], bool)
         absent = (len(question.own_words) - self._own.sum()) * corpus.wordiness
-        self._own_worth = self.rarity @ self._own + absent * np.log1p(2 * len(corpus.unit))
+        self._own_idf = self.idf @ self._own + absent * np.log1p(2 * len(corpus.unit))
 
     def has(self, term: str) -> bool:
         return term in self.terms and bool(self.frequency[self.terms.index(term)])
@@ -51,7 +51,7 @@ class BM25Scorer:
         """Every chunk's score."""
         corpus = self.corpus
         length = corpus.lengths[self._place, -1] / corpus.mean_lengths[-1]
-        gains = self.worth[self._term] * _saturated(self._weighted, length)
+        gains = self.weights[self._term] * _saturated(self._weighted, length)
         return np.bincount(self._place, gains, len(corpus.unit)).astype(np.float64)
 
     def of_units(self, units: Ints) -> dict[str, Floats]:
@@ -68,15 +68,13 @@ class BM25Scorer:
         doc_length = corpus.lengths[units, FIELDS.index("doc")] / corpus.mean_lengths[-1]
         code_length = np.maximum(lengths[:, -1] - doc_length, 0)
         scores = {
-            "name": _saturated(name, lengths[:, FIELDS.index("name"), None]) @ self.worth,
-            "code": _saturated(np.maximum(body - doc, 0), code_length[:, None]) @ self.worth,
+            "name": _saturated(name, lengths[:, FIELDS.index("name"), None]) @ self.weights,
+            "code": _saturated(np.maximum(body - doc, 0), code_length[:, None]) @ self.weights,
         }
         weighted = self._tally(cells, self._weighted[rows], len(units))
-        scores["all"] = _saturated(weighted, lengths[:, -1, None]) @ self.worth
-        scores["coverage"] = (weighted > 0) @ self.worth / max(self.worth.sum(), 1e-9)
-        scores["own_coverage"] = (
-            (weighted > 0) @ (self.rarity * self._own) / max(self._own_worth, 1)
-        )
+        scores["all"] = _saturated(weighted, lengths[:, -1, None]) @ self.weights
+        scores["coverage"] = (weighted > 0) @ self.weights / max(self.weights.sum(), 1e-9)
+        scores["own_coverage"] = (weighted > 0) @ (self.idf * self._own) / max(self._own_idf, 1)
         return scores
 
     def of_groups(self, group_of: Ints, lengths: Floats, groups: Ints, typical: float) -> Floats:
@@ -84,13 +82,13 @@ class BM25Scorer:
         distinct, inverse = np.unique(groups, return_inverse=True)
         cells, rows = self._cells(group_of, distinct)
         counts = self._tally(cells, self._weighted[rows], len(distinct))
-        scores: Floats = _saturated(counts / 2, lengths[distinct, None] / typical) @ self.worth
+        scores: Floats = _saturated(counts / 2, lengths[distinct, None] / typical) @ self.weights
         return scores[inverse]
 
     def of_file_names(self) -> Floats:
         """Every file's score by its name and its folder's."""
         scores = np.zeros(len(self.corpus.layout.files))
-        for term, weight in zip(self.terms, self.worth / self.rarity, strict=True):
+        for term, weight in zip(self.terms, self.weights / self.idf, strict=True):
             if files := self.corpus.path_terms.get(term):
                 scores[files] += weight * np.log(len(scores) / len(files))
         return scores

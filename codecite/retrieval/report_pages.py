@@ -42,14 +42,16 @@ class ReportPages:
         holders = Counter(term for each in paragraphs for term in each.terms & term_weights.keys())
         if not holders:
             return {}
-        worth = {
+        weighted_idf = {
             term: weight * math.log(1 + len(paragraphs) / (holders[term] or 1))
             for term, weight in term_weights.items()
         }
         typical = sum(len(each.terms) for each in paragraphs) / len(paragraphs)
 
         def coverage(paragraph: _Paragraph) -> float:
-            return sum(worth[term] for term in paragraph.terms & worth.keys()) / sum(worth.values())
+            return sum(weighted_idf[term] for term in paragraph.terms & weighted_idf.keys()) / sum(
+                weighted_idf.values()
+            )
 
         def score(paragraph: _Paragraph) -> float:
             return coverage(paragraph) / (1 + _LENGTH_PENALTY * len(paragraph.terms) / typical)

@@ -38,7 +38,7 @@ class SnapshotResults:
     candidates: ranking.Candidates | None
     shares: Floats
     parts: ranking.Features
-    presence: abstention.Presence
+    abstention_features: abstention.AbstentionFeatures
     vectors: bool
     warning: str | None
     report_votes: dict[int, float]
@@ -50,28 +50,32 @@ class Retriever:
 
     def retrieve(self, query: Query, analysis: QueryAnalysis) -> Context:
         question = self.parse(query, analysis)
-        surveys = [self.survey(snapshot, question, query) for snapshot in analysis.snapshots]
-        verdict = abstention.judge(analysis.snapshots, [survey.presence for survey in surveys])
-        vectors = all(survey.vectors for survey in surveys)
+        results = [
+            self.search_snapshot(snapshot, question, query) for snapshot in analysis.snapshots
+        ]
+        verdict = abstention.judge(
+            analysis.snapshots, [result.abstention_features for result in results]
+        )
+        vectors = all(result.vectors for result in results)
         # Words cannot judge a follow-up, nor a language that only the chosen embedder reads.
         translated = vectors and not self._embedder.is_default and not analysis.text.isascii()
-        relies_on_earlier = question.follows_up and not surveys[0].presence.unknown_names
+        relies_on_earlier = question.follows_up and not results[0].abstention_features.unknown_names
         trusted = translated or relies_on_earlier or query.signals == "vectors"
         looked_up = bool(analysis.pinned or analysis.findings)
 
         hits: list[Hit] = []
-        worth: dict[str, float] = {}
-        for survey, standing in zip(surveys, verdict.standings, strict=True):
-            if survey.candidates:
-                parts = survey.parts if query.explain else None
-                ranked = hits_of(survey.candidates, survey.shares * standing, parts)
-                hits += _with_votes(ranked, survey.report_votes, standing)
-            worth |= survey.matches.worth_by_term
+        term_weights: dict[str, float] = {}
+        for result, repo_share in zip(results, verdict.repo_shares, strict=True):
+            if result.candidates:
+                parts = result.parts if query.explain else None
+                ranked = hits_of(result.candidates, result.shares * repo_share, parts)
+                hits += _with_votes(ranked, result.report_votes, repo_share)
+            term_weights |= result.matches.term_weights
         hits.sort(key=lambda hit: (not hit.required, -hit.probability))
         pinned = fit_pinned(analysis.pinned, analysis.pointed_at, query.budget)
-        spans = pack(pinned, hits, worth, query.budget)
+        spans = pack(pinned, hits, term_weights, query.budget)
         found = looked_up or bool(spans and (verdict.found or trusted))
-        warnings = [*analysis.warnings, *(s.warning for s in surveys if s.warning)]
+        warnings = [*analysis.warnings, *(s.warning for s in results if s.warning)]
         if found and verdict.is_weak and not (trusted or looked_up):
             t = Translator("zh" if is_chinese(query.text) else "en")
             warnings.append(t("The match is weak: this code may not answer the question."))
@@ -102,7 +106,9 @@ class Retriever:
                     return model.is_everyday
         return lambda _: False
 
-    def survey(self, snapshot: Snapshot, question: ParsedQuestion, query: Query) -> SnapshotResults:
+    def search_snapshot(
+        self, snapshot: Snapshot, question: ParsedQuestion, query: Query
+    ) -> SnapshotResults:
         corpus = snapshot.derived(Corpus)
         position, warning = corpus.position, None
         if query.paths or query.languages:
@@ -127,10 +133,19 @@ class Retriever:
         shares, parts = ranking.score(candidates, weights) if candidates else (np.zeros(0), {})
         model = self._embedder.load() if nearness else None
         default = model if isinstance(model, MiniLm) else None
-        presence = abstention.presence(snapshot, question, matches, candidates, shares, default)
+        abstention_features = abstention.features_of(
+            snapshot, question, matches, candidates, shares, default
+        )
         votes = snapshot.derived(ReportPages).votes(question.terms, position)
         return SnapshotResults(
-            matches, candidates, shares, parts, presence, nearness is not None, warning, votes
+            matches,
+            candidates,
+            shares,
+            parts,
+            abstention_features,
+            nearness is not None,
+            warning,
+            votes,
         )
 
     def _nearness(self, corpus: Corpus, question: ParsedQuestion, position: Ints) -> DenseScorer:
@@ -161,14 +176,14 @@ def hits_of(
     ]
 
 
-def _with_votes(hits: list[Hit], votes: dict[int, float], standing: float) -> list[Hit]:
+def _with_votes(hits: list[Hit], votes: dict[int, float], repo_share: float) -> list[Hit]:
     """One snapshot's hits, joined and lifted by the definitions that its report cites."""
     by_unit = {hit.unit: hit for hit in hits}
     corpus, explains = hits[0].corpus, hits[0].why is not None
     for unit, vote in votes.items():
         hit = by_unit.get(unit, Hit(corpus, unit, 0, required=False))
         why = {"share": 0, **(hit.why or {}), "report_cites_it": round(vote, 2)}
-        probability = hit.probability + vote * standing
+        probability = hit.probability + vote * repo_share
         by_unit[unit] = replace(hit, probability=probability, why=why if explains else None)
     return list(by_unit.values())
 
