@@ -116,7 +116,9 @@ class AnswerPipeline:
         """Have the model write by a prompt of `prompts/`, with tools where it can use them."""
         query, snapshots, model = request.query, request.snapshots, consultation.model
         evidence = result_of(context, snapshots)
-        task = Task(prompt.template(template, **values), query.text, query.history)
+        short = prompt.template("small_window") if template == "answer" else ""
+        system = prompt.template(template, **values)
+        task = Task(system, query.text, query.history, short_system=short)
         if self.offers_tools(request, model):
             from codecite.answer.tools import Toolbox
             from codecite.lookup.operations import Operations
@@ -124,14 +126,14 @@ class AnswerPipeline:
             limits = self._limits(request.depth)
             research = f"\n{prompt.template('research', rounds=limits.rounds)}\n"
             system = prompt.template(template, research=research, **values)
-            steered = replace(task, system=system, repo_map=self._repo_map(snapshots))
+            steered = Task(system, query.text, query.history, self._repo_map(snapshots))
             toolbox = Toolbox(Operations(self.searcher, query, snapshots, _RESULT_CHARACTERS).tools)
             yield from consultation.research(steered, task, evidence, toolbox, limits)
         elif evidence.excerpts or evidence.findings:
             yield from consultation.one_pass(task, evidence)
         elif context.found:  # the caller gave no sources, to see what the model knows by itself
             system = prompt.template("no_sources", repos=", ".join(s.repo for s in snapshots))
-            yield from consultation.from_memory(replace(task, system=system))
+            yield from consultation.from_memory(Task(system, query.text, query.history))
 
     def offers_tools(self, request: AnswerRequest, model: LoadedModel) -> bool:
         """Whether the model gets tools. With given sources, it does so only for a deep answer."""

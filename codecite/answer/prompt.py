@@ -36,6 +36,8 @@ class Task:
     question: str
     history: Sequence[Turn] = ()
     repo_map: str = ""
+    short_system: str = ""
+    """Stands in for `system` where that would leave too little of the window for code."""
 
 
 def template(name: str, **values: object) -> str:
@@ -44,9 +46,13 @@ def template(name: str, **values: object) -> str:
     return Template(text).substitute({"research": "", **values}, rules=rules).strip()
 
 
-def source_budget(room: int, question: str = "", history: Sequence[Turn] = ()) -> int:
-    """The characters of sources that fit beside the question, in `room` tokens."""
-    left = room - size(_frame(Task(template("answer"), question, history), room))
+def source_budget(
+    room: int, question: str = "", history: Sequence[Turn] = (), system: str = ""
+) -> int:
+    """The characters of sources that fit in `room` tokens. `system` defaults to an answer's."""
+    short = "" if system else template("small_window")
+    task = Task(system or template("answer"), question, history, short_system=short)
+    left = room - size(_frame(task, room))
     return max(0, int(left * CHARS_PER_TOKEN / _LINE_NUMBERS))
 
 
@@ -165,7 +171,10 @@ def _row(markdown: str) -> str:
 
 def _frame(task: Task, room: int) -> list[Message]:
     """The prompt without its sources. The question takes a third at most, the history a fifth."""
-    free = room - tokens(task.system)
+    system = (
+        task.short_system if task.short_system and tokens(task.system) > room // 3 else task.system
+    )
+    free = room - tokens(system)
     turns: list[Message] = []
     left = free // 5
     for turn in reversed(task.history):
@@ -181,4 +190,4 @@ def _frame(task: Task, room: int) -> list[Message]:
     while turns and turns[0].role != "user":
         del turns[0]
     asked = Message("user", f"Question: {clipped(escape_prompt(task.question), free // 3)}")
-    return [Message("system", task.system), *turns, asked]
+    return [Message("system", system), *turns, asked]

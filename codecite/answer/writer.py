@@ -38,9 +38,8 @@ class Writer:
         self._snapshots = snapshots
         self._cancel = cancel
         self.name = model.spec.name
-        self.budget = max(
-            MIN_BUDGET, min(pipeline.settings.budget, prompt.source_budget(model.room))
-        )
+        fitting = prompt.source_budget(model.room, system=prompt.template("write", language=""))
+        self.budget = max(MIN_BUDGET, min(pipeline.settings.budget, fitting))
         """The characters of sources that fit."""
 
     def write(self, instruction: str, sources: Sequence[Span], lang: str) -> Answer:
