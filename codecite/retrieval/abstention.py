@@ -135,8 +135,8 @@ def _code_names(
         ending = "/" + "/".join(path.split("/")[-2:])
         is_file = any(f"/{known}".endswith(ending) for known in snapshot.files)
         # `/etc/app.conf` and `~/.apprc` are files of a running program, which the code only names.
-        name = words.stems(path.rpartition("/")[2])
-        yield path, is_file or (path.startswith("/") and all(map(matches.has, name)))
+        in_name = words.stems(path.rpartition("/")[2])
+        yield path, is_file or (path.startswith("/") and all(map(matches.has, in_name)))
     for name in question.names:
         dotted, last = ".".join(name.parts), name.parts[-1]
         if name.is_code and not any(dotted in path for path in paths):
