@@ -158,7 +158,7 @@ def _spread(candidates: Candidates, share: Floats) -> Features:
     family, file = corpus.family[units], corpus.layout.file[units]
     is_member = family != units
     of_class = np.where(is_member, share[np.searchsorted(units, family)], 0)
-    gains = {"its_class": of_class**0.5}
+    gains: Features = {"its_class": of_class**0.5}
     if candidates.links:
         used = _flow(candidates, "uses", share)
         related = _flow(candidates, "extends", share)
