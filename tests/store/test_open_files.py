@@ -1,6 +1,7 @@
 """What a process keeps open does not grow with its repositories or its threads."""
 
 import gc
+import re
 import weakref
 from concurrent.futures import ThreadPoolExecutor
 from threading import Barrier
@@ -11,17 +12,18 @@ from codecite.store import catalog, chroma, database
 from tests.api.server import in_thread
 
 
-def test_handles_and_loaded_repositories_are_bounded(cc, make_repo, monkeypatch):
+def test_handles_and_loaded_repositories_are_bounded(cc, home, make_repo, monkeypatch):
     monkeypatch.setattr(catalog, "MOST_LOADED", 2)
     monkeypatch.setattr(chroma, "MOST_OPEN", 2)
     monkeypatch.setattr(database, "MOST_IDLE", 2)
-    handles, loaded = [], []
+    loaded = []
     for number in range(8):
         name = cc.index(make_repo({"a.py": f"size = {number}\n"}, f"r{number}", git=False)).repo
         assert cc.search("size", repos=name).vectors
         loaded.append(weakref.ref(cc.snapshot(name)))
-        handles.append(len(psutil.Process().open_files()))
-    assert handles[-1] <= handles[2]
+    # By repository and not by count, since Chroma's own pool opens three to five connections.
+    paths = [file.path for file in psutil.Process().open_files() if str(home) in file.path]
+    assert {re.search(r"repos/(r\d)-", path)[1] for path in paths} == {"r6", "r7"}
     gc.collect()
     assert sum(snapshot() is not None for snapshot in loaded) == 2
     assert cc.search("size", repos="r0").vectors
