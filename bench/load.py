@@ -27,6 +27,7 @@ import httpx
 
 from codecite.eval.suite import Pin
 from codecite.eval.workspace import Workspace
+from codecite.ingest.masking import mask
 from codecite.settings import Settings
 
 _QUESTIONS = (
@@ -69,7 +70,8 @@ class Repository:
         self._git("commit", "-qm", f"Change {number}")
 
     def _lines(self, commit: str, path: str) -> list[str]:
-        return self._git("show", f"{commit}:{path}").split("\n")
+        """As a reader gets them: flask's docs hold a secret key, which is masked."""
+        return mask(self._git("show", f"{commit}:{path}")).split("\n")
 
     def _git(self, *args: str) -> str:
         who = ("-c", "user.name=Bench", "-c", "user.email=bench@example.com")

@@ -82,37 +82,42 @@ class Bench:
 
     def measure(self, stock_seconds: float) -> tuple[Figures, Figures, Figures]:
         self._step("our_warm_up")
-        ours = self._index("our_index")
+        ours = self._index("our_index", self._ours)
         ours |= self._step("model_floor") | self._step("describe")
-        searches, release = self._searches()
+        release = self._release_index()
+        searches, release_searches = self._searches()
+        release |= release_searches
         ours |= searches | {"disk": self._disk()}
         self._step("our_branch")
         ours["branch_disk"] = self._disk() - ours["disk"]
         stock: Figures = {}
         if stock_seconds:  # before our edits reach the disk
             self._step("stock_warm_up")
-            stock = self._index(f"stock_index {stock_seconds}")
+            stock = self._index(f"stock_index {stock_seconds}", self._ours)
         if stock.get("done") == 1:
             stock["one_shot"] = self._stock_one_shot()
             stock |= self._step("stock_server")
         return ours | self._step("our_server"), stock, release
 
+    def _release_index(self) -> Figures:
+        if not self._release:
+            return {}
+        self._release.step("our_warm_up", self._folder)
+        return self._index("our_index", self._release)
+
     def _searches(self) -> tuple[Figures, Figures]:
         """Ours and the release's, which is empty where there is none."""
-        versions = [self._ours]
-        if self._release:
-            self._release.step(f"our_refresh {REPO}", self._folder)
-            versions.append(self._release)
+        versions = [self._ours, self._release] if self._release else [self._ours]
         warm = [version.step(f"our_searches {REPO}", self._folder) for version in versions]
         questions = json.loads((self._folder / QUESTIONS).read_bytes())
         cold = one_shots(versions, REPO, questions, self._folder)
         found = [one | {"one_shot": seconds} for one, seconds in zip(warm, cold, strict=True)]
         return found[0], found[1] if self._release else {}
 
-    def _index(self, step: str) -> Figures:
+    def _index(self, step: str, version: Version) -> Figures:
         print(f"  {step}", file=sys.stderr)
         start = time.time()
-        output, memory = self._run(step_command(step))
+        output, memory = self._run(step_command(step), version)
         figures: Figures = json.loads(output.splitlines()[-1])
         total = figures.pop("ended") - start
         began = {stage: at - start for stage, at in figures.pop("stages", {}).items()}
@@ -134,11 +139,11 @@ class Bench:
         self._step("stock_search")
         return time.perf_counter() - start
 
-    def _run(self, command: list[str]) -> tuple[bytes, int]:
+    def _run(self, command: list[str], version: Version) -> tuple[bytes, int]:
         """The output, and the most memory that the process and its children held at once."""
         peak = 0
         with ThreadPoolExecutor(1) as pool:
-            output = pool.submit(self._ours.run, command, self._folder)
+            output = pool.submit(version.run, command, self._folder)
             while not wait([output], _SAMPLE_SECONDS).done:
                 peak = max(peak, memory_of_children())
             return output.result(), peak

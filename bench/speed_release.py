@@ -1,4 +1,4 @@
-"""Search speed beside an earlier release of codecite, and as a repository grows.
+"""Speed beside an earlier release of codecite, and as a repository grows.
 
 Part of `bench.speed`. The two versions take turns, so a passing load slows both.
 """
@@ -23,6 +23,7 @@ from codecite.languages.table import LANGUAGES, language_of
 ROOT = Path(__file__).resolve().parents[1]
 RELEASE = "dc44ff3"  # 0.1.0
 _ONE_SHOTS = 9
+_MOST_INDEX = 2  # times the release's seconds
 _MOST_WARM = 1.5  # times the release's p95
 _LEAST_ONE_SHOT = 3  # times faster than the release
 _MOST_GROWTH = 2  # of p95, for ten times the lines
@@ -128,9 +129,15 @@ def release_rows(ours: Figures, release: Figures) -> list[str]:
         ours["search_p95"] / release["search_p95"],
         release["one_shot"] / ours["one_shot"],
     )
+    index, searchable = (ours[key] / release[key] for key in ("index", "searchable"))
     return [
         "\n| | codecite | The release | Ratio | Target |",
         "|---|--:|--:|--:|---|",
+        f"| Full index, over the release's | {ours['index']:.1f} s | {release['index']:.1f} s "
+        f"| {index:.2f} | at most {_MOST_INDEX}: {verdict(index <= _MOST_INDEX)} |",
+        f"| First searchable, over the release's | {ours['searchable']:.1f} s "
+        f"| {release['searchable']:.1f} s | {searchable:.2f} "
+        f"| at most 1: {verdict(searchable <= 1)} |",
         f"| Warm p95, over the release's | {1000 * ours['search_p95']:,.0f} ms "
         f"| {1000 * release['search_p95']:,.0f} ms | {warm:.2f} "
         f"| at most {_MOST_WARM}: {verdict(warm <= _MOST_WARM)} |",

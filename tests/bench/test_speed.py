@@ -13,11 +13,15 @@ def test_every_figure_is_measured_and_judged_against_its_target(make_repo, tmp_p
     assert ours["files"] == len(FILES) and ours["memory"] > 0 and "embed" in ours["stages"]
     stock = ours | {"index": 9 * ours["index"]}
     assert release["lines"] == ours["lines"] > 0 and release["one_shot"] > 0
-    release = {"one_shot": 4 * ours["one_shot"], "search_p95": ours["search_p95"] / 2}
+    assert 0 < release["searchable"] < release["index"]
+    times = {"one_shot": 4, "search_p95": 0.5, "index": 0.8, "searchable": 0.8}
+    release = {key: factor * ours[key] for key, factor in times.items()}
     text = report(Measured("shop", ours, stock, release))
     rows = {row.split(" | ")[0]: row for row in text.splitlines()}
     assert rows["| Warm p95, over the release's"].endswith("| 2.00 | at most 1.5: MISSED |")
     assert rows["| Repeated one-shot search, times faster"].endswith("| 4.00 | at least 3: met |")
+    assert rows["| Full index, over the release's"].endswith("| 1.25 | at most 2: met |")
+    assert rows["| First searchable, over the release's"].endswith("| 1.25 | at most 1: MISSED |")
     assert rows["| Full index"].endswith("| 9.0 | 8: met |")
     assert rows["| First searchable"].endswith("| 1.0 | 40: MISSED |")
     stopped = report(Measured("shop", ours, stock | {"done": 0.5, "chunks": 4}, {}))
