@@ -7,11 +7,13 @@ files cost nothing and a run that was stopped resumes.
 
 import re
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext, suppress
 from functools import cache
 from pathlib import Path
 
 from codecite.errors import BadInput, NotFound, Unavailable
+from codecite.ingest import masking
 from codecite.ingest.cards import Card, cards_of
 from codecite.ingest.embedding import Embedder
 from codecite.ingest.git import MissingObjects, UnknownRef, check_ref
@@ -344,8 +346,9 @@ def _store(
     db, digest = repository.db, listing.digest()
     if known := writing.reuse(db, digest, ref):
         return known, [], False
-    with repository.lock("words", progress):
-        paths = writing.unparsed(db, listing)
+    with repository.lock("words", progress), ThreadPoolExecutor(1) as background:
+        if paths := writing.unparsed(db, listing):
+            background.submit(masking.load_rules)  # for when the snapshot is opened
         writing.store_parsed(db, _parse(listing, paths, progress))
         number = writing.reuse(db, digest, ref) or writing.publish(db, listing, digest, ref)
     return number, paths, True

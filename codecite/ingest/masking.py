@@ -96,10 +96,14 @@ def masked(data: bytes, secrets: list[Range]) -> bytes:
     return b"".join([*pieces, data[done:]])
 
 
-def _by_kingfisher(data: bytes, spaced: bytes) -> Iterator[Range]:
+def load_rules() -> "Scanner":
+    """Loading takes half a second without the GIL, so it can run beside other work."""
     with _loading:
-        scanner = _scanner()
-    for finding in scanner.scan(spaced):
+        return _scanner()
+
+
+def _by_kingfisher(data: bytes, spaced: bytes) -> Iterator[Range]:
+    for finding in load_rules().scan(spaced):
         start, end = finding.location["start_offset"], finding.location["end_offset"]
         value = data[start:end]
         # The invisible findings are parts of a credential, most of them public: a host, an id.
@@ -118,7 +122,7 @@ def _by_kingfisher(data: bytes, spaced: bytes) -> Iterator[Range]:
 
 @cache
 def _scanner() -> "Scanner":
-    """Loading takes a third of a second. The first time on a machine it compiles for some more."""
+    """The first time on a machine, this compiles the rules and saves them."""
     from kingfisher_sdk import Scanner
 
     return Scanner()
