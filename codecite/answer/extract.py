@@ -104,7 +104,8 @@ class Extract:
         else:
             self.detailed = worthy[: len(_LINE_LIMITS)]
         rest = [entry for entry in best if entry.name and entry not in self.detailed]
-        self._related = [] if context.findings else rest[:_RELATED]
+        is_listed = any(not finding.background for finding in context.findings)
+        self._related = [] if is_listed else rest[:_RELATED]
         self._names = {e.symbol.bare_name for e in (*self.detailed, *self._related) if e.symbol}
         self._defined = {name for snapshot in snapshots for name in snapshot.names}
 

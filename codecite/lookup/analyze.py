@@ -13,6 +13,7 @@ from codecite.lookup.identifiers import correct_identifiers
 from codecite.lookup.intents import THIS, find_intents, wants_every
 from codecite.lookup.links import HostLink, find_line_references, find_links
 from codecite.lookup.locations import place_of_link, places_of
+from codecite.lookup.precedents import kind_to_add, show_precedents
 from codecite.lookup.versions import follow_versions
 from codecite.retrieval.analysis import OpenSnapshot, QueryAnalysis
 from codecite.retrieval.query import Query
@@ -68,6 +69,8 @@ def analyze_query(
         from codecite.lookup.run_intents import run_intents
 
         run_intents(intents, text, lookup)
+    elif not lookup.analysis.findings and (kind := kind_to_add(text)):
+        show_precedents(kind, lookup)
     elif not lookup.analysis.findings and wants_every(text):
         from codecite.lookup.run_intents import warn_of_sample
 
