@@ -47,7 +47,7 @@ def ask(
         raise BadInput("--chat reads follow-ups from stdin, and goes with neither --json nor -")
     question = sys.stdin.buffer.read().decode(errors="replace") if question == "-" else question
     history: list[Turn] = []
-    with open_codecite() as codecite:
+    with open_codecite(to_search=True) as codecite:
         while True:
             events = codecite.stream(
                 question,

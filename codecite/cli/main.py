@@ -72,6 +72,7 @@ def main() -> None:
     # the library that draws diagrams reports leaks into the log.
     if sys.argv[1:2] in (["ask"], ["search"]):
         atexit.register(gc.freeze)
+        os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")  # finding them reads every package
     typed = " ".join(sys.argv)
     if redact(typed) != typed:  # a token in a URL would show in the process list
         from setproctitle import setproctitle

@@ -23,7 +23,7 @@ def search(
     as_json: AsJson = False,
 ) -> None:
     """Show the context that `ask` would send to the model, best first."""
-    with open_codecite() as codecite:
+    with open_codecite(to_search=True) as codecite:
         context = codecite.search(
             query,
             repos=repos or (),

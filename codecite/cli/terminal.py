@@ -89,9 +89,16 @@ def progress_line() -> Iterator[OnProgress]:
 
 
 @contextmanager
-def open_codecite() -> Iterator["Codecite"]:
+def open_codecite(*, to_search: bool = False) -> Iterator["Codecite"]:
     """The facade as a command uses it: the user's settings, and progress on stderr."""
+    from codecite.settings import DEFAULT_EMBEDDER, Settings
+
+    settings = Settings.load()
+    if to_search and settings.embedder == DEFAULT_EMBEDDER:
+        from codecite.ingest import minilm
+
+        minilm.preload()  # on another core, during the imports below
     from codecite.facade import Codecite
 
     with progress_line() as progress:
-        yield Codecite(progress=progress)
+        yield Codecite(settings, progress=progress)

@@ -7,10 +7,11 @@ embedding: a weighted sum of the model's vectors for single tokens, some fifty t
 import os
 import threading
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
-from functools import cached_property, lru_cache
+from concurrent.futures import Future, ThreadPoolExecutor
+from functools import cache, cached_property, lru_cache
 from itertools import chain
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -33,19 +34,10 @@ class MiniLm:
     """The default embedding model. It returns raw vectors, which `Embedder` normalises."""
 
     def __init__(self) -> None:
-        os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
-        import onnxruntime
         from tokenizers import Tokenizer
 
         model, vocabulary = map(_download, _FILES)
-        options = onnxruntime.SessionOptions()
-        # Callers run one batch per core, which is faster than splitting each batch.
-        options.intra_op_num_threads = 1
-        # The model loads without the GIL, so the caller goes on until it needs a vector.
-        loader = ThreadPoolExecutor(1)
-        providers = ["CPUExecutionProvider"]
-        self._session = loader.submit(onnxruntime.InferenceSession, model, options, providers)
-        loader.shutdown(wait=False)
+        self._session = _start_loading(model)
         tokenizer = Tokenizer.from_file(vocabulary)
         tokenizer.no_padding()
         self._word_tokens = lru_cache(1 << 16)(
@@ -110,6 +102,27 @@ class MiniLm:
                 feed = {"input_ids": ids, "attention_mask": ones, "token_type_ids": 0 * ones}
                 vectors[rows] = self._session.result().run(None, feed)[0].mean(axis=1)
         return vectors
+
+
+def preload() -> None:
+    """Start to load the model, if it is on this machine, so that it loads beside other work."""
+    if model := _in_cache(_FILES[0]):
+        _start_loading(model)
+
+
+@cache
+def _start_loading(model: str) -> Future[Any]:
+    """The model loads without the GIL, so the caller goes on until it needs a vector."""
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    # Callers run one batch per core, which is faster than splitting each batch.
+    options.intra_op_num_threads = 1
+    loader = ThreadPoolExecutor(1)
+    session = loader.submit(onnxruntime.InferenceSession, model, options, ["CPUExecutionProvider"])
+    loader.shutdown(wait=False)
+    return session
 
 
 def _in_cache(file: str) -> str | None:
