@@ -42,7 +42,6 @@ _MOST_FILES = 60  # more is a sweep. One new string may change twenty translatio
 _MOST_MATCHES = 60  # the newest; older commits show an older layout
 _COMPARED = 10
 _FEWEST = 3  # two commits often share a file by chance
-_LEAST_SCORE = 2  # below this, more places were wrong than right in 14 repositories
 _MOST_PLACES = 10
 _RUNS_PER_FILE = 2  # as a rule the thing itself, and its entry in a table
 _MOST_HUNK_LINES = 200  # matching takes quadratic time at worst
@@ -89,7 +88,9 @@ def find_precedent(snapshot: Snapshot, kind: Sequence[str]) -> Precedent | None:
         stems.pop()
     own = [{stem} for stem in stems]
     alike = [{stem}.union(*(group for group in _SAME_KIND if stem in group)) for stem in stems]
-    for wanted in (own, alike, own[-1:], alike[-1:]):  # from the strictest reading
+    # A "Swedish translation" is a translation. A "sort option", if history has one, is no "option".
+    readings = [own, alike] if log.matching(own) else [alike, own[-1:], alike[-1:]]
+    for wanted in readings:
         if place := log.central_place(wanted):
             commits = [commit for commit in log.matching(alike[-1:]) if place in commit.paths]
             return _precedent(snapshot, log, commits[:_COMPARED])
@@ -129,16 +130,29 @@ class _AdditionLog:
         return list(found)[:_MOST_MATCHES]
 
     def central_place(self, wanted: Sequence[set[str]]) -> str | None:
-        """The place that the matching commits change often, and other commits seldom."""
-        counts = Counter(p for commit in self.matching(wanted) for p in self.product_places(commit))
-        terms = set().union(*wanted)
+        """The place that is named for the kind, and that its commits change more than others do."""
+        matching, terms = self.matching(wanted), set().union(*wanted)
+        changers: dict[str, list[_Addition]] = defaultdict(list)
+        for commit in matching:
+            for place in self.product_places(commit):
+                if terms & words.stems(place) or place != commit.paths[place]:
+                    changers[place].append(commit)
+
+        def is_pattern(place: str) -> bool:
+            """Commits that only edit files agree by chance more often, so more of them must."""
+            count = len(changers[place])
+            if 2 * sum(map(self.creates, changers[place])) >= count:
+                return count >= _FEWEST and 3 * count >= len(matching)
+            return count > _FEWEST and 2 * count >= len(matching)
 
         def score(place: str) -> float:
-            share = counts[place] / (self._all_counts[place] + _FEWEST)
-            return counts[place] * share * (2 if terms & words.stems(place) else 1)
+            return len(changers[place]) ** 2 / (self._all_counts[place] + _FEWEST)
 
-        best = max((place for place in counts if counts[place] >= _FEWEST), key=score, default=None)
-        return best if best and score(best) >= _LEAST_SCORE else None
+        return max(filter(is_pattern, changers), key=score, default=None)
+
+    def creates(self, commit: _Addition) -> bool:
+        """Whether it made a new file of the product."""
+        return any(place != commit.paths[place] for place in self.product_places(commit))
 
     def product_places(self, commit: _Addition) -> list[str]:
         return [
@@ -196,8 +210,7 @@ def _precedent(snapshot: Snapshot, log: _AdditionLog, commits: list[_Addition]) 
         """
         places = log.product_places(commit)
         standing = sum(map(bool, examples[commit.id][1].values()))
-        creates = any(place != commit.paths[place] for place in places)
-        return standing - len({*places} - {*usual}) // 3, creates
+        return standing - len({*places} - {*usual}) // 3, log.creates(commit)
 
     best = max((commit for commit in commits if commit.id in examples), key=typicality)
     example, lines = examples[best.id]

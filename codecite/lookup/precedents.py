@@ -14,7 +14,7 @@ from codecite.store.snapshot import Snapshot
 if TYPE_CHECKING:
     from codecite.graph.precedents import Precedent
 
-_KIND = r"\W+(?:(?:new|built[- ]in)\W+)*(\w[\w-]*(?: [\w-]+){0,3})"
+_KIND = r"\W+(?:(?:new|built[- ]in)\W+)*(\w(?:[\w-]|\.\w)*(?: [\w-]+){0,3})"
 _ONE_MORE = re.compile(rf"(?i)\b(?:new|another|one more|an extra){_KIND}")
 _WANTS_ONE = re.compile(
     r"(?i)^\W*(?:new|another)\b|\b(?:add|adding|support|implement\w*|introduc\w+|contribut\w+"
@@ -72,6 +72,7 @@ def _report(snapshot: Snapshot, precedent: "Precedent", lookup: LookupContext) -
             around = Location(snapshot, path, start - _CONTEXT_LINES, end + _CONTEXT_LINES)
             if (room := room - sum(map(len, snapshot.lines(path)[start - 1 : end]))) > 0:
                 lookup.pin(around)
+    facts.append(Fact(t("This is what those commits had in common. Your change may need more.")))
     title = t(
         "What {count} earlier commits changed to add something similar", count=precedent.compared
     )

@@ -40,8 +40,8 @@ def ask_app(tmp_path_factory):
 def test_the_places_are_listed_with_the_newest_example_at_its_lines_today(ask_app):
     analysis = ask_app("i want to add a new exporter, what do i touch")
     finding = titled(analysis, TITLE)
-    example, *places = (fact.text for fact in finding.facts)
-    assert example.endswith("Add pdf exporter")
+    example, *places, caveat = (fact.text for fact in finding.facts)
+    assert example.endswith("Add pdf exporter") and "may need more" in caveat
     # Not the ignored file, nor the one that only repairs changed.
     assert sorted(places) == [
         "A new file `app/export/*.py`, in 3 of them",
@@ -62,6 +62,14 @@ def test_a_kind_that_no_commit_added_gives_no_list(ask_app):
 
 def test_two_commits_are_no_pattern(tmp_path):
     assert not with_exporters(tmp_path, ["csv", "xml"])("how do I add a new exporter?").findings
+
+
+def test_a_file_that_few_of_the_matching_commits_changed_is_no_pattern(tmp_path):
+    repo = Repo(tmp_path / "app", {f"feed_{n}.py": "" for n in range(3)})
+    for n in range(12):
+        repo.commit({f"feed_{n % 3}.py": f"step = {n}\n"}, f"Add step {n} to a feed")
+    ask = Asker(Codecite(Settings.load(home=tmp_path / "home")), repo)
+    assert not ask("how do I add a new feed?").findings
 
 
 def test_a_folder_without_history_is_searched_without_a_warning(tmp_path):
