@@ -1,14 +1,15 @@
 """Fits the rule that says whether a repository holds an answer: `python -m bench.fit_refusals`.
 
-Run it after `fit_ranking`, whose scores it reads. It fits on the two built-in suites and on
-`absence_questions.toml`. Every figure printed comes from a rule that was fitted without the
-question's repository.
+Run it after `fit_ranking`, whose scores it reads. It fits on the two built-in suites, on
+`absence_questions.toml` and on long commit messages. Every figure printed comes from a rule that
+was fitted without the question's repository.
 """
 
 import argparse
 import json
 import tomllib
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,14 +17,18 @@ import numpy as np
 
 from bench.fit_ranking import softmax_fit
 from bench.ranking_cases import CaseMaker, Labelled
+from codecite.eval.loading import load_suite
 from codecite.eval.suite import Pin, Question
+from codecite.graph.history import History
 from codecite.retrieval import ranking
 from codecite.retrieval.abstention import AbstentionFeatures, is_refused, is_weak, log_odds
 from codecite.retrieval.query import Signals
 from codecite.retrieval.ranking import Weights
 from codecite.settings import Settings
 
-_DOUBTED = 0.012  # the share of answerable questions whose odds may fall to 0 or below
+_DOUBTED = 0.04  # the share of answerable questions whose odds may fall to 0 or below
+_LONG = range(300, 3_000)  # characters
+_LONG_PER_REPOSITORY = 20
 
 
 class Example(NamedTuple):
@@ -68,13 +73,26 @@ def _short_questions(maker: CaseMaker) -> Iterator[Labelled]:
             yield Labelled("short", question, snapshot)
 
 
+def _long_questions(maker: CaseMaker) -> Iterator[Labelled]:
+    """Commit messages stand in for pasted bug reports, which would else seem to match weakly."""
+    for repo, pin in load_suite("builtin-everyday").repos.items():
+        if pin.git:
+            snapshot = maker.open(repo, pin).snapshot
+            commits = History(snapshot).log(limit=500)
+            texts = (f"{c.subject}\n{c.body}" for c in commits if "[bot]" not in c.author)
+            for text in islice(
+                (text for text in texts if len(text) in _LONG), _LONG_PER_REPOSITORY
+            ):
+                yield Labelled("long", Question(question=text, repo=repo), snapshot)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m bench.fit_refusals", description=__doc__)
     parser.add_argument("--write", action="store_true", help=f"update {ranking.WEIGHTS_FILE.name}")
     args = parser.parse_args()
     maker = CaseMaker(Settings.load())
     questions = [*maker.questions("builtin-everyday"), *maker.questions("builtin")]
-    questions += _short_questions(maker)
+    questions += (*_short_questions(maker), *_long_questions(maker))
     rules: dict[str, Weights] = {}
     choices: tuple[Signals, ...] = ("all", "words")
     for signals in choices:

@@ -18,7 +18,7 @@ _KIND = r"\W+(?:(?:new|built[- ]in)\W+)*(\w(?:[\w-]|\.\w)*(?: [\w-]+){0,3})"
 _ONE_MORE = re.compile(rf"(?i)\b(?:new|another|one more|an extra){_KIND}")
 _WANTS_ONE = re.compile(
     r"(?i)^\W*(?:new|another)\b|\b(?:add|adding|support|implement\w*|introduc\w+|contribut\w+"
-    r"|put|putting|expose|(?:i|we|to) (?:write|create|register)|needs? an?|(?-i:PR))\b"
+    r"|put|putting|expose|(?:i|we|to) (?:write|register)|needs? an?|(?-i:PR))\b"
 )
 # "Add a header" mostly asks how to use the project, so that wording needs a sign of a contributor.
 _ADD_ONE = re.compile(rf"(?i)\b(?:add|adding|contribut\w+|implement\w*|PR for) an?\b{_KIND}")

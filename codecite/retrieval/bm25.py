@@ -35,7 +35,8 @@ class BM25Scorer:
         term = np.repeat(np.arange(len(self.terms)), [len(lists[t]) for t in self.terms] or 0)
         self._term, self._place = term[live], places[live]
         self._counts = entries["counts"][live].astype(np.float32)
-        self._weighted = self._counts @ _FIELD_WEIGHTS
+        # With `@`, NumPy now and then warns of an invalid value here, although all are finite.
+        self._weighted = np.einsum("pf,f->p", self._counts, _FIELD_WEIGHTS)
         self.frequency = np.bincount(self._term, minlength=len(self.terms))
         self.idf = np.log1p(len(corpus.unit) / (self.frequency + 0.5))
         self.weights = self.idf * np.array([question.terms[t] for t in self.terms])

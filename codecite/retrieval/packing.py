@@ -7,7 +7,7 @@ gives several spans in line order, all with its `symbol`.
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from codecite.records import Span
+from codecite.records import Span, Symbol
 from codecite.retrieval.corpus import Corpus
 from codecite.retrieval.cutting import comment_length, cost, cut_definition
 from codecite.retrieval.query import SPAN_OVERHEAD
@@ -23,7 +23,7 @@ _MOST_OF_BUDGET = 0.6  # so that a small budget still holds a second definition
 _TINY_BUDGET = 1_800  # but this much is not worth sharing
 _SPAN_PENALTY = 1_000  # characters: one more source costs the reader this much attention
 _LONG_COMMENT = 500  # characters: a longer comment above a definition is left out
-_SMALL_CLASS = 1_200  # characters: a class up to this size is shown with its methods
+_SMALL_CLASS = 1_200  # characters: a class or object up to this size is shown whole
 _PINNED_SHARE = 0.7  # of the budget; ranking keeps the rest, for what else the question asks
 _LEAST_ROOM = 300
 
@@ -91,14 +91,32 @@ def _definition(hit: Hit) -> Span:
     start, end, index = corpus.layout.chunks[["start", "end", "symbol"]][hit.unit].tolist()
     symbol = snapshot.symbols(path)[index] if index >= 0 else None
     if symbol and symbol.kind != "section" and start <= symbol.line:
-        is_small = sum(map(len, lines[symbol.line - 1 : symbol.end_line])) <= _SMALL_CLASS
-        if is_small or not corpus.is_class[hit.unit]:
+        if not corpus.is_class[hit.unit]:
             end = max(end, symbol.end_line)
         comment = comment_length(lines[start - 1 : min(symbol.line, end)])
         if sum(map(len, lines[start - 1 : start - 1 + comment])) > _LONG_COMMENT:
             start += comment
+    start, end = _widened(start, end, lines, snapshot.symbols(path))
     span = snapshot.span(path, start, end, symbol.name if symbol else None)
     return replace(span, why=hit.why)
+
+
+def _widened(
+    start: int, end: int, lines: Sequence[str], symbols: Sequence[Symbol]
+) -> tuple[int, int]:
+    """Take in the rest of a small class or object, and the braces around a lone member."""
+    touched = (s for s in symbols if s.line <= end and start <= s.end_line)
+    small = [
+        symbol
+        for symbol in touched
+        if symbol.kind in ("class", "variable")
+        if sum(map(len, lines[symbol.line - 1 : symbol.end_line])) <= _SMALL_CLASS
+    ]
+    first = min([start, *(symbol.line for symbol in small)])
+    last = max([end, *(symbol.end_line for symbol in small)])
+    before, after = "".join(lines[first - 2 : first - 1]), "".join(lines[last : last + 1])
+    is_alone = before.rstrip().endswith("{") and after.lstrip().startswith("}")
+    return first - is_alone, last + is_alone
 
 
 class _Shown:

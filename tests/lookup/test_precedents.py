@@ -90,6 +90,7 @@ def test_a_folder_without_history_is_searched_without_a_warning(tmp_path):
         ("new locale for the dashboard", "locale"),
         ("how to contribute a plugin", "plugin"),
         ("when do we add a new connection to the pool?", ""),
+        ("how do I create a new application and get its token", ""),
         ("how do I add a header to my request?", ""),
         ("why does the client add a new cookie?", ""),
     ],

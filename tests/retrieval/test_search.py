@@ -180,3 +180,18 @@ def test_it_is_a_llamaindex_retriever(cc):
     ]
     assert nodes[0].metadata["symbol"] == "thumbnail"
     assert asyncio.run(retriever.aretrieve("thumbnail"))[0].node_id == nodes[0].node_id
+
+
+def test_a_method_of_a_small_object_or_enum_constant_comes_with_what_surrounds_it(tmp_path):
+    padding = "".join(f"  int size{n}() {{\n    return {n};\n  }}\n" for n in range(60))
+    source = (
+        f"enum Style {{\n  DOTS() {{\n    String glue() {{\n      return joined;\n    }}\n  }};\n"
+        "  static final Codec IDS =\n      new Codec() {\n"
+        "        Object read() {\n          return decoded;\n        }\n\n"
+        f"        void write() {{}}\n      }};\n{padding}}}\n"
+    )
+    cc = Codecite(Settings.load(home=tmp_path / "home"))
+    cc.index(Repo(tmp_path / "style", {"Style.java": source}), vectors=False)
+    for word, lines in (("joined", (2, 6)), ("decoded", (7, 14))):
+        best = cc.search(word, repos="style").spans[0]
+        assert (best.start_line, best.end_line) == lines
