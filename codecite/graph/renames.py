@@ -56,8 +56,7 @@ class RenameSearch:
         self._thorough = thorough
         self._deadline = time.monotonic() + (SECONDS if thorough else _QUICK_SECONDS)
         self._cut_short = self._sampled = False
-        code = (file for file in snapshot.files.values() if LANGUAGES[file.language].grammar)
-        self._code_globs = sorted({f"*{s}" for f in code if (s := PurePosixPath(f.path).suffix)})
+        self._code_globs = snapshot.derived(_code_globs)
 
     def follow(self, name: str) -> NameHistory:
         steps: list[Rename] = []
@@ -129,6 +128,11 @@ class RenameSearch:
 
 def _word(name: str) -> re.Pattern[str]:
     return re.compile(rf"(?<!\w){name}(?!\w)")
+
+
+def _code_globs(snapshot: Snapshot) -> list[str]:
+    code = (file for file in snapshot.files.values() if LANGUAGES[file.language].grammar)
+    return sorted({f"*{s}" for file in code if (s := PurePosixPath(file.path).suffix)})
 
 
 def _step_in(name: str, commits: Sequence[Commit]) -> Rename | None:

@@ -34,7 +34,7 @@ class BM25Scorer:
         live = np.flatnonzero(places >= 0)
         term = np.repeat(np.arange(len(self.terms)), [len(lists[t]) for t in self.terms] or 0)
         self._term, self._place = term[live], places[live]
-        self._counts = entries["counts"][live].astype(np.float32)
+        self._counts = entries.take(live)["counts"].astype(np.float32)
         # With `@`, NumPy now and then warns of an invalid value here, although all are finite.
         self._weighted = np.einsum("pf,f->p", self._counts, _FIELD_WEIGHTS)
         self.frequency = np.bincount(self._term, minlength=len(self.terms))
@@ -53,7 +53,7 @@ class BM25Scorer:
         corpus = self.corpus
         length = corpus.lengths[self._place, -1] / corpus.mean_lengths[-1]
         gains = self.weights[self._term] * _saturated(self._weighted, length)
-        return np.bincount(self._place, gains, len(corpus.unit)).astype(np.float64)
+        return np.bincount(self._place, gains, len(corpus.unit)).astype(np.float64, copy=False)
 
     def of_units(self, units: Ints) -> dict[str, Floats]:
         """Each unit's score, in all and by field, and how fully it matches."""
@@ -96,9 +96,9 @@ class BM25Scorer:
 
     def _cells(self, group_of: Ints, groups: Ints) -> tuple[Ints, Ints]:
         """The postings that lie in `groups`, and each one's cell in a table of group by term."""
-        slot = np.full(max(len(group_of), int(groups.max()) + 1), -1)
+        slot = np.full(max(len(group_of), int(groups.max()) + 1), -1, np.int32)
         slot[groups] = np.arange(len(groups))
-        slots = slot[group_of[self._place]]
+        slots = slot.take(group_of.take(self._place))
         rows = np.flatnonzero(slots >= 0)
         return slots[rows] * len(self.terms) + self._term[rows], rows
 

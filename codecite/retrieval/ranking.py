@@ -90,8 +90,11 @@ def _gather(
     corpus, layout = matches.corpus, matches.corpus.layout
     by_file = matches.of_file_names() / 2 + 5 * mentions.files
     head_start = np.where(corpus.role == 0, _SOURCE_HEAD_START, 1)
-    rough = (matches.of_chunks() + by_file[layout.file]) * head_start[layout.file]
-    rough[position[layout.ids] != np.arange(len(rough))] = 0
+    sizes = np.diff(layout.offsets)  # repeating a file's value is faster than looking it up
+    rough = matches.of_chunks()
+    rough += np.repeat(by_file, sizes)
+    rough *= np.repeat(head_start, sizes)
+    rough[position.take(layout.ids) != np.arange(len(rough))] = 0
     worded = corpus.unit[_best(rough, _BY_WORDS)]
     near = corpus.unit[nearness.nearest] if nearness else worded[:0]
     exact = _best(mentions.named, 30)
@@ -206,7 +209,7 @@ def _weigh(signals: Features, weights: Weights) -> Features:
 
 def _best(scores: Floats, count: int) -> Ints:
     """The indexes of the highest scores above 0, highest first."""
-    found = np.flatnonzero(scores)
+    found = np.flatnonzero(scores > 0)
     if len(found) > count:
         found = found[scores[found] >= np.partition(scores[found], -count)[-count]]
     return found[np.argsort(-scores[found], kind="stable")][:count]

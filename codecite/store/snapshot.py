@@ -212,14 +212,17 @@ class Snapshot:
         from rapidfuzz.distance import OSA
 
         matches = process.extract(
-            name.rpartition(".")[2],
-            self.names,
+            name.rpartition(".")[2].lower(),
+            self._lower_names,
             scorer=OSA.normalized_similarity,
-            processor=str.lower,
             score_cutoff=0.7,
             limit=limit,
         )
-        return [match[0] for match in matches]
+        return [self.names[index] for _, _, index in matches]
+
+    @cached_property
+    def _lower_names(self) -> list[str]:
+        return [name.lower() for name in self.names]
 
     def paths_mentioning(self, identifier: str) -> Iterator[str]:
         """Files that hold `identifier` as a whole word: in code, comments, strings or docs."""
