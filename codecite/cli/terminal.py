@@ -91,13 +91,13 @@ def progress_line() -> Iterator[OnProgress]:
 @contextmanager
 def open_codecite(*, to_search: bool = False) -> Iterator["Codecite"]:
     """The facade as a command uses it: the user's settings, and progress on stderr."""
-    from codecite.settings import DEFAULT_EMBEDDER, Settings
+    from codecite.settings import Settings
 
     settings = Settings.load()
-    if to_search and settings.embedder == DEFAULT_EMBEDDER:
-        from codecite.ingest import minilm
+    if to_search:
+        from codecite.warm_up import start_loading_embedder
 
-        minilm.preload()  # on another core, during the imports below
+        start_loading_embedder(settings)
     from codecite.facade import Codecite
 
     with progress_line() as progress:
