@@ -91,7 +91,7 @@ def _definition(hit: Hit) -> Span:
     start, end, index = corpus.layout.chunks[["start", "end", "symbol"]][hit.unit].tolist()
     symbol = snapshot.symbols(path)[index] if index >= 0 else None
     if symbol and symbol.kind != "section" and start <= symbol.line:
-        if not corpus.is_class[hit.unit]:
+        if _is_small(symbol, lines) or not corpus.is_class[hit.unit]:
             end = max(end, symbol.end_line)
         comment = comment_length(lines[start - 1 : min(symbol.line, end)])
         if sum(map(len, lines[start - 1 : start - 1 + comment])) > _LONG_COMMENT:
@@ -104,19 +104,18 @@ def _definition(hit: Hit) -> Span:
 def _widened(
     start: int, end: int, lines: Sequence[str], symbols: Sequence[Symbol]
 ) -> tuple[int, int]:
-    """Take in the rest of a small class or object, and the braces around a lone member."""
+    """Take in the rest of a small object with methods, and the braces around a lone member."""
     touched = (s for s in symbols if s.line <= end and start <= s.end_line)
-    small = [
-        symbol
-        for symbol in touched
-        if symbol.kind in ("class", "variable")
-        if sum(map(len, lines[symbol.line - 1 : symbol.end_line])) <= _SMALL_CLASS
-    ]
+    small = [s for s in touched if s.kind == "variable" and _is_small(s, lines)]
     first = min([start, *(symbol.line for symbol in small)])
     last = max([end, *(symbol.end_line for symbol in small)])
     before, after = "".join(lines[first - 2 : first - 1]), "".join(lines[last : last + 1])
     is_alone = before.rstrip().endswith("{") and after.lstrip().startswith("}")
     return first - is_alone, last + is_alone
+
+
+def _is_small(symbol: Symbol, lines: Sequence[str]) -> bool:
+    return sum(map(len, lines[symbol.line - 1 : symbol.end_line])) <= _SMALL_CLASS
 
 
 class _Shown:
