@@ -69,13 +69,14 @@ def analyze_query(
         from codecite.lookup.run_intents import run_intents
 
         run_intents(intents, text, lookup)
-    elif not lookup.analysis.findings and (kind := kind_to_add(text)):
-        show_precedents(kind, lookup)
-    elif not lookup.analysis.findings and wants_every(text):
-        from codecite.lookup.run_intents import warn_of_sample
+    elif not lookup.analysis.findings:
+        if wants_every(text):
+            from codecite.lookup.run_intents import warn_of_sample
 
-        with lookup.attempt("The question's names were not looked up"):
-            warn_of_sample(text, lookup)
+            with lookup.attempt("The question's names were not looked up"):
+                warn_of_sample(text, lookup)
+        if kind := kind_to_add(text):
+            show_precedents(kind, lookup)
 
     lookup.analysis.text = text if text.strip() else query.text
     if lookup.chinese or human_language.is_foreign(text):

@@ -134,7 +134,12 @@ def test_another_number_is_not_a_tag(ask, question):
 
 
 @pytest.mark.parametrize(
-    "question", ["which modules use `fetch` behind a proxy?", "where is url used?"]
+    "question",
+    [
+        "which modules use `fetch` behind a proxy?",
+        "which modules use `fetch` to add a new header?",
+        "where is url used?",
+    ],
 )
 def test_a_ranked_sample_is_said_not_to_be_the_list(ask, question):
     analysis = ask(question)
