@@ -346,7 +346,7 @@ def _store(
     db, digest = repository.db, listing.digest()
     if known := writing.reuse(db, digest, ref):
         return known, [], False
-    with repository.lock("words", progress), ThreadPoolExecutor(1) as background:
+    with ThreadPoolExecutor(1) as background, repository.lock("words", progress):
         if paths := writing.unparsed(db, listing):
             background.submit(masking.load_rules)  # for when the snapshot is opened
         writing.store_parsed(db, _parse(listing, paths, progress))

@@ -66,7 +66,7 @@ class CommitReader:
 
     def shown_patch(self, patch: str) -> str:
         """`patch` without the files that are ignored or skipped, by their path or their content."""
-        return "".join(filter(self._admits_patch, _FILE_START.split(patch)))
+        return "".join(filter(self._admits_patch, split_by_file(patch)))
 
     def _admits_patch(self, patch: str) -> bool:
         paths = paths_in(patch)
@@ -76,9 +76,14 @@ class CommitReader:
         return not reason_by_content(text, LANGUAGES[language_of(paths[-1])])
 
 
+def split_by_file(patch: str) -> list[str]:
+    """Whatever comes before the first file's header, then each file's part of a patch."""
+    return _FILE_START.split(patch)
+
+
 def paths_in(patch: str) -> list[str]:
     """The files whose lines a patch changes. A renamed file has both of its paths."""
-    heads = (part.partition("\n@@")[0] for part in _FILE_START.split(patch))
+    heads = (part.partition("\n@@")[0] for part in split_by_file(patch))
     names = (name for head in heads for name in _FILE_NAME.findall(head))
     return list(dict.fromkeys(_unquoted(name)[2:] for name in names))
 

@@ -14,7 +14,7 @@ from itertools import groupby
 
 from codecite.errors import BadInput, NotFound
 from codecite.graph.commit_search import rank_commits, search_words
-from codecite.graph.commits import GIVEN, LOG, Commit, CommitReader, paths_in
+from codecite.graph.commits import GIVEN, LOG, Commit, CommitReader, paths_in, split_by_file
 from codecite.graph.renames import NameHistory, RenameSearch
 from codecite.ingest.git import GitFailed, check_ref
 from codecite.ingest.roles import role_of
@@ -140,7 +140,7 @@ class History:
             return ShownCommit(found, (), cut_short=False)
         output = self._git.run(*LOG, "-p", *options, "--", *paths[:_MOST_PATCHED_FILES])
         patch = "".join(c.patch for c in self._reader.parse(output.data)) + "\n"
-        files = [part for part in re.split(r"(?m)^(?=diff --git )", patch) if paths_in(part)]
+        files = [part for part in split_by_file(patch) if paths_in(part)]
         patch = "".join(sorted(files, key=lambda part: role_of(paths_in(part)[0]) != "source"))
         whole = output.complete and len(paths) <= _MOST_PATCHED_FILES
         return ShownCommit(

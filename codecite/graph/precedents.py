@@ -8,12 +8,13 @@ import posixpath
 import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from difflib import SequenceMatcher
 from functools import cached_property
+from itertools import islice
 
 from codecite import words
-from codecite.graph.commits import GIVEN, LOG, Commit, CommitReader, paths_in
+from codecite.graph.commits import GIVEN, LOG, Commit, CommitReader, paths_in, split_by_file
 from codecite.ingest.git import GitTimedOut
 from codecite.ingest.roles import purposes_of
 from codecite.store.snapshot import Snapshot
@@ -70,7 +71,7 @@ class Precedent:
     """The product's files first, then tests and docs."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class _Addition:
     """A commit that adds something."""
 
@@ -78,6 +79,11 @@ class _Addition:
     terms: frozenset[str]
     paths: dict[str, str]
     """By the name of their place. Only files that are still there."""
+
+    @cached_property
+    def all_terms(self) -> frozenset[str]:
+        """Those of its subject and of its places."""
+        return self.terms | words.stems(" ".join(self.paths))
 
 
 def find_precedent(snapshot: Snapshot, kind: Sequence[str]) -> Precedent | None:
@@ -125,9 +131,9 @@ class _AdditionLog:
             commit
             for commit in self._commits
             if wanted[-1] & commit.terms
-            if all(terms & (commit.terms | words.stems(" ".join(commit.paths))) for terms in wanted)
+            if all(terms & commit.all_terms for terms in wanted[:-1])
         )
-        return list(found)[:_MOST_MATCHES]
+        return list(islice(found, _MOST_MATCHES))
 
     def central_place(self, wanted: Sequence[set[str]]) -> str | None:
         """The place that is named for the kind, and that its commits change more than others do."""
@@ -234,14 +240,13 @@ def _examples(
     finders = {path: _LineFinder(snapshot.lines(path)) for path in paths}
     examples = {}
     for commit in reader.parse(output):
-        patches = re.split(r"(?m)^(?=diff --git )", commit.patch)
         lines = {
             path: finders[path].added_by(patch)
-            for patch in patches
+            for patch in split_by_file(commit.patch)
             for path in paths_in(patch)
             if path in wanted[commit.id]
         }
-        examples[commit.id] = replace(commit, patch=""), lines
+        examples[commit.id] = commit, lines
     return examples
 
 

@@ -36,9 +36,11 @@ _SHARE_OF_BUDGET = 0.25  # the commits may be the wrong ones, so ranking keeps m
 
 def kind_to_add(text: str) -> list[str]:
     """The words for the kind of thing that the asker wants to add, if any."""
+    if len(text) > _LONGEST:
+        return []
     found = _WANTS_ONE.search(text) and _ONE_MORE.search(text)
     found = found or (_CONTRIBUTOR.search(text) and _ADD_ONE.search(text))
-    if not found or _ASKS_WHAT_HAPPENS.search(text[: found.start()]) or len(text) > _LONGEST:
+    if not found or _ASKS_WHAT_HAPPENS.search(text[: found.start()]):
         return []
     return list(takewhile(lambda word: word not in _ENDS_A_KIND, words.words(found[1])))
 
